@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.20)
+project(cuwheel VERSION 0.1.0 LANGUAGES C)
+
+option(CUWHEEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Werror)
+if(CUWHEEL_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+                  jansson libarchive libcrypto libcurl libelf libgit2 libpcre2-8 libzip yaml-0.1)
+find_library(ISAL_LIBRARY isal REQUIRED)
+
+file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC core core/include)
+target_compile_definitions(core PUBLIC _GNU_SOURCE CUWHEEL_VERSION="${PROJECT_VERSION}")
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ISAL_LIBRARY} ${CMAKE_DL_LIBS})
+
+add_executable(cuwheel core/cli/main.c)
+target_link_libraries(cuwheel PRIVATE core)
+
+# The program finds these beside itself.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cuwheel)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/recipes ${PROJECT_BINARY_DIR}/share/cuwheel/recipes SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/python ${PROJECT_BINARY_DIR}/share/cuwheel/python SYMBOLIC)
+
+set(CUWHEEL_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/core/include)
+include(cmake/CuwheelPlugin.cmake)
+file(GLOB common_sources CONFIGURE_DEPENDS plugins/common/*.[ch])
+file(GLOB plugin_entries CONFIGURE_DEPENDS plugins/*/plugin.c)
+foreach(entry IN LISTS plugin_entries)
+  get_filename_component(folder ${entry} DIRECTORY)
+  cuwheel_add_plugin(${folder} DESTINATION ${PROJECT_BINARY_DIR}/lib/cuwheel/plugins SOURCES ${common_sources})
+endforeach()

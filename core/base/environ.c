@@ -1,0 +1,95 @@
+#include "base/environ.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/path.h"
+
+const char *environ_value(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value && *value ? value : NULL;
+}
+
+struct strings environ_all(struct arena *a)
+{
+	struct strings env = { 0 };
+
+	strings_push_array(a, &env, (const char *const *)environ);
+	return env;
+}
+
+static const char *name_of(struct arena *a, const char *entry)
+{
+	return arena_copy(a, entry, strcspn(entry, "="));
+}
+
+void environ_inherit(struct arena *a, struct strings *env, const char *patterns)
+{
+	struct strings wanted = strings_split(a, patterns, " ");
+
+	for (char **entry = environ; *entry; entry++) {
+		const char *name = name_of(a, *entry);
+
+		if (path_matches_any(&wanted, name))
+			environ_set(a, env, name, getenv(name));
+	}
+}
+
+struct strings environ_scrubbed(struct arena *a)
+{
+	struct strings env = { 0 }, proxies = { 0 };
+
+	environ_inherit(a, &env,
+			"PATH HOME USER LOGNAME TMPDIR PYENV_ROOT PYENV_VERSION LD_LIBRARY_PATH "
+			"SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE ASAN_OPTIONS UBSAN_OPTIONS");
+	environ_inherit(a, &proxies, "*_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY");
+	for (size_t i = 0; i < proxies.n; i++)
+		if (!strchr(proxies.v[i], '@'))
+			strings_push(a, &env, proxies.v[i]);
+	environ_set(a, &env, "LC_ALL", "C.UTF-8");
+	return env;
+}
+
+const char *environ_get(const struct strings *env, const char *name)
+{
+	for (size_t i = 0; i < env->n; i++) {
+		const char *rest = text_after(env->v[i], name);
+
+		if (rest && *rest == '=')
+			return rest + 1;
+	}
+	return NULL;
+}
+
+void environ_set(struct arena *a, struct strings *env, const char *name, const char *value)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < env->n; i++) {
+		const char *rest = text_after(env->v[i], name);
+
+		if (!rest || *rest != '=')
+			env->v[kept++] = env->v[i];
+	}
+	env->n = kept;
+	if (value)
+		strings_push(a, env, arena_printf(a, "%s=%s", name, value));
+}
+
+void environ_update(struct arena *a, struct strings *env, const struct strings *more)
+{
+	for (size_t i = 0; i < more->n; i++) {
+		const char *name = name_of(a, more->v[i]);
+
+		environ_set(a, env, name, environ_get(more, name));
+	}
+}
+
+void environ_prepend(struct arena *a, struct strings *env, const char *name, const char *dir)
+{
+	const char *old = environ_get(env, name);
+
+	environ_set(a, env, name, old && *old ? arena_printf(a, "%s:%s", dir, old) : dir);
+}

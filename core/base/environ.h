@@ -1,0 +1,24 @@
+/* Environments for child processes, as lists of "NAME=value". */
+#pragma once
+
+#include "base/text.h"
+
+/* This process's variable, or NULL if it is unset or empty. */
+const char *environ_value(const char *name);
+/* All of this process's variables. */
+struct strings environ_all(struct arena *a);
+/* Copies this process's variables whose names match one of the space-separated shell patterns. */
+void environ_inherit(struct arena *a, struct strings *env, const char *patterns);
+/*
+ * What any program needs in order to run, and nothing that could be a secret. It is a list of what is
+ * allowed, because a token can have any name.
+ */
+struct strings environ_scrubbed(struct arena *a);
+
+const char *environ_get(const struct strings *env, const char *name);
+/* A NULL value removes the variable. */
+void environ_set(struct arena *a, struct strings *env, const char *name, const char *value);
+/* Sets every variable of `more`. */
+void environ_update(struct arena *a, struct strings *env, const struct strings *more);
+/* Puts a folder at the front of a colon-separated variable. */
+void environ_prepend(struct arena *a, struct strings *env, const char *name, const char *dir);

@@ -1,0 +1,244 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/dir.h"
+
+bool file_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+bool file_is_dir(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool file_is_executable(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && (info.st_mode & S_IXUSR);
+}
+
+uint64_t file_size(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 ? (uint64_t)info.st_size : 0;
+}
+
+/* Without the change time, which every new hard link from an installer's cache would move. */
+const char *file_identity(struct arena *a, const char *path)
+{
+	struct stat info;
+
+	if (stat(path, &info) < 0)
+		return NULL;
+	return arena_printf(a, "%jx-%jx-%jd-%jd.%ld", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino,
+			    (intmax_t)info.st_size, (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+}
+
+static void close_descriptor(void *fd)
+{
+	close(*(int *)fd);
+}
+
+static int open_owned(struct arena *a, const char *path, int flags, mode_t mode, struct error *err)
+{
+	int *fd = arena_alloc(a, sizeof *fd);
+
+	*fd = open(path, flags | O_CLOEXEC, mode);
+	if (*fd < 0)
+		return error_errno(err, "can't open %s", path);
+	arena_defer(a, close_descriptor, fd);
+	return *fd;
+}
+
+int file_open(struct arena *a, const char *path, struct error *err)
+{
+	return open_owned(a, path, O_RDONLY, 0, err);
+}
+
+int file_nameless(struct arena *a, struct error *err)
+{
+	const char *chosen = getenv("TMPDIR");
+	/* Not /tmp by default: it may be held in memory, and these files can be large. */
+	const char *dir = chosen && *chosen ? chosen : access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+	char *name = path_join(a, dir, "cuwheel-XXXXXX");
+	int *fd = arena_alloc(a, sizeof *fd);
+
+	*fd = mkostemp(name, O_CLOEXEC);
+	if (*fd < 0)
+		return error_errno(err, "can't create a temporary file in %s", dir);
+	unlink(name);
+	arena_defer(a, close_descriptor, fd);
+	return *fd;
+}
+
+int file_read(struct arena *a, const char *path, char **content, size_t *size, struct error *err)
+{
+	struct buffer all = { 0 };
+	char chunk[65536];
+	ssize_t got;
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return error_errno(err, "can't read %s", path);
+	buffer_add(a, &all, "", 0);
+	while ((got = read(fd, chunk, sizeof chunk)) > 0)
+		buffer_add(a, &all, chunk, (size_t)got);
+
+	int rc = got < 0 ? error_errno(err, "can't read %s", path) : 0;
+
+	close(fd);
+	*content = all.data;
+	if (size)
+		*size = all.size;
+	return rc;
+}
+
+char *file_text(struct arena *a, const char *path)
+{
+	struct error ignored;
+	char *content;
+
+	return file_read(a, path, &content, NULL, &ignored) < 0 ? NULL : content;
+}
+
+int file_write_all(int fd, const void *bytes, size_t size, struct error *err)
+{
+	for (const char *at = bytes; size;) {
+		ssize_t written = write(fd, at, size);
+
+		if (written < 0 && errno != EINTR)
+			return error_errno(err, "write failed");
+		if (written > 0) {
+			at += written;
+			size -= (size_t)written;
+		}
+	}
+	return 0;
+}
+
+const char *file_partial_name(struct arena *a, const char *path)
+{
+	return arena_printf(a, "%s/.%.200s.%d.partial", path_dir(a, path), path_base(path), (int)getpid());
+}
+
+int file_rename(const char *from, const char *to, struct error *err)
+{
+	return rename(from, to) < 0 ? error_errno(err, "can't move %s to %s", from, to) : 0;
+}
+
+static int copy_descriptor(int from, int to, struct error *err)
+{
+	char chunk[1 << 17];
+	ssize_t got;
+
+	while ((got = read(from, chunk, sizeof chunk)) > 0)
+		if (file_write_all(to, chunk, (size_t)got, err) < 0)
+			return -1;
+	return got < 0 ? error_errno(err, "read failed") : 0;
+}
+
+/* Writes `content`, then whatever `source` (a descriptor, or -1) still holds. */
+static int replace(const char *path, bool executable, const void *content, size_t size, int source, struct error *err)
+{
+	struct arena a = { 0 };
+	const char *partial = file_partial_name(&a, path);
+	int rc = dir_create(path_dir(&a, path), err);
+	int fd = rc < 0 ? -1 : open(partial, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, executable ? 0777 : 0666);
+
+	if (fd >= 0) {
+		if (file_write_all(fd, content, size, err) < 0 || (source >= 0 && copy_descriptor(source, fd, err) < 0))
+			rc = error_wrap(err, "can't write %s", path);
+		if (close(fd) < 0 && rc == 0)
+			rc = error_errno(err, "can't write %s", path);
+		if (rc < 0 || (rc = file_rename(partial, path, err)) < 0)
+			unlink(partial);
+	} else if (rc == 0) {
+		rc = error_errno(err, "can't write %s", path);
+	}
+	arena_release(&a);
+	return rc;
+}
+
+int file_write_as(const char *path, bool executable, const void *content, size_t size, struct error *err)
+{
+	return replace(path, executable, content, size, -1, err);
+}
+
+int file_write(const char *path, const void *content, size_t size, struct error *err)
+{
+	return file_write_as(path, file_is_executable(path), content, size, err);
+}
+
+int file_write_text(const char *path, const char *text, struct error *err)
+{
+	return file_write(path, text, strlen(text), err);
+}
+
+int file_copy(const char *from, const char *to, struct error *err)
+{
+	struct arena a = { 0 };
+	int source = file_open(&a, from, err);
+	int rc = source < 0 ? -1 : replace(to, file_is_executable(from), "", 0, source, err);
+
+	arena_release(&a);
+	return rc;
+}
+
+int file_symlink(const char *target, const char *path, struct error *err)
+{
+	struct arena a = { 0 };
+	int rc = dir_create(path_dir(&a, path), err);
+
+	arena_release(&a);
+	unlink(path);
+	return rc == 0 && symlink(target, path) < 0 ? error_errno(err, "can't link %s", path) : rc;
+}
+
+int file_append(const char *path, const char *text, struct error *err)
+{
+	struct arena a = { 0 };
+	int fd = open_owned(&a, path, O_WRONLY | O_CREAT | O_APPEND, 0666, err);
+	int rc = fd < 0 ? -1 : file_write_all(fd, text, strlen(text), err);
+
+	arena_release(&a);
+	return rc;
+}
+
+int file_lock(struct arena *a, const char *path, struct error *err)
+{
+	if (dir_create(path_dir(a, path), err) < 0)
+		return -1;
+
+	int fd = open_owned(a, path, O_RDWR | O_CREAT, 0666, err);
+
+	while (fd >= 0 && flock(fd, LOCK_EX) < 0)
+		if (errno != EINTR)
+			return error_errno(err, "can't lock %s", path);
+	return fd;
+}
+
+bool file_is_locked(const char *path)
+{
+	int fd = open(path, O_RDWR | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	bool locked = flock(fd, LOCK_EX | LOCK_NB) < 0;
+
+	close(fd);
+	return locked;
+}

@@ -1,0 +1,42 @@
+/* Single files. Whatever is written appears by rename, so that no reader sees half of it. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/path.h"
+
+bool file_exists(const char *path);
+bool file_is_dir(const char *path);
+bool file_is_executable(const char *path);
+/* 0 if the file does not exist. */
+uint64_t file_size(const char *path);
+/* A text that changes when the file is replaced or written to; NULL if the file does not exist. */
+const char *file_identity(struct arena *a, const char *path);
+
+/* The content is followed by a NUL. `size` may be NULL. */
+int file_read(struct arena *a, const char *path, char **content, size_t *size, struct error *err) CHECKED;
+/* The content, or NULL if it can't be read. */
+char *file_text(struct arena *a, const char *path);
+/* Creates the file's folder, and keeps the mode of a file that it replaces. */
+int file_write(const char *path, const void *content, size_t size, struct error *err) CHECKED;
+int file_write_as(const char *path, bool executable, const void *content, size_t size, struct error *err) CHECKED;
+int file_write_text(const char *path, const char *text, struct error *err) CHECKED;
+int file_copy(const char *from, const char *to, struct error *err) CHECKED;
+int file_rename(const char *from, const char *to, struct error *err) CHECKED;
+/* Creates the link's folder, and replaces any link that is there. */
+int file_symlink(const char *target, const char *path, struct error *err) CHECKED;
+/* One write at the end, which does not interleave with those of other processes. */
+int file_append(const char *path, const char *text, struct error *err) CHECKED;
+/* A name beside `path` for this process to write to and then rename. */
+const char *file_partial_name(struct arena *a, const char *path);
+
+/* These return a descriptor that the arena closes, or -1. */
+int file_open(struct arena *a, const char *path, struct error *err) CHECKED;
+/* An empty temporary file that no folder lists, so that nothing is left behind. */
+int file_nameless(struct arena *a, struct error *err) CHECKED;
+/* Waits for an exclusive lock. The kernel drops it when the holder dies, so it is never stale. */
+int file_lock(struct arena *a, const char *path, struct error *err) CHECKED;
+/* Whether another process holds the lock. */
+bool file_is_locked(const char *path);
+
+int file_write_all(int fd, const void *bytes, size_t size, struct error *err) CHECKED;

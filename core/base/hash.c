@@ -1,0 +1,115 @@
+#include "base/hash.h"
+
+#include <errno.h>
+#include <openssl/evp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/state.h"
+
+enum { DIGEST_SIZE = 32, HEX_SIZE = 64 };
+
+struct hash {
+	EVP_MD_CTX *context;
+};
+
+static void release_context(void *context)
+{
+	EVP_MD_CTX_free(context);
+}
+
+struct hash *hash_start(struct arena *a)
+{
+	struct hash *hash = arena_alloc(a, sizeof *hash);
+
+	hash->context = EVP_MD_CTX_new();
+	if (!hash->context || !EVP_DigestInit_ex(hash->context, EVP_sha256(), NULL)) {
+		note("cuwheel: OpenSSL offers no SHA-256");
+		abort();
+	}
+	arena_defer(a, release_context, hash->context);
+	return hash;
+}
+
+void hash_add(struct hash *hash, const void *bytes, size_t size)
+{
+	EVP_DigestUpdate(hash->context, bytes, size);
+}
+
+void hash_add_text(struct hash *hash, const char *text)
+{
+	hash_add(hash, text, strlen(text) + 1);
+}
+
+const char *hash_finish(struct arena *a, struct hash *hash)
+{
+	unsigned char digest[DIGEST_SIZE];
+	char *hex = arena_alloc(a, HEX_SIZE + 1);
+
+	EVP_DigestFinal_ex(hash->context, digest, NULL);
+	for (size_t i = 0; i < DIGEST_SIZE; i++)
+		snprintf(hex + 2 * i, 3, "%02x", digest[i]);
+	return hex;
+}
+
+const char *hash_finish_for_record(struct arena *a, struct hash *hash)
+{
+	unsigned char digest[DIGEST_SIZE];
+	char base64[HEX_SIZE];
+
+	EVP_DigestFinal_ex(hash->context, digest, NULL);
+	EVP_EncodeBlock((unsigned char *)base64, digest, DIGEST_SIZE);
+	for (char *c = base64; *c; c++)
+		*c = (char)(*c == '+' ? '-' : *c == '/' ? '_' : *c);
+	return arena_printf(a, "sha256=%.*s", (int)strcspn(base64, "="), base64);
+}
+
+const char *hash_text(struct arena *a, const char *text)
+{
+	struct hash *hash = hash_start(a);
+
+	hash_add(hash, text, strlen(text));
+	return hash_finish(a, hash);
+}
+
+const char *hash_short(struct arena *a, const char *text)
+{
+	return arena_copy(a, hash_text(a, text), 16);
+}
+
+int hash_file(struct arena *a, const char *path, const char **digest, struct error *err)
+{
+	struct arena scratch = { 0 };
+	struct hash *hash = hash_start(&scratch);
+	char chunk[1 << 17];
+	ssize_t got = 0;
+	int fd = file_open(&scratch, path, err);
+
+	while (fd >= 0 && (got = read(fd, chunk, sizeof chunk)) > 0)
+		hash_add(hash, chunk, (size_t)got);
+
+	int rc = fd < 0 ? -1 : got < 0 ? error_errno(err, "can't read %s", path) : 0;
+
+	*digest = hash_finish(a, hash);
+	arena_release(&scratch);
+	return rc;
+}
+
+int hash_file_remembered(struct arena *a, const char *path, const char **digest, struct error *err)
+{
+	const char *identity = file_identity(a, path);
+
+	if (!identity)
+		return error_errno(err, "can't read %s", path);
+
+	const char *memo = state_path(a, "digests/%s", identity);
+
+	*digest = file_text(a, memo);
+	if (*digest && strlen(*digest) == HEX_SIZE)
+		return 0;
+	if (hash_file(a, path, digest, err) < 0)
+		return -1;
+	return file_write_text(memo, *digest, err);
+}

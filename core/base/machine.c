@@ -1,0 +1,106 @@
+#include "base/machine.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/environ.h"
+#include "base/file.h"
+#include "base/regex.h"
+
+/* A cgroup v2 setting, as this process's group and each one above it has it. */
+static struct strings cgroup_settings(struct arena *a, const char *name)
+{
+	const char *groups = file_text(a, "/proc/self/cgroup");
+	const char *group = groups ? regex_find(a, "^0::(/.*)$", groups) : NULL;
+	struct strings values = { 0 };
+
+	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group)) {
+		const char *value = file_text(a, arena_printf(a, "/sys/fs/cgroup%s/%s", group, name));
+
+		if (value && !text_starts(value, "max"))
+			strings_push(a, &values, value);
+	}
+	return values;
+}
+
+long machine_cores(struct arena *a)
+{
+	struct strings quotas = cgroup_settings(a, "cpu.max");
+	cpu_set_t set;
+	long cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN);
+
+	for (size_t i = 0; i < quotas.n; i++) {
+		char *rest;
+		long quota = strtol(quotas.v[i], &rest, 10), period = strtol(rest, NULL, 10);
+
+		if (period > 0 && (quota + period - 1) / period < cores)
+			cores = (quota + period - 1) / period;
+	}
+	return cores > 0 ? cores : 1;
+}
+
+uint64_t machine_memory(struct arena *a)
+{
+	struct strings limits = cgroup_settings(a, "memory.max");
+	const char *info = file_text(a, "/proc/meminfo");
+	const char *available = info ? regex_find(a, "^MemAvailable: *(\\d+)", info) : NULL;
+	const char *version1 = file_text(a, "/sys/fs/cgroup/memory/memory.limit_in_bytes");
+	uint64_t bytes = available ? strtoull(available, NULL, 10) * 1024 : UINT64_MAX;
+
+	if (version1)
+		strings_push(a, &limits, version1);
+	for (size_t i = 0; i < limits.n; i++) {
+		uint64_t limit = strtoull(limits.v[i], NULL, 10);
+
+		if (limit && limit < bytes)
+			bytes = limit;
+	}
+	return bytes;
+}
+
+const char *machine_platform(struct arena *a)
+{
+	struct utsname names;
+
+	return arena_printf(a, "linux_%s", uname(&names) == 0 ? names.machine : "unknown");
+}
+
+int machine_terminal_width(void)
+{
+	struct winsize size;
+
+	if (!isatty(STDERR_FILENO) || environ_value("CI") || text_equal(environ_value("TERM"), "dumb"))
+		return 0;
+	return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+}
+
+const char *machine_stamp(struct arena *a)
+{
+	char text[32];
+	struct tm parts;
+	time_t now = time(NULL);
+
+	strftime(text, sizeof text, "%Y%m%d-%H%M%S", gmtime_r(&now, &parts));
+	return arena_printf(a, "%s-%d", text, (int)getpid());
+}
+
+const char *machine_started_as(void)
+{
+	return (const char *)getauxval(AT_EXECFN);
+}
+
+int machine_load_symbol(const char *library, const char *name, const void **symbol, struct error *err)
+{
+	void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+
+	if (!handle)
+		return error_input(err, "%s", dlerror());
+	*symbol = dlsym(handle, name);
+	return *symbol ? 0 : error_input(err, "%s does not export %s", library, name);
+}

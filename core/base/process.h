@@ -1,0 +1,33 @@
+/* Running programs: by argv, never through a shell, with no standard input. */
+#pragma once
+
+#include "base/text.h"
+
+struct process {
+	struct strings argv;
+	const struct strings *env; /* NULL: this process's */
+	const char *dir;	   /* NULL: this process's */
+	bool keep_stdin;
+	/* Where output goes. NULL: to this process's stdout and stderr. The two may be one buffer. */
+	struct buffer *out, *errors;
+	/* Folders that look empty to the program, where the kernel allows a private mount namespace. */
+	const struct strings *hidden;
+};
+
+/* The exit status, 128 plus the signal that ended the program, or -1 if it could not be started. */
+int process_status(struct arena *a, const struct process *process, struct error *err) CHECKED;
+/* Fails unless the status is 0. The error ends with what `errors` caught. */
+int process_run(struct arena *a, const struct process *process, struct error *err) CHECKED;
+/* As process_run, and gives the program's trimmed stdout. */
+int process_output(struct arena *a, struct process process, const char **output, struct error *err) CHECKED;
+/* Writes the command to stderr, without credentials. */
+void process_log(struct arena *a, const struct process *process);
+/* Whether `hidden` has an effect on this machine. */
+bool process_can_hide(void);
+
+/* Seconds on a clock that only moves forward. */
+double process_clock(void);
+void process_sleep(double seconds);
+/* How often a download is tried, and the pause before try number `attempt` (from 1). */
+enum { PROCESS_ATTEMPTS = 4 };
+void process_back_off(int attempt);

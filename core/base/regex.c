@@ -1,0 +1,60 @@
+#include "base/regex.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
+
+static int explain(int code, const char *pattern, struct error *err)
+{
+	PCRE2_UCHAR message[200];
+
+	pcre2_get_error_message(code, message, sizeof message);
+	return error_set(err, "regular expression '%s': %s", pattern, (const char *)message);
+}
+
+static pcre2_code *compile(const char *pattern, int *failure)
+{
+	PCRE2_SIZE offset;
+
+	return pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_MULTILINE, failure, &offset, NULL);
+}
+
+const char *regex_find(struct arena *a, const char *pattern, const char *text)
+{
+	int failure;
+	pcre2_code *code = compile(pattern, &failure);
+	pcre2_match_data *match = code ? pcre2_match_data_create_from_pattern(code, NULL) : NULL;
+	int groups = match ? pcre2_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0, 0, match, NULL) : 0;
+	const char *found = NULL;
+
+	if (groups > 0) {
+		const PCRE2_SIZE *span = pcre2_get_ovector_pointer(match) + (groups > 1 ? 2 : 0);
+
+		found = span[0] == PCRE2_UNSET ? "" : arena_copy(a, text + span[0], span[1] - span[0]);
+	}
+	pcre2_match_data_free(match);
+	pcre2_code_free(code);
+	return found;
+}
+
+int regex_replace(struct arena *a, const char *pattern, const char *replacement, const char *text, const char **result,
+		  struct error *err)
+{
+	int count;
+	pcre2_code *code = compile(pattern, &count);
+	PCRE2_SIZE size = strlen(text) + 1;
+
+	if (!code)
+		return explain(count, pattern, err);
+	/* A first pass that runs out of room reports the size that the second needs. */
+	for (int pass = 0; pass == 0 || (pass == 1 && count == PCRE2_ERROR_NOMEMORY); pass++) {
+		char *out = arena_alloc(a, size);
+
+		count = pcre2_substitute(
+			code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0,
+			PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH | PCRE2_SUBSTITUTE_UNSET_EMPTY, NULL,
+			NULL, (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)out, &size);
+		*result = out;
+	}
+	pcre2_code_free(code);
+	return count < 0 ? explain(count, pattern, err) : count;
+}

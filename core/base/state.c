@@ -1,0 +1,82 @@
+#include "base/state.h"
+
+#include <stdlib.h>
+
+#include "base/dir.h"
+#include "base/environ.h"
+
+static const char *state_home(struct arena *a)
+{
+	const char *own = environ_value("CUWHEEL_HOME"), *cache = environ_value("XDG_CACHE_HOME");
+	const char *home = environ_value("HOME");
+
+	if (own)
+		return path_absolute(a, own);
+	return path_absolute(a, cache ? path_join(a, cache, "cuwheel")
+				      : path_join(a, home ? home : ".", ".cache/cuwheel"));
+}
+
+const char *state_path(struct arena *a, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	const char *name = arena_vprintf(a, format, args);
+	va_end(args);
+	return path_join(a, state_home(a), name);
+}
+
+const char *state_program(struct arena *a)
+{
+	const char *path = dir_link_target(a, "/proc/self/exe");
+
+	/* After an upgrade, the new file at the same place serves. */
+	return path ? text_replace(a, path, " (deleted)", "") : "cuwheel";
+}
+
+const char *state_resource(struct arena *a, const char *name)
+{
+	const char *dir = path_dir(a, state_program(a));
+	const char *beside = path_join(a, dir, name);
+
+	return file_exists(beside) ? beside : path_join(a, path_dir(a, dir), name);
+}
+
+static void remove_scratch(void *path)
+{
+	dir_remove(path);
+}
+
+static int create_scratch(struct arena *a, const char *work, const char *name, const char **path, struct error *err)
+{
+	struct strings others = dir_names(a, work);
+
+	for (size_t i = 0; i < others.n; i++) {
+		const char *other = path_join(a, work, others.v[i]);
+
+		if (!file_is_locked(path_join(a, other, "lock")))
+			dir_remove(other);
+	}
+	if (dir_create_unique(a, arena_printf(a, "%s/%s-", work, name), path, err) < 0 ||
+	    file_lock(a, path_join(a, *path, "lock"), err) < 0)
+		return -1;
+
+	char *real = path_real(a, *path);
+
+	if (!real)
+		return error_errno(err, "can't resolve %s", *path);
+	*path = real;
+	arena_defer(a, remove_scratch, real);
+	return 0;
+}
+
+int state_scratch_dir(struct arena *a, const char *name, const char **path, struct error *err)
+{
+	struct arena guard = { 0 }; /* keeps other sweeps away until the new folder is locked */
+	int rc = file_lock(&guard, state_path(a, "work.lock"), err);
+
+	if (rc >= 0)
+		rc = create_scratch(a, state_path(a, "work"), name, path, err);
+	arena_release(&guard);
+	return rc;
+}

@@ -1,0 +1,19 @@
+/* Where cuwheel keeps its state, and where its own files are installed. */
+#pragma once
+
+#include "base/text.h"
+
+/* An absolute path below $CUWHEEL_HOME, which defaults to $XDG_CACHE_HOME/cuwheel. */
+const char *state_path(struct arena *a, const char *format, ...) PRINTF(2, 3);
+
+/* The running program. */
+const char *state_program(struct arena *a);
+
+/* An installed file such as "share/cuwheel/recipes": beside the program, or else beside its bin folder. */
+const char *state_resource(struct arena *a, const char *name);
+
+/*
+ * A private folder, with no link in its path, that goes when the arena does. If the process is killed
+ * instead, the next call from any process removes it.
+ */
+int state_scratch_dir(struct arena *a, const char *name, const char **path, struct error *err) CHECKED;

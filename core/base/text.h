@@ -1,0 +1,65 @@
+/* Strings, growing buffers and lists of strings. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "base/arena.h"
+
+/* NULL equals only NULL. */
+bool text_equal(const char *x, const char *y);
+bool text_starts(const char *text, const char *prefix);
+bool text_ends(const char *text, const char *suffix);
+/* What follows the prefix, or NULL if the text does not start with it. */
+const char *text_after(const char *text, const char *prefix);
+/* Whether the text is not empty and consists of these characters. */
+bool text_only(const char *text, const char *characters);
+/* Whether the text is one of the space-separated words. */
+bool text_among(const char *text, const char *words);
+char *text_trim(struct arena *a, const char *text);
+char *text_lower(struct arena *a, const char *text);
+char *text_replace(struct arena *a, const char *text, const char *old, const char *replacement);
+/* "12.5 MB" */
+char *text_bytes(struct arena *a, uint64_t bytes);
+/* The text without the "user:password@" of any URL in it. */
+char *text_without_credentials(struct arena *a, const char *text);
+/* "512M", "7GB", "1.5GiB": a unit with an "i" counts in 1024s, the others in 1000s. */
+bool text_to_bytes(const char *text, uint64_t *bytes);
+/* "90", "90s", "30m", "5.5h" */
+bool text_to_seconds(const char *text, double *seconds);
+bool text_to_long(const char *text, long *value);
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+
+struct buffer {
+	char *data;
+	size_t size, capacity;
+};
+
+void buffer_add(struct arena *a, struct buffer *buffer, const void *bytes, size_t size);
+void buffer_printf(struct arena *a, struct buffer *buffer, const char *format, ...) PRINTF(3, 4);
+const char *buffer_text(const struct buffer *buffer) NEVER_NULL;
+
+/* A list that borrows its strings. A copy of the struct must not be appended to: use strings_extend. */
+struct strings {
+	const char **v;
+	size_t n;
+};
+
+void strings_push(struct arena *a, struct strings *list, const char *text);
+void strings_push_array(struct arena *a, struct strings *list, const char *const *until_null);
+#define STRINGS_ADD(a, list, ...) strings_push_array(a, list, (const char *const[]){ __VA_ARGS__, NULL })
+void strings_extend(struct arena *a, struct strings *list, const struct strings *more);
+bool strings_has(const struct strings *list, const char *text);
+/* Sorts, and drops repeats. */
+void strings_sort(struct strings *list);
+/* Splits at any of the separators, and drops empty pieces. */
+struct strings strings_split(struct arena *a, const char *text, const char *separators);
+const char *strings_join(struct arena *a, const struct strings *list, const char *separator);
+/* The entry with the smallest edit distance to the text, or NULL if the list is empty. */
+const char *strings_nearest(struct arena *a, const struct strings *list, const char *text);
+/* Splits flags as a shell does, with quotes and backslashes but no expansion. */
+struct strings strings_from_words(struct arena *a, const char *text);

@@ -1,0 +1,9 @@
+/* Upstream's own PEP 517 build, in an environment with the cell's torch and behind the launcher. */
+#pragma once
+
+#include "build/job.h"
+
+/* Finds or creates job->venv, from the requirements of the recipe, the plugin and pyproject.toml. */
+int backend_prepare(struct cw_job *job) CHECKED;
+/* Gives the wheel as upstream made it. */
+int backend_build(struct cw_job *job, const char **wheel) CHECKED;

@@ -1,0 +1,160 @@
+#include "build/smoke.h"
+
+#include "base/dir.h"
+#include "base/environ.h"
+#include "base/regex.h"
+#include "base/state.h"
+#include "verify/checks.h"
+#include "wheel/metadata.h"
+
+enum { EXIT_SKIPPED = 77 };
+
+int smoke_prepare(struct cw_job *job)
+{
+	struct arena *a = job->a;
+	struct strings declared = metadata_values(a, job->wheel.metadata, "Requires-Dist"), wanted = { 0 };
+	json_t *torch, *built_with = json_object_get(json_object_get(job->record, "observed"), "torch");
+
+	for (size_t i = 0; i < declared.n; i++)
+		if (!strings_has(&job->recipe->smoke_without, name_of_requirement(a, declared.v[i])) &&
+		    !regex_find(a, ";.*\\bextra\\b", declared.v[i]))
+			strings_push(a, &wanted, declared.v[i]);
+	strings_extend(a, &wanted, &job->recipe->smoke_requires);
+
+	struct venv_spec spec = job_venv_spec(job, &wanted);
+
+	if (venv_create(a, &spec, job_path(job, "smoke"), &job->smoke_venv, job->err) < 0)
+		return error_wrap(job->err, "installing the wheel's dependencies");
+	if (venv_add_wheel(a, spec.tools, &job->smoke_venv, job->wheel.path, job->err) < 0)
+		return error_wrap(job->err, "installing the wheel");
+	if (!job->cell->torch || cell_is_rehost(job->cell))
+		return 0;
+	if (toolchain_observe_torch(a, &job->smoke_venv.python, &torch, job->err) < 0)
+		return -1;
+	if (json_equal(torch, built_with))
+		return 0;
+	return error_set(job->err,
+			 "the index now gives another build of torch %s than the one that the wheel was compiled "
+			 "against; remove %s",
+			 job->cell->torch, job->venv.dir);
+}
+
+/* The toolkit and a local source, unless something that the test needs lies inside. */
+static struct strings folders_to_hide(const struct cw_job *job, const char *target)
+{
+	struct arena *a = job->a;
+	const char *const candidates[] = { job->toolchain.cuda.home,
+					   job->recipe->source.kind == SOURCE_PATH
+						   ? path_real(a, job->recipe->source.location)
+						   : NULL };
+	const char *const needed[] = { job->work, job->toolchain.python.executable, python_script(a, "smoke.py"),
+				       target, "/usr/lib" };
+	struct strings folders = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
+		bool is_free = candidates[i] != NULL;
+
+		for (size_t j = 0; is_free && j < COUNT_OF(needed); j++)
+			is_free = !path_below(needed[j], candidates[i]);
+		if (is_free)
+			strings_push(a, &folders, candidates[i]);
+	}
+	return folders;
+}
+
+static struct strings environment(const struct cw_job *job, const struct strings *hidden)
+{
+	struct arena *a = job->a;
+	struct strings env = job_environment(job), drivers = { 0 };
+	const char *libraries = environ_get(&env, "LD_LIBRARY_PATH");
+	struct strings dirs = strings_split(a, libraries ? libraries : "", ":");
+	json_t *setup = json_owned(a, json_object());
+
+	/* Containers reach the driver, and some Pythons their own library, through this variable. */
+	for (size_t i = 0; i < dirs.n; i++)
+		if (file_exists(path_join(a, dirs.v[i], "libcuda.so.1")) ||
+		    text_equal(dirs.v[i], job->toolchain.python.libdir))
+			strings_push(a, &drivers, dirs.v[i]);
+	environ_set(a, &env, "LD_LIBRARY_PATH", drivers.n ? strings_join(a, &drivers, ":") : NULL);
+	environ_set(a, &env, "PATH", arena_printf(a, "%s/bin:/usr/bin:/bin", job->smoke_venv.dir));
+	environ_inherit(a, &env, "CUDA_VISIBLE_DEVICES");
+	json_object_set_new(setup, "torch", json_boolean(job->cell->torch));
+	json_object_set_new(setup, "forbidden", json_of_strings(hidden));
+	environ_set(a, &env, "CUWHEEL_SMOKE", json_compact(a, setup));
+	environ_set(a, &env, "CUWHEEL_OPTIONS", json_compact(a, job->recipe->options));
+	return env;
+}
+
+static int run_test(struct cw_job *job, const char *name, const char *action, const char *target, struct error *err)
+{
+	struct arena *a = job->a;
+	struct strings hidden = folders_to_hide(job, target), env = environment(job, &hidden);
+	struct buffer output = { 0 };
+	struct process process = { .env = &env, .dir = job_path(job, "home"), .out = &output, .errors = &output };
+
+	if (process_can_hide())
+		process.hidden = &hidden;
+	else
+		note("this machine allows no mount namespace; checking the loaded libraries instead of hiding the "
+		     "toolkit");
+	STRINGS_ADD(a, &process.argv, job->smoke_venv.program, "-I", "-X", "faulthandler", python_script(a, "smoke.py"),
+		    action, target);
+	process_log(a, &process);
+
+	int status = process_status(a, &process, err);
+	struct strings lines = strings_split(a, buffer_text(&output), "\n");
+	const char *last = lines.n ? lines.v[lines.n - 1] : "no output";
+
+	note("%s", buffer_text(&output));
+	if (status < 0)
+		return -1;
+	if (status != 0 && status != EXIT_SKIPPED) {
+		checks_add(job->checks, name, CHECK_FAIL, "%s", last);
+		return error_set(err, "%s failed%s: %s", name, status > 128 ? " with a crash" : "", last);
+	}
+	checks_add(job->checks, name, status ? CHECK_SKIPPED : CHECK_PASS, "%s",
+		   status ? last : "in a fresh environment");
+	return 0;
+}
+
+int smoke_import(struct cw_job *job, const char *module, struct error *err)
+{
+	return run_test(job, arena_printf(job->a, "import %s", module), "import", module, err);
+}
+
+int smoke_script(struct cw_job *job, const char *path, bool needs_gpu, struct error *err)
+{
+	const char *name = arena_printf(job->a, "script %s", path_base(path));
+	const char *copy =
+		path_join(job->a, job_path(job, "scripts"), path_base(path)); /* the original may be hidden */
+
+	if (needs_gpu) {
+		struct archs gpus = cuda_local_gpus(job->a);
+
+		if (gpus.n == 0 || (job->cell->archs.n && archs_serve(&job->cell->archs, gpus.v[0].sm) == ARCH_NO)) {
+			checks_add(job->checks, name, CHECK_SKIPPED, "%s",
+				   gpus.n ? "the wheel has no code for this machine's GPU" : "this machine has no GPU");
+			return 0;
+		}
+	}
+	return file_copy(path, copy, err) < 0 ? -1 : run_test(job, name, "script", copy, err);
+}
+
+int smoke_run_recipe(struct cw_job *job, const struct strings *binaries)
+{
+	const struct recipe *recipe = job->recipe;
+	bool has_tests = recipe->smoke_imports.n || recipe->script_count || job->hooks.smoke;
+
+	for (size_t i = 0; !has_tests && i < binaries->n; i++)
+		if (strstr(path_base(binaries->v[i]), ".so") && !strstr(binaries->v[i], ".data/") &&
+		    run_test(job, arena_printf(job->a, "load %s", binaries->v[i]), "load", binaries->v[i], job->err) <
+			    0)
+			return -1;
+	for (size_t i = 0; i < recipe->smoke_imports.n; i++)
+		if (smoke_import(job, recipe->smoke_imports.v[i], job->err) < 0)
+			return -1;
+	for (size_t i = 0; i < recipe->script_count; i++)
+		if (smoke_script(job, recipe->scripts[i].file, recipe->scripts[i].needs_gpu, job->err) < 0)
+			return -1;
+	return 0;
+}

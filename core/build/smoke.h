@@ -1,0 +1,12 @@
+/* Smoke tests: the wheel and its declared dependencies in a fresh environment, without toolkit or source. */
+#pragma once
+
+#include "build/job.h"
+
+/* Installs job->wheel. The source tree must be gone by now. */
+int smoke_prepare(struct cw_job *job) CHECKED;
+/* The recipe's own tests. If neither it nor its plugin has any, each binary is loaded. */
+int smoke_run_recipe(struct cw_job *job, const struct strings *binaries) CHECKED;
+/* Each adds its result to job->checks. */
+int smoke_import(struct cw_job *job, const char *module, struct error *err) CHECKED;
+int smoke_script(struct cw_job *job, const char *path, bool needs_gpu, struct error *err) CHECKED;

@@ -1,0 +1,15 @@
+/* What a cell's own process does. Each function adds what it finds to `report`, which the runner reads. */
+#pragma once
+
+#include "build/job.h"
+
+typedef int steps_fn(struct cw_job *job, json_t *report);
+
+/* The doctor's checks alone. */
+steps_fn steps_doctor;
+/* Writes the patched and trimmed source to the output folder. Needs no toolchain, so it works for any platform. */
+steps_fn steps_source;
+/* Identifies the source, then delivers an earlier result or else runs the doctor's checks. */
+steps_fn steps_prepare;
+/* From fetch to the wheel in the output folder. job->source_id is what steps_prepare found. */
+steps_fn steps_build;

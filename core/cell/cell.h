@@ -1,0 +1,33 @@
+/* A cell: one recipe for one Python, torch, CUDA and platform. Nothing here needs a toolchain. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+struct cell {
+	const struct recipe *recipe;
+	const char *id;	    /* "name/cp313-torch2.13-cu130-linux_x86_64" */
+	const char *python; /* "3.13" */
+	const char *torch;  /* "2.13.0", or NULL */
+	const char *cuda;   /* "13.0", "cpu", or NULL */
+	const char *platform;
+	struct archs archs; /* empty without device code */
+	struct wheel_name wheel;
+};
+
+/* Fills in the id and the wheel's name from the other fields. */
+void cell_name(struct arena *a, struct cell *cell);
+/* The axes that an id spells out; the others stay NULL. *recipe is the part before the slash. */
+int cell_parse_id(struct arena *a, const char *id, const char **recipe, struct cell *axes, struct error *err) CHECKED;
+/* The id as one file name. */
+const char *cell_slug(struct arena *a, const struct cell *cell);
+
+bool cell_uses_cuda(const struct cell *cell);
+bool cell_is_rehost(const struct cell *cell);
+/* The value of python, torch, cuda or platform; NULL if the cell has none. */
+const char *cell_axis(const struct cell *cell, const char *axis);
+/* A cell that lacks the axis meets no condition on it. */
+bool cell_meets(struct arena *a, const struct cell *cell, const char *axis, const char *condition);
+/* Whether each axis of a `when` map has a condition that the cell meets. NULL holds for all cells. */
+bool cell_matches(struct arena *a, const struct cell *cell, const struct node *when);
+/* The recipe's variables for upstream's build, on top of the compiler flags from the user's environment. */
+struct strings cell_build_variables(struct arena *a, const struct cell *cell);

@@ -1,0 +1,209 @@
+#include "cell/record.h"
+
+#include "base/hash.h"
+#include "base/path.h"
+
+/* Raise this with any change to the core that can change a wheel's bytes. */
+enum { BUILD_LOGIC = 1 };
+
+static void put_strings(json_t *object, const char *key, const struct strings *list)
+{
+	json_object_set_new(object, key, json_of_strings(list));
+}
+
+static void put_source(json_t *inputs, const struct recipe_source *source, const char *id)
+{
+	json_t *out = json_put_object(inputs, "source");
+
+	json_put_text(out, source->kind == SOURCE_GIT ? "commit" : "sha256", id);
+	json_put_text(out, "subdir", source->subdir);
+	put_strings(out, "submodules", &source->submodules);
+}
+
+static void put_patches(struct arena *a, json_t *inputs, const struct cell *cell)
+{
+	json_t *out = json_put_array(inputs, "patches");
+
+	for (size_t i = 0; i < cell->recipe->patch_count; i++) {
+		const struct recipe_patch *patch = &cell->recipe->patches[i];
+
+		if (!cell_matches(a, cell, patch->when))
+			continue;
+
+		json_t *entry = json_push_object(out);
+
+		json_put_text(entry, "name", path_base(patch->file));
+		json_put_text(entry, "sha256", patch->sha256);
+		if (patch->strip)
+			json_put_text(entry, "strip", patch->strip);
+		if (patch->marker)
+			json_put_text(entry, "upstreamed_if",
+				      arena_printf(a, "%s: %s", patch->marker_file, patch->marker));
+	}
+}
+
+static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
+{
+	const struct recipe *recipe = cell->recipe;
+	struct strings variables = cell_build_variables(a, cell);
+	json_t *build = json_put_object(inputs, "build"), *env = json_put_object(build, "env");
+
+	for (size_t i = 0; i < variables.n; i++) {
+		size_t length = strcspn(variables.v[i], "=");
+
+		json_put_text(env, arena_copy(a, variables.v[i], length),
+			      text_without_credentials(a, variables.v[i] + length + 1));
+	}
+
+	json_t *requirements = json_put_array(build, "requires");
+
+	for (size_t i = 0; i < recipe->requirements.n; i++)
+		json_array_append_new(requirements,
+				      json_of_text(text_without_credentials(a, recipe->requirements.v[i])));
+	put_strings(build, "exclude", &recipe->exclude);
+	json_object_set(build, "config_settings", recipe->config_settings);
+	json_object_set_new(build, "lineinfo", json_boolean(recipe->lineinfo));
+	json_object_set_new(build, "debug", json_boolean(recipe->debug));
+	json_object_set_new(build, "compress", json_boolean(recipe->compress));
+}
+
+/* The checks are inputs too: their results are in the wheel, and a new check must get to run. */
+static void put_checks(struct arena *a, json_t *inputs, const struct recipe *recipe)
+{
+	json_t *verify = json_put_object(inputs, "verify"), *smoke = json_put_object(inputs, "smoke");
+	json_t *scripts = json_put_array(smoke, "scripts");
+
+	if (recipe->binaries_listed)
+		put_strings(verify, "binaries", &recipe->binaries);
+	put_strings(smoke, "imports", &recipe->smoke_imports);
+	put_strings(smoke, "without", &recipe->smoke_without);
+	json_put_text(smoke, "requires", text_without_credentials(a, strings_join(a, &recipe->smoke_requires, ", ")));
+	for (size_t i = 0; i < recipe->script_count; i++) {
+		json_t *entry = json_push_object(scripts);
+
+		json_put_text(entry, "name", path_base(recipe->scripts[i].file));
+		json_put_text(entry, "sha256", recipe->scripts[i].sha256);
+		json_object_set_new(entry, "gpu", json_boolean(recipe->scripts[i].needs_gpu));
+	}
+}
+
+json_t *record_new(struct arena *a, const struct cell *cell, const char *source_id)
+{
+	const struct recipe *recipe = cell->recipe;
+	json_t *record = json_owned(a, json_object()), *inputs = json_put_object(record, "inputs");
+	bool is_built = !cell_is_rehost(cell);
+
+	json_object_set_new(inputs, "logic", json_integer(BUILD_LOGIC));
+	json_put_text(inputs, "name", name_normalize(a, recipe->name));
+	json_put_text(inputs, "version", cell->wheel.version);
+	json_put_text(inputs, "python", is_built ? cell->python : NULL);
+	json_put_text(inputs, "abi", cell->wheel.abi);
+	json_put_text(inputs, "torch", is_built ? cell->torch : NULL);
+	json_put_text(inputs, "cuda", is_built ? cell->cuda : NULL);
+	json_put_text(inputs, "platform", cell->wheel.platform);
+	json_put_text(inputs, "archs", archs_format(a, &cell->archs));
+	json_put_text(inputs, "device_code",
+		      recipe_device_code_name(a, cell_uses_cuda(cell) ? recipe->device_code : DEVICE_CODE_NONE));
+	json_object_set(inputs, "options", recipe->options);
+	if (recipe->plugin)
+		json_put_text(json_put_object(inputs, "plugin"), recipe->plugin->name, recipe->plugin->digest);
+	put_source(inputs, &recipe->source, source_id);
+	put_patches(a, inputs, cell);
+	put_build(a, inputs, cell);
+	put_checks(a, inputs, recipe);
+
+	json_object_set_new(record, "format", json_integer(RECORD_FORMAT));
+	json_put_text(record, "cell", cell->id);
+	json_put_text(record, "key", hash_text(a, json_compact(a, inputs)));
+	return record;
+}
+
+bool record_is_readable(const json_t *record)
+{
+	return json_get_long(record, "format") == RECORD_FORMAT && json_get_text(record, "key") &&
+	       json_is_object(json_object_get(record, "inputs"));
+}
+
+/* A list of named entries as an object by name; NULL for anything else. */
+static json_t *by_name(struct arena *a, const json_t *list)
+{
+	json_t *object = json_is_array(list) ? json_owned(a, json_object()) : NULL;
+
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		json_t *entry = json_array_get(list, i);
+
+		if (!json_get_text(entry, "name"))
+			return NULL;
+		json_put_text(object, json_get_text(entry, "name"), hash_text(a, json_compact(a, entry)));
+	}
+	return object;
+}
+
+static const char *arch_changes(struct arena *a, const char *old, const char *new)
+{
+	struct archs lists[2] = { 0 };
+	struct strings words = { 0 };
+	struct error ignored;
+
+	if (archs_parse(a, old, &lists[0], &ignored) < 0 || archs_parse(a, new, &lists[1], &ignored) < 0)
+		return "changed";
+	for (size_t side = 0; side < 2; side++)
+		for (size_t i = 0; i < lists[side].n; i++)
+			if (!archs_has(&lists[!side], lists[side].v[i]))
+				strings_push(a, &words,
+					     arena_printf(a, "%c%s", "-+"[side], arch_code_name(a, lists[side].v[i])));
+	return strings_join(a, &words, " ");
+}
+
+static void compare(struct arena *a, const char *what, json_t *old, json_t *new, struct strings *changes);
+
+static void compare_fields(struct arena *a, const char *what, json_t *old, json_t *new, struct strings *changes)
+{
+	struct strings keys = { 0 };
+
+	for (size_t side = 0; side < 2; side++)
+		for (void *at = json_object_iter(side ? new : old); at;
+		     at = json_object_iter_next(side ? new : old, at))
+			strings_push(a, &keys, json_object_iter_key(at));
+	strings_sort(&keys);
+	for (size_t i = 0; i < keys.n; i++)
+		compare(a,
+			*what ? arena_printf(a, "%s %s", text_equal(what, "patches") ? "patch" : what, keys.v[i])
+			      : keys.v[i],
+			json_object_get(old, keys.v[i]), json_object_get(new, keys.v[i]), changes);
+}
+
+static void compare(struct arena *a, const char *what, json_t *old, json_t *new, struct strings *changes)
+{
+	enum { LONGEST_SHOWN = 40 };
+
+	if (json_equal(old, new))
+		return;
+	if (!old || !new) {
+		strings_push(a, changes, arena_printf(a, "%s %s", what, old ? "removed" : "added"));
+		return;
+	}
+
+	json_t *old_fields = json_is_object(old) ? old : by_name(a, old),
+	       *new_fields = json_is_object(new) ? new : by_name(a, new);
+	const char *before = json_compact(a, old), *after = json_compact(a, new);
+
+	if (old_fields && new_fields && !json_equal(old_fields, new_fields))
+		compare_fields(a, what, old_fields, new_fields, changes);
+	else if (text_equal(what, "archs") && json_is_string(old) && json_is_string(new))
+		strings_push(
+			a, changes,
+			arena_printf(a, "archs: %s", arch_changes(a, json_string_value(old), json_string_value(new))));
+	else if (strlen(before) > LONGEST_SHOWN || strlen(after) > LONGEST_SHOWN)
+		strings_push(a, changes, arena_printf(a, "%s changed", what));
+	else
+		strings_push(a, changes, arena_printf(a, "%s: %s -> %s", what, before, after));
+}
+
+struct strings record_changes(struct arena *a, const json_t *old, const json_t *new, const char *part)
+{
+	struct strings changes = { 0 };
+
+	compare_fields(a, "", json_object_get(old, part), json_object_get(new, part), &changes);
+	return changes;
+}

@@ -1,0 +1,16 @@
+/*
+ * The build record, as docs/caching.md describes it: a cell's declared inputs, their key, and what the
+ * build observed. It holds no time, path or count, so equal builds have equal records.
+ */
+#pragma once
+
+#include "cell/cell.h"
+
+enum { RECORD_FORMAT = 1 };
+
+/* A record with its inputs and key. `source_id` is the source's commit or digest. */
+json_t *record_new(struct arena *a, const struct cell *cell, const char *source_id);
+/* Whether this version of cuwheel can rely on the record. */
+bool record_is_readable(const json_t *record);
+/* What differs between one part of two records, in words; empty if nothing does. */
+struct strings record_changes(struct arena *a, const json_t *old, const json_t *new, const char *part);

@@ -1,0 +1,21 @@
+/* The commands. Each has a file of its own, and a row in main.c. */
+#pragma once
+
+#include "base/json.h"
+#include "cli/flags.h"
+
+struct invocation {
+	struct arena *a;
+	struct flags flags;
+	json_t *document; /* to fill in with --json, in place of printing; NULL without */
+	struct error *err;
+};
+
+struct cli_command {
+	const char *name, *operands, *summary;
+	const struct flag_use *flags;
+	/* Returns the exit status, or -1 with the error set. */
+	int (*run)(struct invocation *call);
+};
+
+extern const struct cli_command command_build, command_doctor, command_source, command_recipes, command_plugins;

@@ -1,0 +1,35 @@
+#include <stdio.h>
+
+#include "cli/print.h"
+#include "cli/progress.h"
+#include "cli/selection.h"
+
+static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
+{
+	const char *wheel = wheel_name_format(a, &outcome->cell->wheel);
+
+	if (entry) {
+		json_put_text(entry, "status", outcome->error ? "failed" : "ready");
+		json_put_text(entry, "wheel", wheel);
+		json_put_text(entry, "archs", archs_format(a, &outcome->cell->archs));
+	} else {
+		printf("%s: %s %s\n", outcome->cell->id, outcome->error ? "can't build" : "ready to build", wheel);
+		print_checks(a, json_object_get(outcome->report, "checks"));
+	}
+}
+
+static int run(struct invocation *call)
+{
+	return progress_run(call, RUN_DOCTOR, "wheelhouse", report);
+}
+
+const struct cli_command command_doctor = {
+	.name = "doctor",
+	.operands = "RECIPE...",
+	.summary = "Find in seconds what would fail a build. `build` does this first.",
+	.flags = (const struct flag_use[]){ SELECTION_FLAGS,
+					    RESOURCE_FLAGS,
+					    { FLAG_OUT, "where the wheels would go (default: wheelhouse)" },
+					    { 0 } },
+	.run = run,
+};

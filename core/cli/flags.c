@@ -1,0 +1,108 @@
+#include "cli/flags.h"
+
+#include <getopt.h>
+#include <stdio.h>
+
+enum { FIRST_CODE = 1000 };
+
+static const struct {
+	const char *name, *value;
+} known[FLAG_COUNT] = {
+	[FLAG_PYTHON] = { "python", "LIST" },
+	[FLAG_TORCH] = { "torch", "VERSION" },
+	[FLAG_CUDA] = { "cuda", "LIST" },
+	[FLAG_PLATFORM] = { "platform", "LIST" },
+	[FLAG_CELL] = { "cell", "ID" },
+	[FLAG_ARCHS] = { "archs", "LIST" },
+	[FLAG_SET] = { "set", "KEY=VALUE" },
+	[FLAG_OUT] = { "out", "DIR" },
+	[FLAG_TORCH_INDEX] = { "torch-index", "URL" },
+	[FLAG_JOBS] = { "jobs", "N" },
+	[FLAG_MEMORY] = { "memory", "SIZE" },
+	[FLAG_DEADLINE] = { "deadline", "TIME" },
+	[FLAG_COMPILE_CACHE] = { "compile-cache", "DIR" },
+	[FLAG_FORCE] = { "force", NULL },
+	[FLAG_KEEP_WORK] = { "keep-work", NULL },
+	[FLAG_JSON] = { "json", NULL },
+	[FLAG_HELP] = { "help", NULL },
+};
+
+static const struct flag_use universal[] = {
+	{ FLAG_JSON, "print one JSON document to stdout" },
+	{ FLAG_HELP, "print this help" },
+	{ 0 },
+};
+
+static int refuse_unknown(struct arena *a, const struct option *options, const char *command, const char *word,
+			  struct error *err)
+{
+	struct strings names = { 0 };
+
+	for (; options->name; options++)
+		strings_push(a, &names, arena_printf(a, "--%s", options->name));
+	word = arena_copy(a, word, strcspn(word, "="));
+	if (strings_has(&names, word))
+		return error_input(err, "%s takes no value", word);
+	return error_input(err, "%s has no flag %s; did you mean %s?", command, word, strings_nearest(a, &names, word));
+}
+
+int flags_parse(struct arena *a, const struct flag_use *uses, int argc, char **argv, struct flags *flags,
+		struct error *err)
+{
+	const struct flag_use *const lists[] = { uses, universal };
+	struct option options[FLAG_COUNT + 1] = { 0 }, *next = options;
+
+	*flags = (struct flags){ 0 };
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (const struct flag_use *use = lists[i]; use->help; use++)
+			*next++ = (struct option){ known[use->flag].name, known[use->flag].value != NULL, NULL,
+						   FIRST_CODE + (int)use->flag };
+	for (int code, at = optind; (code = getopt_long(argc, argv, "-:h", options, NULL)) != -1; at = optind) {
+		int flag = code == 'h' ? FLAG_HELP : code - FIRST_CODE;
+
+		if (code == 1)
+			strings_push(a, &flags->operands, optarg);
+		else if (code == ':' || (flag >= 0 && known[flag].value && !*optarg))
+			return error_input(err, "%s needs a value", argv[at]);
+		/* An abbreviation would stop working when a later version adds a flag. */
+		else if (flag < 0 || (code != 'h' && strcspn(argv[at] + 2, "=") != strlen(known[flag].name)))
+			return refuse_unknown(a, options, argv[0], argv[at], err);
+		else
+			strings_push(a, &flags->values[flag], known[flag].value ? optarg : "");
+	}
+	strings_push_array(a, &flags->operands, (const char *const *)argv + optind);
+	return 0;
+}
+
+void flags_print_help(const struct flag_use *uses)
+{
+	const struct flag_use *const lists[] = { uses, universal };
+
+	for (size_t i = 0; i < COUNT_OF(lists); i++) {
+		for (const struct flag_use *use = lists[i]; use->help; use++) {
+			const char *name = known[use->flag].name, *value = known[use->flag].value;
+
+			printf("  --%s %-*s %s\n", name, 18 - (int)strlen(name), value ? value : "", use->help);
+		}
+	}
+}
+
+bool flags_has(const struct flags *flags, enum flag flag)
+{
+	return flags->values[flag].n > 0;
+}
+
+const char *flags_value(const struct flags *flags, enum flag flag)
+{
+	return flags_has(flags, flag) ? flags->values[flag].v[flags->values[flag].n - 1] : NULL;
+}
+
+struct strings flags_list(struct arena *a, const struct flags *flags, enum flag flag)
+{
+	return strings_split(a, strings_join(a, &flags->values[flag], ","), ", ");
+}
+
+int flags_refuse(enum flag flag, const char *value, const char *complaint, struct error *err)
+{
+	return error_input(err, "--%s: '%s' %s", known[flag].name, value, complaint);
+}

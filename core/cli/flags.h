@@ -1,0 +1,49 @@
+/* The flags of all commands. One table drives the parser and the help. */
+#pragma once
+
+#include "base/text.h"
+
+enum flag {
+	FLAG_PYTHON,
+	FLAG_TORCH,
+	FLAG_CUDA,
+	FLAG_PLATFORM,
+	FLAG_CELL,
+	FLAG_ARCHS,
+	FLAG_SET,
+	FLAG_OUT,
+	FLAG_TORCH_INDEX,
+	FLAG_JOBS,
+	FLAG_MEMORY,
+	FLAG_DEADLINE,
+	FLAG_COMPILE_CACHE,
+	FLAG_FORCE,
+	FLAG_KEEP_WORK,
+	FLAG_JSON,
+	FLAG_HELP,
+	FLAG_COUNT,
+};
+
+/* A flag as one command offers it. A list of these ends with a NULL help. */
+struct flag_use {
+	enum flag flag;
+	const char *help;
+};
+
+struct flags {
+	struct strings values[FLAG_COUNT]; /* one for each time that the flag was given */
+	struct strings operands;
+};
+
+/* argv[0] is the command's name. --json and --help are always accepted. */
+int flags_parse(struct arena *a, const struct flag_use *uses, int argc, char **argv, struct flags *flags,
+		struct error *err) CHECKED;
+void flags_print_help(const struct flag_use *uses);
+
+bool flags_has(const struct flags *flags, enum flag flag);
+/* The last value, or NULL. */
+const char *flags_value(const struct flags *flags, enum flag flag);
+/* All values, split at commas. */
+struct strings flags_list(struct arena *a, const struct flags *flags, enum flag flag);
+/* An input error about a value of the flag. */
+int flags_refuse(enum flag flag, const char *value, const char *complaint, struct error *err);

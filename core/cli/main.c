@@ -1,0 +1,92 @@
+#include <locale.h>
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "compile/launcher.h"
+
+enum { JSON_SCHEMA = 1 };
+
+static const struct cli_command *const commands[] = {
+	&command_build, &command_doctor, &command_source, &command_recipes, &command_plugins, NULL,
+};
+
+static void print_overview(FILE *to)
+{
+	fputs("cuwheel builds and checks prebuilt CUDA extension wheels.\n\nusage: cuwheel COMMAND [ARGUMENT...]\n\n",
+	      to);
+	for (size_t i = 0; commands[i]; i++)
+		fprintf(to, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	fputs("\n`cuwheel COMMAND --help` lists a command's flags.\n", to);
+}
+
+static int print_help(const struct cli_command *command)
+{
+	printf("usage: cuwheel %s %s [FLAG...]\n\n%s\n\n", command->name, command->operands, command->summary);
+	flags_print_help(command->flags);
+	return STATUS_OK;
+}
+
+static int dispatch(struct invocation *call, int argc, char **argv)
+{
+	bool wants_help = text_equal(argv[0], "help");
+	const char *name = argv[wants_help];
+	struct strings names = { 0 };
+
+	for (size_t i = 0; commands[i]; i++) {
+		strings_push(call->a, &names, commands[i]->name);
+		if (!text_equal(commands[i]->name, name))
+			continue;
+		if (!wants_help && flags_parse(call->a, commands[i]->flags, argc, argv, &call->flags, call->err) < 0)
+			return -1;
+		if (!wants_help && !flags_has(&call->flags, FLAG_HELP))
+			return commands[i]->run(call);
+		call->document = NULL;
+		return print_help(commands[i]);
+	}
+	return error_input(call->err, "there is no command '%s'; did you mean '%s'?", name,
+			   strings_nearest(call->a, &names, name));
+}
+
+static int run_command(int argc, char **argv)
+{
+	struct arena a = { 0 };
+	struct error err;
+	struct invocation call = { .a = &a, .err = &err };
+
+	/* Looked for first, so that even a mistyped flag is answered with a document. */
+	for (int i = 0; i < argc && !call.document && !text_equal(argv[i], "--"); i++)
+		if (text_equal(argv[i], "--json"))
+			call.document = json_owned(&a, json_pack("{s:i}", "schema", JSON_SCHEMA));
+
+	int status = dispatch(&call, argc, argv);
+
+	if (status < 0) {
+		status = error_report(&err);
+		if (call.document)
+			json_put_text(call.document, "error", err.text);
+	}
+	if (call.document)
+		fputs(json_pretty(&a, call.document), stdout);
+	arena_release(&a);
+	if (fflush(stdout) != 0 && status == STATUS_OK) {
+		error_put_errno(&err, "can't write the output");
+		status = error_report(&err);
+	}
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 0 && launcher_is_wanted(argv[0]))
+		return launcher_main(argv);
+	setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
+	if (argc == 2 && text_among(argv[1], "--version version")) {
+		puts("cuwheel " CUWHEEL_VERSION);
+		return STATUS_OK;
+	}
+	if (argc < 2 || (argc == 2 && text_among(argv[1], "--help -h help"))) {
+		print_overview(argc < 2 ? stderr : stdout);
+		return argc < 2 ? STATUS_INPUT : STATUS_OK;
+	}
+	return run_command(argc - 1, argv + 1);
+}

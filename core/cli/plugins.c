@@ -1,0 +1,36 @@
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "cli/print.h"
+
+static int run(struct invocation *call)
+{
+	struct strings names = call->flags.operands.n ? call->flags.operands : plugin_names(call->a);
+	json_t *entries = call->document ? json_put_array(call->document, "plugins") : NULL;
+	int status = STATUS_OK;
+
+	for (size_t i = 0; i < names.n; i++) {
+		struct plugin plugin;
+
+		if (plugin_find(call->a, names.v[i], &plugin, call->err) < 0) {
+			status = error_report(call->err);
+			if (entries)
+				json_array_append_new(entries, json_pack("{s:o, s:o}", "name", json_of_text(names.v[i]),
+									 "error", json_of_text(call->err->text)));
+		} else if (entries) {
+			json_array_append(entries, plugin.description);
+		} else {
+			printf("%-20s %s\n", plugin.name, plugin.summary);
+			print_options(call->a, &plugin, NULL);
+		}
+	}
+	return status;
+}
+
+const struct cli_command command_plugins = {
+	.name = "plugins",
+	.operands = "[NAME...]",
+	.summary = "List plugins with their options, and check that they load.",
+	.flags = (const struct flag_use[]){ { 0 } },
+	.run = run,
+};

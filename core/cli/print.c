@@ -1,0 +1,51 @@
+#include "cli/print.h"
+
+#include <stdio.h>
+
+#include "recipe/options.h"
+#include "verify/checks.h"
+
+const char *print_safe(struct arena *a, const char *text)
+{
+	char *copy = arena_strdup(a, text ? text : "");
+
+	for (char *c = copy; *c; c++)
+		if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f)
+			*c = '?';
+	return copy;
+}
+
+void print_checks(struct arena *a, const json_t *checks)
+{
+	int width = 0;
+
+	for (size_t i = 0; i < json_array_size(checks); i++) {
+		int length = (int)json_string_length(json_object_get(json_array_get(checks, i), "name"));
+
+		width = length > width ? length : width;
+	}
+	for (size_t i = 0; i < json_array_size(checks); i++) {
+		const json_t *check = json_array_get(checks, i);
+
+		printf("  %-7s  %-*s  %s\n",
+		       check_is(check, CHECK_FAIL) ? "FAIL" : print_safe(a, json_get_text(check, "result")), width,
+		       print_safe(a, json_get_text(check, "name")),
+		       text_replace(a, print_safe(a, json_get_text(check, "detail")), "\n",
+				    arena_printf(a, "\n%*s", width + 13, "")));
+	}
+}
+
+void print_options(struct arena *a, const struct plugin *plugin, const json_t *values)
+{
+	for (size_t i = 0; plugin && i < plugin->option_count; i++) {
+		const struct cw_option *option = &plugin->options[i];
+		const char *value = values ? options_text(a, json_object_get(values, option->name)) : option->fallback;
+
+		if (option->type == CW_SET)
+			value = arena_printf(a, "[%s]", text_replace(a, value, " ", ", "));
+		printf("    %-36s %s", arena_printf(a, "%s: %s", option->name, value), option->help);
+		if (option->choices)
+			printf(" (%s of: %s)", option->type == CW_SET ? "any" : "one", option->choices);
+		putchar('\n');
+	}
+}

@@ -1,0 +1,12 @@
+/* Running the selected cells while showing progress on stderr: one redrawn line on a terminal, plain lines elsewhere.
+ */
+#pragma once
+
+#include "build/runner.h"
+#include "cli/command.h"
+
+/* Shows one finished cell: into `entry` with --json, and otherwise on stdout. */
+typedef void progress_report_fn(struct arena *a, const struct outcome *outcome, json_t *entry);
+
+/* With --json, each cell's entry already has its id, log and error. Returns as a command does. */
+int progress_run(struct invocation *call, enum run_mode mode, const char *default_out, progress_report_fn *report);

@@ -1,0 +1,23 @@
+/* A compiler's command line, split into options with their values. */
+#pragma once
+
+#include "base/text.h"
+
+struct argument {
+	const char *name;     /* NULL for an input file */
+	const char *value;    /* NULL for a flag */
+	struct strings words; /* as it was written */
+};
+
+struct arguments {
+	struct argument *v;
+	size_t n;
+};
+
+/* Response files are expanded. An option that is not known to take a value counts as a flag. */
+int arguments_parse(struct arena *a, const struct strings *words, bool is_nvcc, struct arguments *out,
+		    struct error *err) CHECKED;
+/* `names` are separated by spaces. */
+bool argument_is(const struct argument *argument, const char *names);
+/* The last such option, or NULL. */
+const struct argument *arguments_find(const struct arguments *arguments, const char *names);

@@ -1,0 +1,23 @@
+/* From the compiler call that upstream wrote to the one that runs. docs/caching.md gives the reasons. */
+#pragma once
+
+#include "compile/arguments.h"
+#include "compile/policy.h"
+
+enum command_kind {
+	COMMAND_QUERY,	 /* a version, a preprocessor run, a build system's probe: runs as written */
+	COMMAND_OBJECT,	 /* one source to one object, which can be cached */
+	COMMAND_COMPILE, /* any other way of compiling */
+	COMMAND_LINK,	 /* which may compile sources too */
+};
+
+struct command {
+	enum command_kind kind;
+	struct strings argv;
+	const char *output; /* or NULL */
+	size_t cuda_sources, host_sources;
+};
+
+/* `dir` is the current folder, without links. */
+struct command command_rewrite(struct arena *a, const struct policy *policy, const char *compiler, bool is_nvcc,
+			       const struct arguments *arguments, const char *dir);

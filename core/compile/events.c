@@ -1,0 +1,50 @@
+#include "compile/events.h"
+
+#include "base/file.h"
+
+static const char *events_path(struct arena *a, const char *work)
+{
+	return path_join(a, work, "events");
+}
+
+static int add(struct arena *a, const char *work, const char *kind, const char *value, struct error *err)
+{
+	return file_append(events_path(a, work), arena_printf(a, "%s %s\n", kind, value), err);
+}
+
+int events_add_step(struct arena *a, const char *work, const char *step, struct error *err)
+{
+	return add(a, work, "step", step, err);
+}
+
+int events_add_compile(struct arena *a, const char *work, bool cuda, bool reused, struct error *err)
+{
+	return add(a, work, cuda ? "cuda" : "host", reused ? "reused" : "compiled", err);
+}
+
+int events_add_link(struct arena *a, const char *work, const char *build_id, struct error *err)
+{
+	return add(a, work, "link", build_id, err);
+}
+
+struct events events_read(struct arena *a, const char *work)
+{
+	const char *text = file_text(a, events_path(a, work));
+	struct strings lines = strings_split(a, text ? text : "", "\n");
+	struct events events = { 0 };
+
+	for (size_t i = 0; i < lines.n; i++) {
+		const char *line = lines.v[i];
+		struct compile_counts *counts = text_starts(line, "cuda ") ? &events.cuda : &events.host;
+
+		if (text_starts(line, "step "))
+			events.step = text_after(line, "step ");
+		else if (text_starts(line, "link "))
+			strings_push(a, &events.build_ids, text_after(line, "link "));
+		else if (text_ends(line, " reused"))
+			counts->reused++;
+		else if (text_ends(line, " compiled"))
+			counts->compiled++;
+	}
+	return events;
+}

@@ -1,0 +1,44 @@
+#include "compile/policy.h"
+
+#include "base/file.h"
+#include "base/json.h"
+
+#define POLICY_FILE "launcher.json"
+
+#define TEXT_FIELDS(X) X(work) X(cxx) X(cc) X(nvcc) X(python_libdir) X(ccache) X(cache_dir) X(cache_salt)
+#define LIST_FIELDS(X) X(gencodes) X(nvcc_flags) X(aliases)
+#define BOOL_FIELDS(X) X(host_is_gcc) X(has_random_seed) X(keep_lineinfo) X(keep_debug)
+
+#define SAVE_TEXT(field) json_put_text(json, #field, policy->field);
+#define SAVE_LIST(field) json_object_set_new(json, #field, json_of_strings(&policy->field));
+#define SAVE_BOOL(field) json_object_set_new(json, #field, json_boolean(policy->field));
+#define LOAD_TEXT(field) policy->field = json_get_text(json, #field);
+#define LOAD_LIST(field) policy->field = json_get_strings(a, json, #field);
+#define LOAD_BOOL(field) policy->field = json_get_bool(json, #field);
+
+int policy_save(struct arena *a, const struct policy *policy, struct error *err)
+{
+	json_t *json = json_owned(a, json_object());
+
+	TEXT_FIELDS(SAVE_TEXT);
+	LIST_FIELDS(SAVE_LIST);
+	BOOL_FIELDS(SAVE_BOOL);
+	json_object_set_new(json, "threads", json_integer(policy->threads));
+	return json_to_file(a, path_join(a, policy->work, POLICY_FILE), json, err);
+}
+
+int policy_load(struct arena *a, const char *link, struct policy *policy, struct error *err)
+{
+	const json_t *json = NULL;
+
+	for (const char *dir = path_real(a, path_dir(a, link)); !json && dir && !text_equal(dir, "/");
+	     dir = path_dir(a, dir))
+		json = json_from_file(a, path_join(a, dir, POLICY_FILE));
+	if (!json_get_text(json, "work"))
+		return error_input(err, "%s stands in for a compiler, and works only inside a build", link);
+	TEXT_FIELDS(LOAD_TEXT);
+	LIST_FIELDS(LOAD_LIST);
+	BOOL_FIELDS(LOAD_BOOL);
+	policy->threads = json_get_long(json, "threads");
+	return 0;
+}

@@ -1,0 +1,28 @@
+/* What a cell tells the launcher, through a file in its work folder. */
+#pragma once
+
+#include "base/text.h"
+
+struct policy {
+	const char *work; /* has no link in its path */
+	const char *cxx, *cc;
+	const char *nvcc; /* below the work folder, through a link; or NULL */
+	bool host_is_gcc;
+
+	struct strings gencodes;   /* "arch=...,code=..."; none where upstream picks the arches */
+	struct strings nvcc_flags; /* added to every compile */
+	bool has_random_seed;	   /* whether nvcc knows --frandom-seed */
+	bool keep_lineinfo, keep_debug;
+	long threads; /* for one nvcc */
+
+	/* Pairs: a folder outside the work folder, then the link inside that stands for it in every cell. */
+	struct strings aliases;
+	const char *python_libdir;
+
+	const char *ccache, *cache_dir; /* ccache may be NULL */
+	const char *cache_salt;		/* all that can change an object and is not on the command line */
+};
+
+int policy_save(struct arena *a, const struct policy *policy, struct error *err) CHECKED;
+/* Looks in the folders above the launcher's link, so that it works whatever upstream does to the environment. */
+int policy_load(struct arena *a, const char *link, struct policy *policy, struct error *err) CHECKED;

@@ -1,0 +1,196 @@
+#include "compile/wiring.h"
+
+#include "base/dir.h"
+#include "base/environ.h"
+#include "base/hash.h"
+#include "base/state.h"
+#include "compile/launcher.h"
+#include "compile/policy.h"
+#include "wheel/version.h"
+
+#define CACHE_SETTINGS "max_size = 20G\n"
+/* nvcc.profile adds these to the command lines of nvcc's own steps. */
+#define HIDDEN_FLAGS "INCLUDES SYSTEM_INCLUDES CUDAFE_FLAGS PTXAS_FLAGS NVVM_FLAGS SOURCE_DATE_EPOCH"
+
+static int link_in(struct arena *a, const char *dir, const char *name, const char *target, struct error *err)
+{
+	return file_symlink(target, path_join(a, dir, name), err);
+}
+
+static int link_all_but(struct arena *a, const char *from, const char *to, const char *except, struct error *err)
+{
+	struct strings names = dir_names(a, from);
+
+	for (size_t i = 0; i < names.n; i++)
+		if (!text_among(names.v[i], except) &&
+		    link_in(a, to, names.v[i], path_join(a, from, names.v[i]), err) < 0)
+			return -1;
+	return 0;
+}
+
+static int link_programs(struct arena *a, const struct wiring *w, struct error *err)
+{
+	struct strings names = strings_split(a, LAUNCHER_HOST_NAMES " " LAUNCHER_PREFIX, " ");
+	const char *bin = path_join(a, w->work, "bin"), *self = state_program(a), *home = w->toolchain->cuda.home;
+	const char *cuda = path_join(a, w->work, "cuda"), *cuda_bin = path_join(a, cuda, "bin");
+
+	for (size_t i = 0; i < names.n; i++)
+		if (link_in(a, bin, names.v[i], self, err) < 0)
+			return -1;
+	if (link_in(a, bin, "ninja", w->toolchain->tools.ninja, err) < 0 ||
+	    link_in(a, path_join(a, w->work, "miss"), LAUNCHER_MISS, self, err) < 0)
+		return -1;
+	if (home && (link_all_but(a, home, cuda, "bin", err) < 0 ||
+		     link_all_but(a, path_join(a, home, "bin"), cuda_bin, "nvcc " LAUNCHER_HOST_NAMES, err) < 0 ||
+		     link_in(a, cuda_bin, "nvcc", self, err) < 0))
+		return -1;
+	return 0;
+}
+
+static int link_aliases(struct arena *a, const struct wiring *w, struct policy *policy, struct error *err)
+{
+	/* A folder comes before any that may hold it. */
+	const char *const aliases[][2] = {
+		{ "site", w->venv->python.site },
+		{ "env", w->venv->dir },
+		{ "python", w->venv->python.include },
+		{ "toolkit", w->toolchain->cuda.home },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(aliases); i++) {
+		const char *dir = aliases[i][1], *real = dir ? path_real(a, dir) : NULL,
+			   *link = path_join(a, w->work, aliases[i][0]);
+
+		if (!real)
+			continue;
+		if (file_symlink(real, link, err) < 0)
+			return -1;
+		if (!text_equal(real, "/usr")) /* system folders keep their place in the search order */
+			STRINGS_ADD(a, &policy->aliases, dir, link, real, link);
+	}
+	return 0;
+}
+
+static void choose_nvcc_flags(struct arena *a, const struct wiring *w, struct policy *policy)
+{
+	const struct cuda *cuda = &w->toolchain->cuda;
+	const struct recipe *recipe = w->cell->recipe;
+
+	policy->nvcc = path_join(a, w->work, "toolkit/bin/nvcc");
+	policy->has_random_seed = cuda_has_flag(cuda, "--frandom-seed") && cuda_has_flag(cuda, "--objdir-as-tempdir");
+	for (size_t i = 0; recipe->device_code != DEVICE_CODE_PER_FILE && i < w->archs->n; i++) {
+		struct arch arch = w->archs->v[i];
+
+		strings_push(a, &policy->gencodes,
+			     arena_printf(a, "arch=%s,code=%s",
+					  arch_code_name(a, (struct arch){ arch.sm, arch.suffix, true }),
+					  arch_code_name(a, arch)));
+	}
+	/* Every driver for CUDA 13 reads the stronger compression; early ones for CUDA 12 do not. */
+	if (recipe->compress)
+		strings_push(a, &policy->nvcc_flags,
+			     version_compare(cuda->version, "13") >= 0 ? "--compress-mode=size"
+								       : "-Xfatbin=-compress-all");
+}
+
+/*
+ * A depfile lists the headers that were read, not those that were looked for, so a new header could shadow
+ * one unnoticed. The salt therefore has the names of all headers in the source.
+ */
+static int survey_source(struct arena *a, const struct wiring *w, const struct strings *env, struct policy *policy,
+			 struct error *err)
+{
+	struct strings files, headers = strings_split(a, "*.h *.hh *.hpp *.hxx *.cuh *.inl *.inc *.ipp *.tpp", " ");
+	struct strings variables = strings_split(a, HIDDEN_FLAGS, " ");
+	json_t *compilers = json_owned(a, json_deep_copy(w->compilers));
+	struct hash *salt = hash_start(a);
+	long kernel_files = 0;
+
+	if (dir_files(a, w->source, NULL, NULL, &files, err) < 0)
+		return -1;
+	for (size_t i = 0; i < files.n; i++) {
+		kernel_files += text_ends(files.v[i], ".cu");
+		if (path_matches_any(&headers, files.v[i]))
+			hash_add_text(salt, files.v[i]);
+	}
+	for (size_t i = 0; i < variables.n; i++)
+		hash_add_text(salt, environ_get(env, variables.v[i]) ? environ_get(env, variables.v[i]) : "");
+	json_object_del(compilers, "search_paths"); /* ccache itself hashes those that matter to an object */
+	hash_add_text(salt, json_compact(a, compilers));
+	policy->cache_salt = hash_finish(a, salt);
+	policy->threads = kernel_files ? w->jobs / kernel_files : 1;
+	return 0;
+}
+
+static void set_variables(struct arena *a, const struct wiring *w, struct strings *env)
+{
+	/* Build systems paste these into shell commands, so an awkward path is left to PATH. */
+	bool is_plain = text_only(w->work, LETTERS DIGITS "/._-");
+	const char *bin = is_plain ? path_join(a, w->work, "bin") : "", *cuda = path_join(a, w->work, "cuda");
+	const char *launcher = path_join(a, bin, LAUNCHER_PREFIX), *jobs = arena_printf(a, "%ld", w->jobs);
+	const char *const always[][2] = {
+		{ "CC", path_join(a, bin, "gcc") },
+		{ "CXX", path_join(a, bin, "g++") },
+		{ "CMAKE_C_COMPILER_LAUNCHER", launcher },
+		{ "CMAKE_CXX_COMPILER_LAUNCHER", launcher },
+		{ "CMAKE_CUDA_COMPILER_LAUNCHER", launcher },
+		{ "MAX_JOBS", jobs },
+		{ "CMAKE_BUILD_PARALLEL_LEVEL", jobs },
+		/* A second cache in front of the launcher would answer in the unsafe mode. */
+		{ "TORCH_NO_COMPILER_WRAPPER", "1" },
+		{ "CCACHE_DISABLE", "1" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(always); i++)
+		environ_set(a, env, always[i][0], always[i][1]);
+	if (w->toolchain->cuda.home) {
+		environ_prepend(a, env, "PATH", path_join(a, cuda, "bin"));
+		environ_set(a, env, "CUDA_HOME", cuda);
+		environ_set(a, env, "CUDA_PATH", cuda);
+		environ_set(a, env, "CUDACXX", path_join(a, cuda, "bin/nvcc"));
+		environ_set(a, env, "PYTORCH_NVCC", is_plain ? path_join(a, cuda, "bin/nvcc") : "nvcc");
+	}
+	if (w->archs->n) {
+		environ_set(a, env, "TORCH_CUDA_ARCH_LIST", archs_format_for_torch(a, w->archs));
+		environ_set(a, env, "CUDAARCHS", archs_format_for_cmake(a, w->archs));
+	}
+	environ_prepend(a, env, "PATH", path_join(a, w->venv->dir, "bin"));
+	environ_prepend(a, env, "PATH", path_join(a, w->work, "bin"));
+}
+
+/* The tag keeps the cache out of backups, and out of a local source that holds it. */
+static int prepare_cache(struct arena *a, const char *dir, struct error *err)
+{
+	const char *settings = path_join(a, dir, "ccache.conf");
+
+	if (file_exists(settings))
+		return 0;
+	if (file_write_text(path_join(a, dir, "CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n", err) <
+	    0)
+		return -1;
+	return file_write_text(settings, CACHE_SETTINGS, err);
+}
+
+int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings *env, struct error *err)
+{
+	const struct host_compiler *host = &wiring->toolchain->host;
+	struct policy policy = {
+		.work = wiring->work,
+		.cxx = host->cxx,
+		.cc = host->cc,
+		.host_is_gcc = host->is_gcc,
+		.keep_lineinfo = wiring->cell->recipe->lineinfo,
+		.keep_debug = wiring->cell->recipe->debug,
+		.python_libdir = wiring->venv->python.libdir,
+		.ccache = tools_ccache(a),
+		.cache_dir = wiring->cache_dir,
+	};
+
+	if (wiring->toolchain->cuda.home)
+		choose_nvcc_flags(a, wiring, &policy);
+	set_variables(a, wiring, env);
+	if (link_programs(a, wiring, err) < 0 || link_aliases(a, wiring, &policy, err) < 0 ||
+	    survey_source(a, wiring, env, &policy, err) < 0 || prepare_cache(a, wiring->cache_dir, err) < 0)
+		return -1;
+	return policy_save(a, &policy, err);
+}

@@ -1,0 +1,230 @@
+#include "plugin/plugin.h"
+
+#include "base/dir.h"
+#include "base/environ.h"
+#include "base/hash.h"
+#include "base/machine.h"
+#include "base/state.h"
+#include "base/task.h"
+
+enum { LOAD_SECONDS = 30 };
+
+static const char *const type_names[] = { "bool", "int", "string", "set" };
+
+static struct strings search_path(struct arena *a)
+{
+	const char *own = environ_value("CUWHEEL_PLUGIN_PATH");
+	struct strings given = strings_split(a, own ? own : "", ":"), dirs = { 0 };
+
+	strings_push(a, &given, state_resource(a, "lib/cuwheel/plugins"));
+	for (size_t i = 0; i < given.n; i++) {
+		const char *real = path_real(a, given.v[i]);
+
+		if (real && !strings_has(&dirs, real))
+			strings_push(a, &dirs, real);
+	}
+	return dirs;
+}
+
+static const char *folder_library(struct arena *a, const char *dir, const char *name)
+{
+	return arena_printf(a, "%s/%s/%s.so", dir, name, name);
+}
+
+struct strings plugin_names(struct arena *a)
+{
+	struct strings dirs = search_path(a), names = { 0 };
+
+	for (size_t i = 0; i < dirs.n; i++) {
+		struct strings entries = dir_names(a, dirs.v[i]);
+
+		for (size_t j = 0; j < entries.n; j++) {
+			if (text_ends(entries.v[j], ".so"))
+				strings_push(a, &names, arena_copy(a, entries.v[j], strlen(entries.v[j]) - 3));
+			else if (file_exists(folder_library(a, dirs.v[i], entries.v[j])))
+				strings_push(a, &names, entries.v[j]);
+		}
+	}
+	strings_sort(&names);
+	return names;
+}
+
+static int locate(struct arena *a, struct plugin *plugin, struct error *err)
+{
+	struct strings dirs = search_path(a);
+
+	for (size_t i = 0; i < 2 * dirs.n; i++) {
+		bool lone = i % 2;
+		const char *library = lone ? arena_printf(a, "%s/%s.so", dirs.v[i / 2], plugin->name)
+					   : folder_library(a, dirs.v[i / 2], plugin->name);
+
+		if (!file_exists(library))
+			continue;
+		if (plugin->library)
+			return error_input(err, "there are two plugins named %s: %s and %s", plugin->name,
+					   plugin->library, library);
+		plugin->library = library;
+		plugin->dir = lone ? NULL : path_dir(a, library);
+	}
+	if (plugin->library)
+		return 0;
+
+	struct strings names = plugin_names(a);
+
+	return error_input(err, "no plugin is named '%s' (found: %s); add its folder to CUWHEEL_PLUGIN_PATH",
+			   plugin->name, names.n ? strings_join(a, &names, ", ") : "none");
+}
+
+int plugin_load(const struct plugin *plugin, struct cw_plugin *hooks, struct error *err)
+{
+	const void *symbol;
+
+	if (machine_load_symbol(plugin->library, "cw_plugin", &symbol, err) < 0)
+		return -1;
+
+	const struct cw_plugin *found = symbol;
+
+	if (found->abi_major != CW_ABI_MAJOR || found->abi_minor > CW_ABI_MINOR)
+		return error_input(err,
+				   "%s was built for plugin ABI %u.%u, and this cuwheel offers %d.%d; rebuild it or "
+				   "upgrade cuwheel",
+				   plugin->library, found->abi_major, found->abi_minor, CW_ABI_MAJOR, CW_ABI_MINOR);
+	*hooks = (struct cw_plugin){ 0 };
+	memcpy(hooks, found, found->size < sizeof *hooks ? found->size : sizeof *hooks);
+	if (!text_equal(hooks->name, plugin->name))
+		return error_input(err, "%s calls itself '%s'; its name and its file's must agree", plugin->library,
+				   hooks->name ? hooks->name : "");
+	return 0;
+}
+
+static int describe(struct arena *a, const struct plugin *plugin, json_t *out, struct error *err)
+{
+	struct cw_plugin hooks;
+
+	if (plugin_load(plugin, &hooks, err) < 0)
+		return -1;
+	json_put_text(out, "name", plugin->name);
+	json_put_text(out, "file", plugin->library);
+	json_put_text(out, "summary", hooks.summary ? hooks.summary : "");
+	json_put_text(out, "abi", arena_printf(a, "%u.%u", hooks.abi_major, hooks.abi_minor));
+	json_put_text(out, "device_code", hooks.device_code);
+	json_put_text(out, "digest", hooks.source_digest);
+
+	json_t *options = json_put_array(out, "options");
+
+	for (const struct cw_option *option = hooks.options; option && option->name; option++) {
+		if ((size_t)option->type >= COUNT_OF(type_names) || !option->fallback ||
+		    (option->type == CW_SET && !option->choices))
+			return error_input(err, "its option %s lacks a type, a fallback or choices", option->name);
+
+		struct strings choices = strings_split(a, option->choices ? option->choices : "", " ");
+		json_t *entry = json_push_object(options);
+
+		json_put_text(entry, "name", option->name);
+		json_put_text(entry, "type", type_names[option->type]);
+		json_put_text(entry, "default", option->fallback);
+		json_put_text(entry, "help", option->help ? option->help : "");
+		json_object_set_new(entry, "choices", json_of_strings(&choices));
+		json_object_set_new(entry, "trims", json_boolean(option->flags & CW_TRIMS));
+	}
+	return 0;
+}
+
+struct inquiry {
+	const struct plugin *plugin;
+	int answer; /* a descriptor */
+};
+
+static int answer_inquiry(void *argument)
+{
+	const struct inquiry *inquiry = argument;
+	struct arena a = { 0 };
+	struct error err;
+	json_t *out = json_owned(&a, json_object());
+
+	if (describe(&a, inquiry->plugin, out, &err) < 0)
+		json_put_text(out, "error", err.text);
+
+	int rc = json_dumpfd(out, inquiry->answer, 0);
+
+	arena_release(&a);
+	return rc < 0;
+}
+
+static int ask(struct arena *a, struct plugin *plugin, struct error *err)
+{
+	struct inquiry inquiry = { plugin, file_nameless(a, err) };
+	struct task task;
+
+	if (inquiry.answer < 0 || task_start(&task, answer_inquiry, &inquiry, NULL, err) < 0)
+		return -1;
+	if (!task_wait(&task, LOAD_SECONDS))
+		task_cancel(&task);
+	plugin->description = json_from_file(a, arena_printf(a, "/proc/self/fd/%d", inquiry.answer));
+	if (!plugin->description)
+		return error_set(err, "%s crashed or hung while it was being loaded", plugin->library);
+	if (json_get_text(plugin->description, "error"))
+		return error_input(err, "%s", json_get_text(plugin->description, "error"));
+	return 0;
+}
+
+static void read_options(struct arena *a, struct plugin *plugin)
+{
+	const json_t *options = json_object_get(plugin->description, "options");
+
+	for (size_t i = 0; i < json_array_size(options); i++) {
+		const json_t *entry = json_array_get(options, i);
+		struct strings choices = json_get_strings(a, entry, "choices");
+		struct cw_option *option = ARRAY_PUSH(a, plugin->options, plugin->option_count);
+
+		option->name = json_get_text(entry, "name");
+		option->fallback = json_get_text(entry, "default");
+		option->help = json_get_text(entry, "help");
+		option->choices = choices.n ? strings_join(a, &choices, " ") : NULL;
+		option->flags = json_get_bool(entry, "trims") ? CW_TRIMS : 0;
+		for (size_t type = 0; type < COUNT_OF(type_names); type++)
+			if (text_equal(type_names[type], json_get_text(entry, "type")))
+				option->type = (enum cw_type)type;
+	}
+}
+
+static bool is_not_data(struct arena *a, const char *path, const char *name, const void *library)
+{
+	(void)a;
+	return text_equal(path, library) || text_ends(name, ".md") || text_equal(path_base(name), "__pycache__");
+}
+
+/* The sources' digest is preferred, because the shared object's bytes differ between compilers. */
+static int compute_digest(struct arena *a, struct plugin *plugin, struct error *err)
+{
+	const char *digest = json_get_text(plugin->description, "digest");
+	struct hash *hash = hash_start(a);
+	struct strings data = { 0 };
+
+	if ((!digest && hash_file(a, plugin->library, &digest, err) < 0) ||
+	    (plugin->dir && dir_files(a, plugin->dir, is_not_data, plugin->library, &data, err) < 0))
+		return -1;
+	hash_add_text(hash, digest);
+	for (size_t i = 0; i < data.n; i++) {
+		if (hash_file(a, path_join(a, plugin->dir, data.v[i]), &digest, err) < 0)
+			return -1;
+		hash_add_text(hash, data.v[i]);
+		hash_add_text(hash, digest);
+	}
+	plugin->digest = hash_finish(a, hash);
+	json_put_text(plugin->description, "digest", plugin->digest);
+	return 0;
+}
+
+int plugin_find(struct arena *a, const char *name, struct plugin *plugin, struct error *err)
+{
+	*plugin = (struct plugin){ .name = name };
+	if (locate(a, plugin, err) < 0)
+		return -1;
+	if (ask(a, plugin, err) < 0 || compute_digest(a, plugin, err) < 0)
+		return error_wrap(err, "plugin %s", name);
+	plugin->summary = json_get_text(plugin->description, "summary");
+	plugin->device_code = json_get_text(plugin->description, "device_code");
+	read_options(a, plugin);
+	return 0;
+}

@@ -1,0 +1,72 @@
+"""Reaches the package index through pip, so that the user's mirror, proxy and credentials apply.
+
+index.py settings                       pip's index settings, as uv's environment variables
+index.py fetch NAME VERSION FILE DEST   downloads a file of that release; FILE is a name or "sdist"
+
+`pip download` is no use for sdists: it runs their setup.py before anything has checked or patched them.
+"""
+
+from __future__ import annotations
+
+import sys
+from optparse import Values
+from typing import Any
+
+from pip._internal.commands import create_command
+from pip._internal.models.link import Link
+from pip._internal.network.download import Downloader
+from pip._vendor.packaging.version import Version
+
+NOT_FOUND = 3
+
+
+def print_settings(options: Values, default_index: str) -> None:
+    if options.index_url != default_index:
+        print(f"UV_DEFAULT_INDEX={options.index_url}")
+    if options.extra_index_urls:
+        print("UV_EXTRA_INDEX_URL=" + " ".join(options.extra_index_urls))
+    if options.find_links:
+        print("UV_FIND_LINKS=" + ",".join(options.find_links))
+    if options.no_index:
+        print("CUWHEEL_NO_INDEX=1")
+
+
+def find_link(finder: Any, name: str, version: str, wanted: str) -> Link | None:
+    # Wheels for other platforms are no candidates to pip, so they are caught as it looks at them.
+    seen: list[Link] = []
+    evaluate = finder.get_install_candidate
+
+    def watch(evaluator: Any, link: Link) -> Any:
+        seen.append(link)
+        return evaluate(evaluator, link)
+
+    finder.get_install_candidate = watch
+    candidates = finder.find_all_candidates(name)
+    if wanted != "sdist":
+        return next((link for link in seen if link.filename == wanted), None)
+    return next((c.link for c in candidates if c.version == Version(version) and not c.link.is_wheel), None)
+
+
+def fetch(command: Any, options: Values, name: str, version: str, wanted: str, folder: str) -> int:
+    with command.main_context():
+        session = command.get_default_session(options)
+        finder = command._build_package_finder(options=options, session=session, ignore_requires_python=True)
+        link = find_link(finder, name, version, wanted)
+        if link is None:
+            print(f"the package index offers no {wanted} of {name} {version}", file=sys.stderr)
+            return NOT_FOUND
+        print(link.file_path if link.is_file else Downloader(session, "off")(link, folder)[0])
+    return 0
+
+
+def main(action: str, *arguments: str) -> int:
+    command: Any = create_command("download")
+    options, _ = command.parse_args(["--no-input", "--no-cache-dir"])
+    if action == "fetch":
+        return fetch(command, options, *arguments)
+    print_settings(options, command.parser.get_option("--index-url").default)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

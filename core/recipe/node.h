@@ -1,0 +1,49 @@
+/* A YAML document as a tree that remembers where each value was written. Scalars stay text: 3.10 is "3.10". */
+#pragma once
+
+#include "base/text.h"
+
+enum node_kind { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP };
+
+struct node_entry {
+	const struct node *key; /* NULL in a list */
+	const struct node *value;
+};
+
+/* Nodes are shared between aliases and between documents, so they never change once they are complete. */
+struct node {
+	enum node_kind kind;
+	const char *text;
+	struct node_entry *entries;
+	size_t count;
+	size_t weight;	  /* the nodes below it, with aliases expanded */
+	const char *file; /* or the flag that gave the value, and then line is 0 */
+	size_t line, column;
+};
+
+/* These tolerate NULL, and treat a null value as missing. */
+const struct node *node_get(const struct node *map, const char *key);
+const char *node_text(const struct node *map, const char *key);
+bool node_bool(const struct node *map, const char *key, bool fallback);
+/* A single value counts as a list of one. */
+size_t node_length(const struct node *list);
+const struct node *node_item(const struct node *list, size_t index);
+struct strings node_strings(struct arena *a, const struct node *list);
+/* The entry with this key, even if its value is null. */
+struct node_entry *node_entry(const struct node *map, const char *key);
+
+/* The node's text as a path from the folder of the file that holds it. */
+const char *node_path(struct arena *a, const struct node *node);
+/* 1, 0, or -1 for a text that is neither. */
+int node_parse_bool(const char *text);
+
+/* An empty node with the place of another. */
+struct node *node_like(struct arena *a, const struct node *place, enum node_kind kind);
+/* Sets a key in a map that is being put together, or with a NULL key appends to a list. */
+void node_put(struct arena *a, struct node *node, const struct node *key, const struct node *value);
+/* Maps merge key by key; any other value of `over` replaces that of `base`. */
+const struct node *node_merge(struct arena *a, const struct node *base, const struct node *over);
+
+/* Makes the error an input error that starts with the node's file, line and column. Returns -1. */
+int node_blame(const struct node *node, struct error *err);
+#define node_error(node, err, ...) (error_put(err, STATUS_INPUT, __VA_ARGS__), node_blame(node, err), -1)

@@ -1,0 +1,29 @@
+/* Tables that say what a document may hold, and the check of a document against them. */
+#pragma once
+
+#include "recipe/node.h"
+
+enum schema_type {
+	SCHEMA_TEXT,
+	SCHEMA_BOOL,
+	SCHEMA_LIST,   /* of `inner`; a single value counts as a list of one */
+	SCHEMA_FIELDS, /* a map whose keys `inner` lists, up to an entry without a key */
+	SCHEMA_MAP,    /* a map from any key to `inner` */
+};
+
+/* Says what is wrong with a text, or gives NULL. */
+typedef const char *schema_rule(struct arena *a, const char *text);
+
+struct schema {
+	const char *key;
+	enum schema_type type;
+	const struct schema *inner;
+	schema_rule *rule; /* for a text, or for the keys of a SCHEMA_MAP */
+	bool required;
+};
+
+/* Keys that start with "x-" are ignored, as a place for anchors. A null value counts as missing. */
+int schema_check(struct arena *a, const struct schema *schema, const struct node *node, struct error *err) CHECKED;
+/* The error for a key that is not among the valid ones, with the nearest of them. */
+int schema_unknown_key(struct arena *a, const struct node *key, const char *where, const struct strings *valid,
+		       struct error *err);

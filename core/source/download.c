@@ -1,0 +1,77 @@
+#include "source/download.h"
+
+#include "base/dir.h"
+#include "base/hash.h"
+#include "base/http.h"
+#include "base/state.h"
+#include "toolchain/tools.h"
+
+static int from_index(struct arena *a, const struct recipe *recipe, const char *partial, struct error *err)
+{
+	const struct recipe_source *source = &recipe->source;
+	struct strings env = tools_installer_environment(a);
+	struct tools tools;
+	const char *dir, *file;
+
+	if (tools_ensure(a, &tools, err) < 0 || state_scratch_dir(a, "download", &dir, err) < 0)
+		return -1;
+
+	struct process process = tools_script(a, &tools, "index.py");
+	bool is_wheel = source->kind == SOURCE_WHEEL;
+
+	process.env = &env;
+	STRINGS_ADD(a, &process.argv, "fetch", is_wheel ? recipe->name : source->location, recipe->version,
+		    is_wheel ? source->location : "sdist", dir);
+	for (int attempt = 1; attempt <= PROCESS_ATTEMPTS; attempt++) {
+		process_back_off(attempt);
+		if (process_output(a, process, &file, err) == 0)
+			return file_copy(path_join(a, dir, file), partial, err);
+		note("%s", err->text);
+		if (strstr(err->text, "the package index offers no"))
+			return error_set(err, "%s", strchr(err->text, '\n') + 1);
+	}
+	return error_wrap(err, "downloading %s", source->location);
+}
+
+static int obtain(struct arena *a, const struct recipe *recipe, const char *partial, struct error *err)
+{
+	const char *location = recipe->source.location;
+
+	note("downloading %s", text_without_credentials(a, location));
+	if (strstr(location, "://"))
+		return http_download(a, location, partial, err);
+	return *location == '/' ? file_copy(location, partial, err) : from_index(a, recipe, partial, err);
+}
+
+static int refresh(struct arena *a, const struct recipe *recipe, const char *path, struct error *err)
+{
+	const struct recipe_source *source = &recipe->source;
+	const char *partial = path_join(a, path_dir(a, path), "partial"), *digest = NULL;
+
+	if (file_exists(path) && hash_file(a, path, &digest, err) == 0 && text_equal(digest, source->sha256))
+		return 0;
+	/* If what an earlier run left turns out bad, there is one more try from the start. */
+	for (int tries = file_exists(partial) ? 2 : 1; tries; tries--) {
+		if (obtain(a, recipe, partial, err) < 0 || hash_file(a, partial, &digest, err) < 0)
+			return -1;
+		if (text_equal(digest, source->sha256))
+			return file_rename(partial, path, err);
+		dir_remove(partial);
+	}
+	return error_set(err, "%s has the sha256 %s, but the recipe says %s",
+			 text_without_credentials(a, source->location), digest, source->sha256);
+}
+
+int download_source(struct arena *a, const struct recipe *recipe, const char **path, struct error *err)
+{
+	const struct recipe_source *source = &recipe->source;
+	const char *dir = state_path(a, "downloads/%s", source->sha256);
+	struct arena lock = { 0 };
+
+	*path = path_join(a, dir, source->kind == SOURCE_WHEEL ? wheel_name_format(a, &source->wheel) : "archive");
+
+	int rc = file_lock(&lock, path_join(a, dir, "lock"), err) < 0 ? -1 : refresh(a, recipe, *path, err);
+
+	arena_release(&lock);
+	return rc;
+}

@@ -1,0 +1,223 @@
+#include "source/git.h"
+
+#include <strings.h>
+
+#include "base/dir.h"
+#include "source/mirror.h"
+
+enum { DEEPEST_SUBMODULE = 8 };
+
+static const char *listed_commit(struct arena *a, const char *listing, const char *prefix, const char *ref)
+{
+	const char *peeled = strstr(listing, arena_printf(a, "\t%s%s^{}\n", prefix, ref));
+	const char *at = peeled ? peeled : strstr(listing, arena_printf(a, "\t%s%s\n", prefix, ref));
+
+	return at && at - listing >= GIT_OID_HEXSZ ? arena_copy(a, at - GIT_OID_HEXSZ, GIT_OID_HEXSZ) : NULL;
+}
+
+static int resolve(struct arena *a, const char *url, const char *ref, const char **commit, struct error *err)
+{
+	struct mirror mirror;
+	git_commit *found;
+	const char *listing, *shown = text_without_credentials(a, url);
+
+	if (mirror_open(a, url, &mirror, err) < 0 || mirror_list_refs(a, &mirror, &listing, err) < 0)
+		return -1;
+	listing = arena_printf(a, "%s\n", listing);
+
+	const char *tag = listed_commit(a, listing, "refs/tags/", ref),
+		   *branch = listed_commit(a, listing, "refs/heads/", ref);
+
+	if (tag && branch && !text_equal(tag, branch))
+		return error_input(err, "'%s' is both a tag and a branch of %s; write refs/tags/%s or refs/heads/%s",
+				   ref, shown, ref, ref);
+	*commit = tag ? tag : branch ? branch : listed_commit(a, listing, "", ref);
+	if (*commit)
+		return 0;
+	if (!text_only(ref, HEX_DIGITS) || strlen(ref) < GIT_OID_MINPREFIXLEN)
+		return error_input(err, "%s has no branch or tag '%s'", shown, ref);
+	if (mirror_commit(a, &mirror, text_lower(a, ref), &found, err) < 0)
+		return -1;
+	*commit = arena_strdup(a, git_oid_tostr_s(git_commit_id(found)));
+	return 0;
+}
+
+int git_source_resolve(struct arena *a, const char *url, const char *ref, const char **commit, struct error *err)
+{
+	struct arena scratch = { 0 };
+	bool is_full = strlen(ref) == GIT_OID_HEXSZ && text_only(ref, HEX_DIGITS);
+	int rc = is_full ? 0 : resolve(&scratch, url, ref, &ref, err);
+
+	*commit = text_lower(a, ref);
+	arena_release(&scratch);
+	return rc;
+}
+
+struct tree_writer {
+	struct arena *a;
+	git_repository *repository;
+	const char *dest;
+	struct strings links, gitlinks; /* pairs: a path, then its target or commit */
+	struct error *err;
+};
+
+static int write_blob(struct tree_writer *out, const char *name, const git_tree_entry *entry)
+{
+	git_filemode_t mode = git_tree_entry_filemode(entry);
+	const char *path = path_join(out->a, out->dest, name);
+	git_blob *blob;
+	int rc = 0;
+
+	if (git_blob_lookup(&blob, out->repository, git_tree_entry_id(entry)) < 0)
+		return error_set(out->err, "%s: %s", name, mirror_problem(out->a));
+	if (mode == GIT_FILEMODE_LINK)
+		STRINGS_ADD(out->a, &out->links, path,
+			    arena_copy(out->a, git_blob_rawcontent(blob), git_blob_rawsize(blob)));
+	else
+		rc = file_write_as(path, mode == GIT_FILEMODE_BLOB_EXECUTABLE, git_blob_rawcontent(blob),
+				   git_blob_rawsize(blob), out->err);
+	git_blob_free(blob);
+	return rc;
+}
+
+static int write_entry(const char *folder, const git_tree_entry *entry, void *context)
+{
+	struct tree_writer *out = context;
+	const char *base = git_tree_entry_name(entry), *name = arena_printf(out->a, "%s%s", folder, base);
+
+	if (strchr(base, '/') || text_among(base, ". ..") || strcasecmp(base, ".git") == 0)
+		return error_set(out->err, "the commit holds the forbidden path '%s'", name);
+	if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
+		return write_blob(out, name, entry);
+	if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT)
+		STRINGS_ADD(out->a, &out->gitlinks, name,
+			    arena_strdup(out->a, git_oid_tostr_s(git_tree_entry_id(entry))));
+	return dir_create(path_join(out->a, out->dest, name), out->err);
+}
+
+/* Links come last, so that no file is written through one. */
+static int write_commit(struct tree_writer *out, const char *url, const char *id)
+{
+	struct arena scratch = { 0 };
+	struct mirror mirror;
+	git_commit *commit;
+	git_tree *tree = NULL;
+	int rc = -1;
+
+	if (dir_create(out->dest, out->err) == 0 && mirror_open(&scratch, url, &mirror, out->err) == 0 &&
+	    mirror_commit(&scratch, &mirror, id, &commit, out->err) == 0) {
+		out->repository = git_commit_owner(commit);
+		error_put(out->err, STATUS_FAILED, "the cached copy of commit %s is damaged; remove %s", id,
+			  git_repository_path(out->repository));
+		if (git_commit_tree(&tree, commit) == 0 && git_tree_walk(tree, GIT_TREEWALK_PRE, write_entry, out) == 0)
+			rc = 0;
+	}
+	git_tree_free(tree);
+	arena_release(&scratch);
+	for (size_t i = 0; rc == 0 && i < out->links.n; i += 2)
+		rc = file_symlink(out->links.v[i + 1], out->links.v[i], out->err);
+	return rc;
+}
+
+static const char *url_in_gitmodules(struct arena *a, const char *dir, const char *path)
+{
+	git_config *config = NULL, *snapshot = NULL;
+	git_config_iterator *paths = NULL;
+	const char *url = NULL, *value;
+
+	git_libgit2_init();
+	if (git_config_open_ondisk(&config, path_join(a, dir, ".gitmodules")) == 0 &&
+	    git_config_snapshot(&snapshot, config) == 0 &&
+	    git_config_iterator_glob_new(&paths, snapshot, "^submodule\\..*\\.path$") == 0) {
+		for (git_config_entry *entry; git_config_next(&entry, paths) == 0;) {
+			const char *key = arena_printf(a, "%.*surl", (int)strlen(entry->name) - 4, entry->name);
+
+			if (entry->value && text_equal(path_tidy(a, entry->value), path) &&
+			    git_config_get_string(&value, snapshot, key) == 0)
+				url = arena_strdup(a, value);
+		}
+	}
+	git_config_iterator_free(paths);
+	git_config_free(snapshot);
+	git_config_free(config);
+	git_libgit2_shutdown();
+	return url;
+}
+
+static bool is_local(const char *url)
+{
+	return text_starts(url, "file:") || !strchr(url, ':') || *url == '/';
+}
+
+static int submodule_url(struct arena *a, const char *parent, const char *dir, const char *path, const char **url,
+			 struct error *err)
+{
+	const char *given = url_in_gitmodules(a, dir, path);
+	struct strings steps = strings_split(a, given ? given : "", "/");
+	char *base = arena_strdup(a, parent);
+
+	if (!given || steps.n == 0)
+		return error_set(err, ".gitmodules gives no URL for it");
+	*url = given;
+	if (!text_among(steps.v[0], ". .."))
+		return is_local(given) && !is_local(parent)
+			       ? error_set(err, "a remote repository may not name the local folder %s", given)
+			       : 0;
+	for (size_t i = 0; i < steps.n; i++) {
+		if (text_ends(base, "/"))
+			base[strlen(base) - 1] = '\0';
+
+		char *cut = strrchr(base, '/') ? strrchr(base, '/') : strrchr(base, ':');
+
+		if (text_equal(steps.v[i], "..") && cut)
+			cut[1] = '\0';
+		else if (!text_among(steps.v[i], ". .."))
+			base = arena_printf(a, "%s%s%s", base, text_ends(base, ":") ? "" : "/", steps.v[i]);
+	}
+	*url = base;
+	return 0;
+}
+
+/* Whether the submodule is listed, holds a listed one, or lies below a "**". `inner` gets the list for it. */
+static bool is_wanted(struct arena *a, const struct strings *wanted, const char *path, struct strings *inner)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < wanted->n; i++) {
+		const char *rest = text_ends(wanted->v[i], "**") && path_matches(wanted->v[i], path)
+					   ? "**"
+					   : path_below(wanted->v[i], path);
+
+		found = found || rest;
+		if (rest && *rest)
+			strings_push(a, inner, rest);
+	}
+	return found;
+}
+
+static int export_below(struct arena *a, const char *url, const char *commit, const struct strings *wanted,
+			const char *dest, int depth, struct error *err)
+{
+	struct tree_writer out = { .a = a, .dest = dest, .err = err };
+
+	if (depth > DEEPEST_SUBMODULE)
+		return error_set(err, "submodules are nested over %d deep", DEEPEST_SUBMODULE);
+	if (write_commit(&out, url, commit) < 0)
+		return -1;
+	for (size_t i = 0; i < out.gitlinks.n; i += 2) {
+		const char *path = out.gitlinks.v[i], *inner_url;
+		struct strings inner = { 0 };
+
+		if (is_wanted(a, wanted, path, &inner) && (submodule_url(a, url, dest, path, &inner_url, err) < 0 ||
+							   export_below(a, inner_url, out.gitlinks.v[i + 1], &inner,
+									path_join(a, dest, path), depth + 1, err) < 0))
+			return error_wrap(err, "submodule %s", path);
+	}
+	return 0;
+}
+
+int git_source_export(struct arena *a, const char *url, const char *commit, const struct strings *submodules,
+		      const char *dest, struct error *err)
+{
+	return export_below(a, url, commit, submodules, dest, 0, err);
+}

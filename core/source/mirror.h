@@ -1,0 +1,22 @@
+/* The cached objects of one git remote. */
+#pragma once
+
+#include <git2.h>
+
+#include "base/text.h"
+
+struct mirror {
+	const char *url;
+	git_repository *full;
+	git_repository *shallow; /* apart, because libgit2 can read such a repository but not fetch into it */
+};
+
+/* The arena closes it, and holds its lock until then. */
+int mirror_open(struct arena *a, const char *url, struct mirror *mirror, struct error *err) CHECKED;
+/* The remote's refs as lines of "commit<tab>name", where "name^{}" is the commit of an annotated tag. */
+int mirror_list_refs(struct arena *a, const struct mirror *mirror, const char **listing, struct error *err) CHECKED;
+/* A commit by its full or short id, fetched if need be. */
+int mirror_commit(struct arena *a, const struct mirror *mirror, const char *id, git_commit **commit,
+		  struct error *err) CHECKED;
+/* libgit2's last error. */
+const char *mirror_problem(struct arena *a);

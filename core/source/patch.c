@@ -1,0 +1,108 @@
+#include "source/patch.h"
+
+#include "base/environ.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/regex.h"
+
+/* libgit2 searches no offsets and reads no plain diffs, so this takes the git program. */
+static int git_apply(struct arena *a, const char *root, const char *file, const char *flags, struct error *err)
+{
+	struct strings env = environ_scrubbed(a), words = strings_split(a, flags, " ");
+	struct process process = { .env = &env, .dir = root };
+	const char *output;
+
+	/* Inside someone's repository, git would pass over every file and report success. */
+	STRINGS_ADD(a, &env, arena_printf(a, "GIT_CEILING_DIRECTORIES=%s", path_dir(a, root)), "GIT_CONFIG_NOSYSTEM=1",
+		    "GIT_CONFIG_GLOBAL=/dev/null");
+	STRINGS_ADD(a, &process.argv, "git", "apply", "--verbose", "--whitespace=nowarn");
+	strings_extend(a, &process.argv, &words);
+	strings_push(a, &process.argv, file);
+	return process_output(a, process, &output, err);
+}
+
+static bool is_upstreamed(struct arena *a, const char *root, const struct recipe_patch *patch)
+{
+	const char *text = patch->marker ? file_text(a, path_join(a, root, patch->marker_file)) : NULL;
+
+	return text && strstr(text, patch->marker);
+}
+
+/* Whether the diff's first file is named from the root, without the "a/" or "old/" that tools put in front. */
+static bool has_bare_paths(struct arena *a, const char *root, const char *diff)
+{
+	const char *name = regex_find(a, "^--- (?!/dev/null).*\\n\\+\\+\\+ (?!/dev/null)([^\\t\\r\\n]+)", diff);
+	const char *created = regex_find(a, "^\\+\\+\\+ ([^\\t\\r\\n]+)", diff);
+
+	if (name)
+		return file_exists(path_join(a, root, name));
+	return created && !text_starts(created, "b/") && file_is_dir(path_dir(a, path_join(a, root, created)));
+}
+
+int patch_apply(struct arena *a, const char *root, const struct recipe_patch *patch, struct error *err)
+{
+	const char *name = path_base(patch->file);
+	struct error later;
+	char *diff;
+
+	if (is_upstreamed(a, root, patch)) {
+		note("patch %s: not needed, since %s holds '%s'", name, patch->marker_file, patch->marker);
+		return 0;
+	}
+	if (file_read(a, patch->file, &diff, NULL, err) < 0)
+		return -1;
+
+	const char *strip = arena_printf(a, "-p%s",
+					 patch->strip			 ? patch->strip
+					 : has_bare_paths(a, root, diff) ? "0"
+									 : "1");
+
+	/* git ties a hunk at the start or end of a file to that place; the second try lets it move too. */
+	if (git_apply(a, root, patch->file, strip, err) == 0 ||
+	    git_apply(a, root, patch->file, arena_printf(a, "%s --unidiff-zero", strip), &later) == 0) {
+		note("patch %s: applied", name);
+		return 0;
+	}
+	return error_set(err, "patch %s does not apply; update it, or give it an upstreamed_if marker:\n%s", name,
+			 strchr(err->text, '\n') ? strchr(err->text, '\n') + 1 : err->text);
+}
+
+static int count_text(const char *text, const char *find)
+{
+	int count = 0;
+
+	for (; (text = strstr(text, find)); text += strlen(find))
+		count++;
+	return count;
+}
+
+int patch_edit(struct arena *a, const char *path, const struct cw_edit *edit, struct error *err)
+{
+	bool is_regex = edit->flags & CW_REGEX;
+	const char *text = file_text(a, path), *changed = NULL;
+
+	if (!edit->find || !*edit->find || !edit->replace || (edit->count < 1 && edit->count != CW_SOME))
+		return error_set(err, "an edit of %s lacks its find, replace or count", edit->file);
+	if (!text)
+		return error_set(err, "can't edit %s at '%s': the source has no such file", edit->file, edit->find);
+
+	int found = is_regex ? regex_replace(a, edit->find, edit->replace, text, &changed, err)
+			     : count_text(text, edit->find);
+
+	if (found < 0)
+		return error_wrap(err, "editing %s", edit->file);
+	if (found == 0 && edit->done_if &&
+	    (is_regex ? regex_find(a, edit->done_if, text) : strstr(text, edit->done_if))) {
+		note("edit of %s: the change is already there", edit->file);
+		return 0;
+	}
+	if (edit->count == CW_SOME ? found == 0 : found != edit->count)
+		return error_set(err, "%s: expected '%s' %s, found it %d times; upstream has changed", edit->file,
+				 edit->find,
+				 edit->count == CW_SOME ? "at least once"
+				 : edit->count == 1	? "once"
+							: arena_printf(a, "%d times", edit->count),
+				 found);
+	note("edit of %s: %d replaced", edit->file, found);
+	return file_write_text(path, is_regex ? changed : text_replace(a, text, edit->find, edit->replace), err);
+}

@@ -1,0 +1,74 @@
+#include "source/source.h"
+
+#include "base/dir.h"
+#include "source/download.h"
+#include "source/git.h"
+#include "source/local.h"
+#include "source/unpack.h"
+
+int source_identify(struct arena *a, const struct recipe *recipe, const char *out, const char **id, struct error *err)
+{
+	const struct recipe_source *source = &recipe->source;
+
+	if (source->kind == SOURCE_GIT)
+		return git_source_resolve(a, source->location, source->ref, id, err);
+	if (source->kind == SOURCE_PATH)
+		return local_snapshot(a, recipe, out, NULL, id, err);
+	*id = source->sha256;
+	return 0;
+}
+
+static int fill(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
+		struct error *err)
+{
+	const struct recipe_source *source = &recipe->source;
+	const char *found;
+
+	if (source->kind == SOURCE_GIT)
+		return git_source_export(a, source->location, id, &source->submodules, dest, err);
+	if (source->kind != SOURCE_PATH)
+		return download_source(a, recipe, &found, err) < 0 ? -1 : unpack_archive(a, found, dest, err);
+	if (local_snapshot(a, recipe, out, dest, &found, err) < 0)
+		return -1;
+	return text_equal(found, id) ? 0
+				     : error_set(err, "%s changed after this run started; run again", source->location);
+}
+
+/* Nothing that later edits the tree can then be led out of it. */
+static int remove_outward_links(struct arena *a, const char *root, struct error *err)
+{
+	struct strings files;
+
+	if (dir_files(a, root, NULL, NULL, &files, err) < 0)
+		return -1;
+	for (size_t i = 0; i < files.n; i++) {
+		const char *path = path_join(a, root, files.v[i]), *target = dir_link_target(a, path);
+		const char *real = target ? path_real(a, path) : NULL;
+
+		if (target && !(real ? path_below(real, root) != NULL
+				     : *target != '/' && path_is_contained(path_tidy(
+								 a, path_join(a, path_dir(a, files.v[i]), target))))) {
+			note("leaving out %s: it is a link to %s, outside the source", files.v[i], target);
+			dir_remove(path);
+		}
+	}
+	return 0;
+}
+
+int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
+		 struct error *err)
+{
+	const struct recipe_source *source = &recipe->source;
+
+	if (fill(a, recipe, out, id, dest, err) < 0 || remove_outward_links(a, dest, err) < 0)
+		return -1;
+	for (size_t i = 0; i < source->submodules.n; i++) {
+		const char *name = text_replace(a, source->submodules.v[i], "/**", "");
+
+		if (!text_equal(name, "**") && dir_names(a, path_join(a, dest, name)).n == 0)
+			return error_set(err, "the submodule %s is missing or empty", name);
+	}
+	if (!file_is_dir(path_join(a, dest, source->subdir)))
+		return error_input(err, "the source has no folder %s, which source.subdir names", source->subdir);
+	return 0;
+}

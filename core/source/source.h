@@ -1,0 +1,11 @@
+/* A recipe's source: what identifies it, and a fresh tree of it. */
+#pragma once
+
+#include "recipe/recipe.h"
+
+/* The commit or digest. `out` is the output folder, which is no part of a local source that holds it. */
+int source_identify(struct arena *a, const struct recipe *recipe, const char *out, const char **id,
+		    struct error *err) CHECKED;
+/* Creates the folder `dest`, whose parent has no link in its path, with the source that `id` names. */
+int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
+		 struct error *err) CHECKED;

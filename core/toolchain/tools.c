@@ -1,0 +1,132 @@
+#include "toolchain/tools.h"
+
+#include "base/dir.h"
+#include "base/environ.h"
+#include "base/hash.h"
+#include "base/regex.h"
+#include "base/state.h"
+#include "toolchain/python.h"
+#include "wheel/version.h"
+
+#define OLDEST_PYTHON "3.10"
+#define OLDEST_CCACHE "4.4"
+
+struct strings tools_installer_environment(struct arena *a)
+{
+	/* These would send an installation elsewhere. */
+	struct strings unwanted =
+		strings_split(a, "PIP_USER PIP_TARGET PIP_PREFIX PIP_ROOT PIP_PYTHON UV_PYTHON UV_SYSTEM_PYTHON", " ");
+	struct strings env = environ_scrubbed(a);
+
+	environ_inherit(a, &env, "UV_* PIP_* XDG_* NETRC *_proxy *_PROXY DBUS_SESSION_BUS_ADDRESS");
+	for (size_t i = 0; i < unwanted.n; i++)
+		environ_set(a, &env, unwanted.v[i], NULL);
+	return env;
+}
+
+struct process tools_script(struct arena *a, const struct tools *tools, const char *script)
+{
+	struct process process = { 0 };
+
+	STRINGS_ADD(a, &process.argv, tools->python, "-I", python_script(a, script));
+	return process;
+}
+
+static int find_base_python(struct arena *a, struct python *python, struct error *err)
+{
+	if (python_probe(a, "python3", python, err) == 0 && version_compare(python->version, OLDEST_PYTHON) >= 0)
+		return 0;
+	for (int minor = 14; minor >= 10; minor--)
+		if (python_find(a, arena_printf(a, "3.%d", minor), python))
+			return 0;
+	return error_set(err, "cuwheel's helpers need Python " OLDEST_PYTHON " or newer on PATH");
+}
+
+static int install(struct arena *a, const char *dir, const struct tools *tools, struct error *err)
+{
+	struct strings env = tools_installer_environment(a);
+	struct process create = { .env = &env }, fill = { .env = &env };
+	struct python base;
+	const char *output;
+
+	if (find_base_python(a, &base, err) < 0)
+		return -1;
+	note("installing uv, ninja and pip into %s", dir);
+	dir_remove(dir);
+	STRINGS_ADD(a, &create.argv, base.executable, "-I", "-m", "venv", dir);
+	if (process_output(a, create, &output, err) < 0)
+		return error_wrap(err, "creating an environment (Debian and Ubuntu need the package python3-venv)");
+	STRINGS_ADD(a, &fill.argv, tools->python, "-I", "-m", "pip", "install", "--quiet", "--no-input",
+		    "--only-binary", ":all:", "--requirement", python_script(a, "tools.txt"));
+	for (int attempt = 1; attempt <= PROCESS_ATTEMPTS; attempt++) {
+		process_back_off(attempt);
+		if (process_output(a, fill, &output, err) == 0)
+			return file_write_text(path_join(a, dir, "ready"), "", err);
+	}
+	return error_wrap(err, "installing uv and ninja");
+}
+
+static bool is_ready(struct arena *a, const char *dir, const struct tools *tools)
+{
+	return file_exists(path_join(a, dir, "ready")) && file_exists(tools->python) && file_exists(tools->uv) &&
+	       file_exists(tools->ninja);
+}
+
+int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
+{
+	struct arena lock = { 0 };
+	char *pins;
+
+	if (file_read(a, python_script(a, "tools.txt"), &pins, NULL, err) < 0)
+		return error_wrap(err, "cuwheel's own files are incomplete");
+
+	const char *dir = state_path(a, "tools/%s", hash_short(a, pins));
+	int rc = 0;
+
+	*tools = (struct tools){ path_join(a, dir, "bin/python"), path_join(a, dir, "bin/uv"),
+				 path_join(a, dir, "bin/ninja") };
+	if (!is_ready(a, dir, tools) && (file_lock(&lock, arena_printf(a, "%s.lock", dir), err) < 0 ||
+					 (!is_ready(a, dir, tools) && install(a, dir, tools, err) < 0)))
+		rc = -1;
+	arena_release(&lock);
+	return rc;
+}
+
+static bool is_usable_ccache(struct arena *a, const char *program)
+{
+	struct process process = { 0 };
+	struct error ignored;
+	const char *output;
+
+	STRINGS_ADD(a, &process.argv, program, "--version");
+	if (!program || process_output(a, process, &output, &ignored) < 0)
+		return false;
+
+	const char *version = regex_find(a, "^ccache version (\\d[\\d.]*)", output);
+
+	return version && version_compare(version, OLDEST_CCACHE) >= 0;
+}
+
+const char *tools_ccache(struct arena *a)
+{
+	const char *system = path_find_program(a, "ccache"), *dir = state_path(a, "tools/ccache"),
+		   *own = path_join(a, dir, "bin/ccache");
+	struct arena lock = { 0 };
+	struct error err;
+
+	if (is_usable_ccache(a, system))
+		return system;
+	if (file_lock(&lock, state_path(a, "tools/ccache.lock"), &err) >= 0 && !is_usable_ccache(a, own) &&
+	    path_find_program(a, "micromamba")) {
+		struct process process = { 0 };
+
+		dir_remove(dir);
+		STRINGS_ADD(a, &process.argv, "micromamba", "create", "--yes", "--quiet", "--prefix", dir,
+			    "--override-channels", "--channel", "conda-forge", "ccache");
+		process_log(a, &process);
+		if (process_run(a, &process, &err) < 0)
+			note("%s", err.text);
+	}
+	arena_release(&lock);
+	return is_usable_ccache(a, own) ? own : NULL;
+}

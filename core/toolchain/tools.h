@@ -1,0 +1,17 @@
+/* The helper programs, which are installed into the state folder on first use. */
+#pragma once
+
+#include "base/process.h"
+
+struct tools {
+	const char *python; /* has pip and the libraries of core/python/tools.txt */
+	const char *uv, *ninja;
+};
+
+int tools_ensure(struct arena *a, struct tools *tools, struct error *err) CHECKED;
+/* A ccache that is new enough, from PATH or else through micromamba; NULL if neither has one. */
+const char *tools_ccache(struct arena *a);
+/* The scrubbed environment plus the settings and credentials of pip and uv. Never for upstream's code. */
+struct strings tools_installer_environment(struct arena *a);
+/* A command that runs a script of core/python with the tools' Python. */
+struct process tools_script(struct arena *a, const struct tools *tools, const char *script);

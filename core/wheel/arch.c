@@ -1,0 +1,175 @@
+#include "wheel/arch.h"
+
+#include <stdlib.h>
+
+/* torch's names, fixed here because their meaning differs between torch versions. */
+static const char *const families[][2] = {
+	{ "maxwell", "5.0;5.2+PTX" },  { "pascal", "6.0;6.1+PTX" }, { "volta", "7.0+PTX" },
+	{ "turing", "7.5+PTX" },       { "ampere", "8.0;8.6+PTX" }, { "ampere+tegra", "8.7" },
+	{ "ada", "8.9+PTX" },	       { "hopper", "9.0+PTX" },	    { "blackwell", "10.0;10.3;12.0;12.1+PTX" },
+	{ "blackwell+tegra", "11.0" }, { "rubin", "10.7+PTX" },
+};
+
+int arch_compare(struct arch x, struct arch y)
+{
+	if (x.sm != y.sm)
+		return x.sm < y.sm ? -1 : 1;
+	return x.suffix != y.suffix ? x.suffix - y.suffix : x.ptx - y.ptx;
+}
+
+static const char *suffix_of(struct arch arch)
+{
+	return arch.suffix == 'a' ? "a" : arch.suffix == 'f' ? "f" : "";
+}
+
+const char *arch_sm_name(struct arena *a, struct arch arch)
+{
+	return arena_printf(a, "sm_%d%s", arch.sm, suffix_of(arch));
+}
+
+const char *arch_code_name(struct arena *a, struct arch arch)
+{
+	return arena_printf(a, "%s_%d%s", arch.ptx ? "compute" : "sm", arch.sm, suffix_of(arch));
+}
+
+bool archs_has(const struct archs *list, struct arch arch)
+{
+	for (size_t i = 0; i < list->n; i++)
+		if (arch_compare(list->v[i], arch) == 0)
+			return true;
+	return false;
+}
+
+void archs_add(struct arena *a, struct archs *list, struct arch arch)
+{
+	if (archs_has(list, arch))
+		return;
+
+	struct arch *slot = ARRAY_PUSH(a, list->v, list->n);
+
+	for (; slot > list->v && arch_compare(slot[-1], arch) > 0; slot--)
+		slot[0] = slot[-1];
+	*slot = arch;
+}
+
+static bool parse_word(struct arena *a, const char *word, struct archs *list)
+{
+	struct arch arch = { .ptx = text_starts(word, "compute_") };
+	const char *number = arch.ptx ? word + 8 : text_starts(word, "sm") ? word + 2 + (word[2] == '_') : word;
+	size_t digits = strspn(number, DIGITS);
+	const char *rest = number + digits;
+
+	if (digits < 1 || digits > 3)
+		return false;
+	arch.sm = (int)strtol(number, NULL, 10);
+	if (rest[0] == '.' && strspn(rest + 1, DIGITS) == 1) {
+		arch.sm = 10 * arch.sm + (rest[1] - '0');
+		rest += 2;
+	}
+	if (*rest == 'a' || *rest == 'f')
+		arch.suffix = *rest++;
+	if (arch.sm < 30 || arch.sm > 399 || (*rest && !text_equal(rest, "+ptx")))
+		return false;
+	archs_add(a, list, arch);
+	arch.ptx = arch.ptx || *rest;
+	archs_add(a, list, arch);
+	return true;
+}
+
+static int parse_into(struct arena *a, const char *text, struct archs *list, struct error *err)
+{
+	struct strings words = strings_split(a, text, ";, \t\r\n");
+
+	for (size_t i = 0; i < words.n; i++) {
+		const char *word = text_lower(a, words.v[i]), *family = NULL;
+
+		for (size_t f = 0; f < COUNT_OF(families); f++)
+			if (text_equal(word, families[f][0]))
+				family = families[f][1];
+		if (family ? parse_into(a, family, list, err) < 0 : !parse_word(a, word, list))
+			return error_input(err,
+					   "'%s' is not a GPU architecture; write 9.0, 90a, sm_120f, 9.0+PTX or Hopper",
+					   words.v[i]);
+	}
+	return 0;
+}
+
+int archs_parse(struct arena *a, const char *text, struct archs *list, struct error *err)
+{
+	*list = (struct archs){ 0 };
+	if (parse_into(a, text, list, err) < 0)
+		return -1;
+	return list->n ? 0 : error_input(err, "the list of GPU architectures is empty");
+}
+
+static const char *dotted(struct arena *a, struct arch arch, bool with_ptx)
+{
+	return arena_printf(a, "%d.%d%s%s", arch.sm / 10, arch.sm % 10, suffix_of(arch), with_ptx ? "+PTX" : "");
+}
+
+const char *archs_format(struct arena *a, const struct archs *list)
+{
+	struct strings words = { 0 };
+
+	for (size_t i = 0; i < list->n; i++) {
+		struct arch arch = list->v[i];
+		bool paired = archs_has(list, (struct arch){ arch.sm, arch.suffix, !arch.ptx });
+
+		if (!arch.ptx)
+			strings_push(a, &words, dotted(a, arch, paired));
+		else if (!paired)
+			strings_push(a, &words, arch_code_name(a, arch));
+	}
+	return strings_join(a, &words, ";");
+}
+
+const char *archs_format_for_torch(struct arena *a, const struct archs *list)
+{
+	struct archs accepted = { 0 };
+
+	for (size_t i = 0; i < list->n; i++) {
+		struct arch arch = { list->v[i].sm, list->v[i].suffix == 'a' ? 'a' : 0, false };
+
+		archs_add(a, &accepted, arch);
+		arch.ptx = list->v[i].ptx;
+		archs_add(a, &accepted, arch);
+	}
+	return archs_format(a, &accepted);
+}
+
+const char *archs_format_for_cmake(struct arena *a, const struct archs *list)
+{
+	struct strings words = { 0 };
+
+	/* Older CMake knows no `f`, and the launcher writes the real flags anyway. */
+	for (size_t i = 0; i < list->n; i++)
+		strings_push(a, &words,
+			     arena_printf(a, "%d%s-%s", list->v[i].sm, list->v[i].suffix == 'a' ? "a" : "",
+					  list->v[i].ptx ? "virtual" : "real"));
+	return strings_join(a, &words, ";");
+}
+
+/* NVIDIA does not promise that these run the cubins of other chips, nor that others run theirs. */
+static bool is_tegra(int sm)
+{
+	return sm == 32 || sm == 53 || sm == 62 || sm == 72 || sm == 87 || sm == 101 || sm == 110;
+}
+
+enum arch_fit arch_serves(struct arch code, int gpu)
+{
+	bool same_family =
+		code.sm == gpu || (code.sm / 10 == gpu / 10 && code.sm < gpu && !is_tegra(gpu) && !is_tegra(code.sm));
+	bool runs = code.suffix == 'a' ? code.sm == gpu : code.ptx && !code.suffix ? code.sm <= gpu : same_family;
+
+	return !runs ? ARCH_NO : code.ptx ? ARCH_THROUGH_PTX : ARCH_NATIVE;
+}
+
+enum arch_fit archs_serve(const struct archs *list, int gpu)
+{
+	enum arch_fit best = ARCH_NO;
+
+	for (size_t i = 0; i < list->n; i++)
+		if (arch_serves(list->v[i], gpu) > best)
+			best = arch_serves(list->v[i], gpu);
+	return best;
+}

@@ -1,0 +1,41 @@
+/* GPU architectures, and lists of them in every common spelling. */
+#pragma once
+
+#include "base/text.h"
+
+/* One piece of device code: machine code (a cubin) or PTX. */
+struct arch {
+	int sm;	     /* 90 for compute capability 9.0 */
+	char suffix; /* 'a', 'f' or 0 */
+	bool ptx;
+};
+
+/* Sorted, without repeats. */
+struct archs {
+	struct arch *v;
+	size_t n;
+};
+
+int arch_compare(struct arch x, struct arch y);
+/* "sm_90a", for PTX too. */
+const char *arch_sm_name(struct arena *a, struct arch arch);
+/* As nvcc's `code=`: "sm_90a", or "compute_90a" for PTX. */
+const char *arch_code_name(struct arena *a, struct arch arch);
+
+void archs_add(struct arena *a, struct archs *list, struct arch arch);
+bool archs_has(const struct archs *list, struct arch arch);
+/* Reads "8.0;9.0+PTX", "80 90a", "sm_80,compute_90", "12.0f" and names such as "Hopper". */
+int archs_parse(struct arena *a, const char *text, struct archs *list, struct error *err) CHECKED;
+/* The one spelling that equal lists share: "8.0;9.0a;12.0+PTX". PTX alone is "compute_120". */
+const char *archs_format(struct arena *a, const struct archs *list);
+/* The nearest list that torch's TORCH_CUDA_ARCH_LIST accepts. */
+const char *archs_format_for_torch(struct arena *a, const struct archs *list);
+/* As CMake's CUDA_ARCHITECTURES. */
+const char *archs_format_for_cmake(struct arena *a, const struct archs *list);
+
+/* How code runs on a GPU, from worst to best. */
+enum arch_fit { ARCH_NO, ARCH_THROUGH_PTX, ARCH_NATIVE };
+
+/* `gpu` is a compute capability, written as `sm` is. */
+enum arch_fit arch_serves(struct arch code, int gpu);
+enum arch_fit archs_serve(const struct archs *list, int gpu);

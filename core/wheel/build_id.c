@@ -1,0 +1,38 @@
+#include "wheel/build_id.h"
+
+#include <gelf.h>
+
+static const char *find_in_notes(struct arena *a, Elf_Data *notes)
+{
+	GElf_Nhdr header;
+	size_t name, content;
+
+	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &header, &name, &content));) {
+		const unsigned char *bytes = notes->d_buf;
+		struct buffer hex = { 0 };
+
+		if (header.n_type != NT_GNU_BUILD_ID || header.n_namesz != 4 || memcmp(bytes + name, "GNU", 4) != 0)
+			continue;
+		for (size_t i = 0; i < header.n_descsz; i++)
+			buffer_printf(a, &hex, "%02x", bytes[content + i]);
+		return hex.data;
+	}
+	return NULL;
+}
+
+const char *build_id_read(struct arena *a, int fd)
+{
+	elf_version(EV_CURRENT);
+
+	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+	const char *id = NULL;
+
+	for (Elf_Scn *section = NULL; elf && !id && (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+			id = find_in_notes(a, elf_getdata(section, NULL));
+	}
+	elf_end(elf);
+	return id;
+}

@@ -1,0 +1,18 @@
+/* Writing a wheel again under another name, without recompressing what does not change. */
+#pragma once
+
+#include "wheel/wheel.h"
+
+struct rewrite {
+	struct wheel_name name;
+	const char *torch_minor;  /* pin torch to this, as in "2.13"; or NULL */
+	const char *build_record; /* to embed; or NULL */
+	struct strings exclude;	  /* shell patterns of members to leave out */
+};
+
+/*
+ * Writes the wheel into `dir`, with METADATA, WHEEL, RECORD and the .dist-info and .data folders in step
+ * with the new name. Order, times and modes are fixed, so equal content gives equal bytes.
+ */
+int wheel_rewrite(struct arena *a, const struct wheel *from, const struct rewrite *changes, const char *dir,
+		  const char **path, struct error *err) CHECKED;

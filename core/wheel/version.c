@@ -1,0 +1,104 @@
+#include "wheel/version.h"
+
+#include <stdlib.h>
+
+#include "base/regex.h"
+
+/* Takes the next number, and leaves the cursor where the one after it would start. */
+static unsigned long take_number(const char **cursor)
+{
+	char *end;
+
+	if (!strspn(*cursor, DIGITS))
+		return 0;
+
+	unsigned long number = strtoul(*cursor, &end, 10);
+
+	*cursor = *end == '.' ? end + 1 : "";
+	return number;
+}
+
+int version_compare(const char *x, const char *y)
+{
+	while (strspn(x, DIGITS) || strspn(y, DIGITS)) {
+		unsigned long left = take_number(&x), right = take_number(&y);
+
+		if (left != right)
+			return left < right ? -1 : 1;
+	}
+	return 0;
+}
+
+const char *version_prefix(struct arena *a, const char *version, int parts)
+{
+	struct buffer out = { 0 };
+
+	for (int i = 0; i < parts; i++)
+		buffer_printf(a, &out, "%s%lu", i ? "." : "", take_number(&version));
+	return buffer_text(&out);
+}
+
+const char *version_public(struct arena *a, const char *version)
+{
+	return arena_copy(a, version, strcspn(version, "+"));
+}
+
+const char *version_normalize(struct arena *a, const char *version)
+{
+	static const char *const respellings[][2] = {
+		{ "^v", "" },
+		{ "[-_.]?(?:alpha|a)(?![a-z])[-_.]?(\\d*)", "a0$1" },
+		{ "[-_.]?(?:beta|b)(?![a-z])[-_.]?(\\d*)", "b0$1" },
+		{ "[-_.]?(?:preview|pre|rc|c)(?![a-z])[-_.]?(\\d*)", "rc0$1" },
+		{ "[-_.]?(?:post|rev|r)(?![a-z])[-_.]?(\\d*)|-(\\d+)", ".post0$1$2" },
+		{ "[-_.]?dev[-_.]?(\\d*)", ".dev0$1" },
+		{ "(?<!\\d)0+(?=\\d)", "" },
+	};
+	const char *lower = text_lower(a, version), *local = strchr(lower, '+');
+	const char *public = version_public(a, lower);
+	struct error ignored;
+
+	for (size_t i = 0; i < COUNT_OF(respellings); i++)
+		if (regex_replace(a, respellings[i][0], respellings[i][1], public, &public, &ignored) < 0)
+			return NULL;
+	if (!regex_find(a, "\\A(?:\\d+!)?\\d+(?:\\.\\d+)*(?:(?:a|b|rc)\\d+)?(?:\\.post\\d+)?(?:\\.dev\\d+)?\\z",
+			public))
+		return NULL;
+	if (!local)
+		return public;
+	if (regex_replace(a, "[-_]", ".", local, &local, &ignored) < 0 ||
+	    regex_replace(a, "(?<=[+.])0+(?=\\d+(?:\\.|$))", "", local, &local, &ignored) < 0 ||
+	    !regex_find(a, "\\A\\+[a-z0-9]+(?:\\.[a-z0-9]+)*\\z", local))
+		return NULL;
+	return arena_printf(a, "%s%s", public, local);
+}
+
+static int meets_clause(struct arena *a, const char *version, const char *clause)
+{
+	size_t length = strspn(clause, "<>=!");
+	const char *relation = length ? arena_copy(a, clause, length) : "==";
+	const char *bound = regex_find(a, "\\A *(\\d+(?:\\.\\d+)*)(?:\\.\\*)?\\z", clause + length);
+
+	if (!bound || !text_among(relation, "== != < <= > >="))
+		return -1;
+
+	int order = version_compare(version_prefix(a, version, (int)strings_split(a, bound, ".").n), bound);
+
+	if (text_equal(relation, "!="))
+		return order != 0;
+	return strchr(relation, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
+}
+
+int version_meets(struct arena *a, const char *version, const char *specifier)
+{
+	struct strings clauses = strings_split(a, specifier, ",");
+	int result = clauses.n ? 1 : -1;
+
+	for (size_t i = 0; i < clauses.n; i++) {
+		int met = meets_clause(a, version, text_trim(a, clauses.v[i]));
+
+		if (met < result)
+			result = met;
+	}
+	return result;
+}

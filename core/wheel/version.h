@@ -1,0 +1,19 @@
+/* Versions of Python, torch, CUDA and packages. */
+#pragma once
+
+#include "base/text.h"
+
+/* Compares the leading dotted numbers, where missing ones count as 0. */
+int version_compare(const char *x, const char *y);
+/* Exactly `parts` numbers: "2.13" of "2.13.0+cu130", "2.13.0" of "2.13". */
+const char *version_prefix(struct arena *a, const char *version, int parts);
+/* Without the local part. */
+const char *version_public(struct arena *a, const char *version);
+/* The normal form of PEP 440, or NULL if the text is no version. */
+const char *version_normalize(struct arena *a, const char *version);
+
+/*
+ * Whether the version meets every comma-separated clause: 1, 0, or -1 if the specifier is malformed.
+ * Only as many numbers are compared as a clause has, so 2.13.1 meets "2.13", "==2.13" and "<=2.13".
+ */
+int version_meets(struct arena *a, const char *version, const char *specifier);

@@ -1,0 +1,47 @@
+/* Reading a wheel. Members are streamed; only small text files are held in memory. */
+#pragma once
+
+#include "wheel/name.h"
+
+/* Where cuwheel's build record lies, inside the .dist-info folder. */
+#define WHEEL_BUILD_RECORD "cuwheel.json"
+
+struct wheel_member {
+	const char *name;
+	uint64_t index, size, stored_size;
+	uint32_t crc;
+	bool deflated, executable;
+};
+
+struct wheel {
+	const char *path;
+	struct wheel_name name;
+	struct zip *zip;
+	struct wheel_member *members; /* files only, sorted by name */
+	size_t member_count;
+	const char *dist_info; /* the folder's name */
+	const char *metadata;  /* METADATA's text */
+};
+
+/* The arena closes the wheel. A file that is not a readable wheel is an input error. */
+int wheel_open(struct arena *a, const char *path, struct wheel *wheel, struct error *err) CHECKED;
+const struct wheel_member *wheel_find(const struct wheel *wheel, const char *name);
+
+/* Returns 0 to go on, 1 to stop early, or -1 with the error set. */
+typedef int wheel_sink_fn(const void *bytes, size_t size, void *context, struct error *err);
+
+/* Feeds a member's content to the sink. Its size and CRC are checked unless the sink stops early. */
+int wheel_stream(const struct wheel *wheel, const struct wheel_member *member, wheel_sink_fn *sink, void *context,
+		 struct error *err) CHECKED;
+/* A text file of the .dist-info folder; *text is NULL if there is none. */
+int wheel_read_info(struct arena *a, const struct wheel *wheel, const char *name, const char **text,
+		    struct error *err) CHECKED;
+/* The member's digest as RECORD spells it. */
+int wheel_member_digest(struct arena *a, const struct wheel *wheel, const struct wheel_member *member,
+			const char **digest, struct error *err) CHECKED;
+/* Up to `size` bytes from the member's start; the rest of `head` is zeroed. */
+int wheel_member_head(const struct wheel *wheel, const struct wheel_member *member, void *head, size_t size,
+		      struct error *err) CHECKED;
+/* Unpacks the member into a nameless file that the arena closes. Returns its descriptor, or -1. */
+int wheel_member_spool(struct arena *a, const struct wheel *wheel, const struct wheel_member *member,
+		       struct error *err) CHECKED;
