@@ -1,0 +1,92 @@
+#include <cuwheel/plugin.h>
+
+#include "common/torch_setup.h"
+
+#define DISPATCHER "csrc/causal_conv1d.cpp"
+
+static int patch(const struct cw_host *host, struct cw_job *job)
+{
+	/* The only pin of C++17 is in the branch for ROCm, but forks have one for CUDA too. */
+	return torch_raise_cxx_standard(host, job, "setup.py");
+}
+
+/* The kernel files instantiate each pair <input type, weight type> on a line of its own. */
+static int drop_instantiations(const struct cw_host *host, struct cw_job *job, const char *pair, int per_kernel)
+{
+	static const struct {
+		const char *file;
+		int kernels;
+	} files[] = {
+		{ "csrc/causal_conv1d_fwd.cu", 2 },
+		{ "csrc/causal_conv1d_bwd.cu", 2 },
+		{ "csrc/causal_conv1d_update.cu", 1 },
+	};
+
+	for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+		struct cw_edit edit = {
+			.file = files[i].file,
+			.find = host->format(job, "^template void causal_conv1d_\\w+<%s>\\(.*\\n?", pair),
+			.replace = "",
+			.count = files[i].kernels * per_kernel,
+			.flags = CW_REGEX,
+		};
+
+		if (host->edit(job, &edit) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int trim(const struct cw_host *host, struct cw_job *job)
+{
+	int inputs = 3;
+
+	for (const struct torch_dtype *dtype = torch_dtypes; dtype->name; dtype++) {
+		if (host->option_has(job, "dtypes", dtype->name))
+			continue;
+		if (torch_refuse_dtype(host, job, DISPATCHER, "ITYPE", dtype, "dtypes") < 0 ||
+		    drop_instantiations(host, job, host->format(job, "%s, [\\w:]+", dtype->cxx_type), 3) < 0)
+			return -1;
+		inputs--;
+	}
+	for (const struct torch_dtype *dtype = torch_dtypes; dtype->name; dtype++) {
+		if (host->option_has(job, "weight_dtypes", dtype->name))
+			continue;
+		if (torch_refuse_dtype(host, job, DISPATCHER, "WTYPE", dtype, "weight_dtypes") < 0 ||
+		    drop_instantiations(host, job, host->format(job, "[\\w:]+, %s", dtype->cxx_type), inputs) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int env(const struct cw_host *host, struct cw_job *job)
+{
+	host->set_env(job, "CAUSAL_CONV1D_FORCE_BUILD", "TRUE"); /* or setup.py downloads a released wheel */
+	host->set_env(job, "CAUSAL_CONV1D_SKIP_CUDA_BUILD", "FALSE");
+	host->expect_binary(job, "causal_conv1d_cuda.*");
+	return 0;
+}
+
+static int smoke(const struct cw_host *host, struct cw_job *job)
+{
+	if (host->smoke_import(job, "causal_conv1d_cuda") < 0 || host->smoke_import(job, "causal_conv1d") < 0)
+		return -1;
+	return host->smoke_script(job, "smoke_gpu.py", CW_NEEDS_GPU);
+}
+
+CW_EXPORT const struct cw_plugin cw_plugin = {
+	CW_PLUGIN_HEAD,
+	.name = "causal_conv1d",
+	.summary = "causal-conv1d, with a choice of dtypes",
+	.options =
+		(const struct cw_option[]){
+			{ "dtypes", CW_SET, TORCH_DTYPE_NAMES, TORCH_DTYPE_NAMES, "types of the input", CW_TRIMS },
+			{ "weight_dtypes", CW_SET, TORCH_DTYPE_NAMES, TORCH_DTYPE_NAMES, "types of the weights",
+			  CW_TRIMS },
+			{ 0 },
+		},
+	.patch = patch,
+	.trim = trim,
+	.env = env,
+	.smoke = smoke,
+};

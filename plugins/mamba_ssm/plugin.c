@@ -1,0 +1,109 @@
+#include <cuwheel/plugin.h>
+
+#include "common/torch_setup.h"
+
+#define KERNELS "csrc/selective_scan/selective_scan"
+#define DISPATCHER KERNELS ".cpp"
+#define SET_ATTRIBUTE "[ \\t]*C10_CUDA_CHECK\\(cudaFuncSetAttribute\\("
+
+/*
+ * MSVC refuses a preprocessor conditional inside a macro's argument, and each launcher has one inside the
+ * lambda that it passes to BOOL_SWITCH. Only the branch for CUDA is kept.
+ */
+static int keep_cuda_branch(const struct cw_host *host, struct cw_job *job, const char *file)
+{
+	return host->edit(job, &(struct cw_edit){
+				       .file = file,
+				       .find = "^[ \\t]*#ifndef USE_ROCM\\s*\\n(" SET_ATTRIBUTE
+					       "[^#]*\\n)[ \\t]*#else[^#]*#endif[^\\n]*\\n",
+				       .replace = "$1",
+				       .count = 1,
+				       .flags = CW_REGEX,
+				       .done_if = "48 \\* 1024\\) \\{\\s*\\n" SET_ATTRIBUTE "[^#}]*\\}",
+			       });
+}
+
+static int patch(const struct cw_host *host, struct cw_job *job)
+{
+	if (host->when(job, "platform", "win_*") && (keep_cuda_branch(host, job, KERNELS "_fwd_kernel.cuh") < 0 ||
+						     keep_cuda_branch(host, job, KERNELS "_bwd_kernel.cuh") < 0))
+		return -1;
+	return torch_raise_cxx_standard(host, job, "setup.py");
+}
+
+/* Takes the kernel files whose names match out of the tree, and as many out of setup.py's list. */
+static int drop_files(const struct cw_host *host, struct cw_job *job, const char *pattern)
+{
+	const char *glob = host->format(job, KERNELS "_%s.cu", pattern);
+
+	for (const char *const *file = host->glob(job, glob); *file; file++)
+		if (host->edit(job, &(struct cw_edit){ .file = "setup.py",
+						       .find = host->format(job, "\"%s\",", *file),
+						       .replace = "",
+						       .count = 1 }) < 0)
+			return -1;
+	return host->remove_glob(job, glob);
+}
+
+static int drop_complex(const struct cw_host *host, struct cw_job *job)
+{
+	static const struct torch_dtype complex_weights = { "complex weights", "ComplexFloat", "complex_t" };
+
+	for (const char *const *file = host->glob(job, KERNELS "_fwd_*.cu"); *file; file++) {
+		struct cw_edit edit = { .file = *file,
+					.find = "^template void .*, complex_t>.*",
+					.replace = "",
+					.count = 1,
+					.flags = CW_REGEX };
+
+		if (host->edit(job, &edit) < 0)
+			return -1;
+	}
+	return torch_refuse_dtype(host, job, DISPATCHER, "WTYPE", &complex_weights, "complex") < 0
+		       ? -1
+		       : drop_files(host, job, "bwd_*_complex");
+}
+
+static int trim(const struct cw_host *host, struct cw_job *job)
+{
+	for (const struct torch_dtype *dtype = torch_dtypes; dtype->name; dtype++)
+		if (!host->option_has(job, "dtypes", dtype->name) &&
+		    (torch_refuse_dtype(host, job, DISPATCHER, "ITYPE", dtype, "dtypes") < 0 ||
+		     drop_files(host, job, host->format(job, "*_%s*", dtype->name)) < 0))
+			return -1;
+	return host->option_bool(job, "complex") ? 0 : drop_complex(host, job);
+}
+
+static int env(const struct cw_host *host, struct cw_job *job)
+{
+	host->set_env(job, "MAMBA_FORCE_BUILD", "TRUE"); /* or setup.py downloads a released wheel */
+	/* Newer trees build the extension only when asked to; older ones unless asked not to. */
+	host->set_env(job, "MAMBA_KEEP_CUDA_BUILD", "TRUE");
+	host->set_env(job, "MAMBA_SKIP_CUDA_BUILD", "FALSE");
+	host->expect_binary(job, "selective_scan_cuda.*");
+	return 0;
+}
+
+static int smoke(const struct cw_host *host, struct cw_job *job)
+{
+	/* The package can import without its extension, so that comes first and by its own name. */
+	if (host->smoke_import(job, "selective_scan_cuda") < 0 || host->smoke_script(job, "smoke_package.py", 0) < 0)
+		return -1;
+	return host->smoke_script(job, "smoke_gpu.py", CW_NEEDS_GPU);
+}
+
+CW_EXPORT const struct cw_plugin cw_plugin = {
+	CW_PLUGIN_HEAD,
+	.name = "mamba_ssm",
+	.summary = "mamba-ssm with its selective-scan extension, with a choice of dtypes",
+	.options =
+		(const struct cw_option[]){
+			{ "dtypes", CW_SET, TORCH_DTYPE_NAMES, TORCH_DTYPE_NAMES, "types of the input", CW_TRIMS },
+			{ "complex", CW_BOOL, "true", NULL, "build the kernels for complex weights", CW_TRIMS },
+			{ 0 },
+		},
+	.patch = patch,
+	.trim = trim,
+	.env = env,
+	.smoke = smoke,
+};

@@ -1,0 +1,11 @@
+name: causal-conv1d
+version: 1.7.0
+description: Causal depthwise convolution in one dimension
+plugin: causal_conv1d
+source:
+  pypi: causal-conv1d
+  sha256: 3202758494eaa7b597ce1c282dfa188889506bfcb92cad3c407d26736bfcd32b
+archs: "8.0;9.0;10.0;12.0"
+build:
+  requires: [packaging]
+  job_memory: 2GB
