@@ -53,6 +53,8 @@ static int run_cached(struct launch *l, const struct command *command, bool *reu
 		    arena_printf(a, "CCACHE_DIR=%s", l->policy.cache_dir), arena_printf(a, MISS_MARKER "=%s", marker));
 	environ_update(a, &l->env, &settings);
 	environ_set(a, &l->env, "CCACHE_DISABLE", NULL);
+	/* ccache takes most -gencode flags for -g, and would then hash the current folder. */
+	environ_set(a, &l->env, "CCACHE_NOHASHDIR", "1");
 	environ_prepend(a, &l->env, "PATH", path_join(a, l->policy.work, "miss"));
 	strings_push(a, &argv, l->policy.ccache);
 	strings_extend(a, &argv, &command->argv);

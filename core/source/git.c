@@ -48,7 +48,7 @@ int git_source_resolve(struct arena *a, const char *url, const char *ref, const 
 	bool is_full = strlen(ref) == GIT_OID_HEXSZ && text_only(ref, HEX_DIGITS);
 	int rc = is_full ? 0 : resolve(&scratch, url, ref, &ref, err);
 
-	*commit = text_lower(a, ref);
+	*commit = rc == 0 ? text_lower(a, ref) : NULL;
 	arena_release(&scratch);
 	return rc;
 }

@@ -25,8 +25,13 @@ int torch_refuse_dtype(const struct cw_host *host, struct cw_job *job, const cha
 {
 	struct cw_edit edit = { .file = file, .count = 1, .flags = CW_REGEX };
 
-	edit.find = host->format(job, "(\\(%s == at::ScalarType::%s\\) *\\{)[\\s\\\\]+using \\w+ = [^;]+;[\\s\\\\]+__VA_ARGS__\\(\\);", variable, dtype->scalar_type);
-	edit.replace = host->format(job, "$1 TORCH_CHECK(false, #NAME, \": this wheel was built without %s; change the recipe's option '%s'\");", dtype->name, option);
+	edit.find = host->format(
+		job, "(\\(%s == at::ScalarType::%s\\) *\\{)[\\s\\\\]+using \\w+ = [^;]+;[\\s\\\\]+__VA_ARGS__\\(\\);",
+		variable, dtype->scalar_type);
+	edit.replace = host->format(
+		job,
+		"$1 TORCH_CHECK(false, #NAME, \": this wheel was built without %s; change the recipe's option '%s'\");",
+		dtype->name, option);
 	host->left_out(job, host->format(job, "%s: %s", option, dtype->name));
 	return host->edit(job, &edit);
 }
