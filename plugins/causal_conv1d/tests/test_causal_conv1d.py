@@ -1,0 +1,58 @@
+"""The plugin, on the real sdist."""
+
+import re
+
+import pytest
+from support import PYTHON, device_code, install_and_run, member, other_python, record_of
+
+IMPORT = "import torch, causal_conv1d_cuda, causal_conv1d; print(causal_conv1d_cuda.causal_conv1d_fwd.__name__)"
+
+
+def test_dispatch_and_kernels_agree_after_trimming(cuwheel):
+    tree = cuwheel.source("causal-conv1d", "--set", "options={dtypes: [bf16], weight_dtypes: [fp32, bf16]}")
+    kernels = "".join(file.read_text() for file in tree.glob("csrc/*.cu"))
+    assert set(re.findall(r"^template void \w+<(.*)>\(", kernels, re.MULTILINE)) == {
+        "at::BFloat16, float",
+        "at::BFloat16, at::BFloat16",
+    }
+    dispatcher = (tree / "csrc/causal_conv1d.cpp").read_text()
+    assert re.findall(r"using input_t = (.*);", dispatcher) == ["at::BFloat16"]
+    assert re.findall(r"using weight_t = (.*);", dispatcher) == ["at::BFloat16", "float"]
+    assert re.findall(r"without (\w+); .* '(\w+)'", dispatcher) == [
+        ("fp16", "dtypes"),
+        ("fp32", "dtypes"),
+        ("fp16", "weight_dtypes"),
+    ]
+
+
+@pytest.mark.upstream
+@pytest.mark.parametrize(
+    ("torch", "archs", "expected"),
+    [("2.13.0", "9.0", {"sm_90": 3}), ("2.14.1", "8.0+PTX", {"sm_80": 3, "compute_80": 3})],
+)
+def test_real_build(cuwheel, torch, archs, expected):
+    flags = ["causal-conv1d", "--torch", torch, "--archs", archs]
+    first, second = cuwheel.json("build", *flags, "--python", f"{PYTHON},{other_python()}")["cells"]
+    assert device_code(member(first["wheel"], ".so")) == expected
+    assert second["compiles"]["cuda"] == {"compiled": 0, "reused": 3}
+    for installer in ["pip", "uv"]:
+        said = install_and_run(
+            cuwheel.dir / installer, installer, first["wheel"], IMPORT, requirements=[f"torch=={torch}"]
+        )
+        assert said == "causal_conv1d_fwd\n"
+    assert cuwheel.build(*flags)["status"] == "cached"
+
+
+@pytest.mark.upstream
+def test_trimmed_build(cuwheel):
+    wheel = cuwheel.build("causal-conv1d", "--archs", "9.0", "--set", "options={dtypes: bf16, weight_dtypes: fp32}")[
+        "wheel"
+    ]
+    assert "TRUE.trimmed-" in wheel
+    assert record_of(wheel)["left_out"] == [
+        "dtypes: fp16",
+        "dtypes: fp32",
+        "weight_dtypes: bf16",
+        "weight_dtypes: fp16",
+    ]
+    assert b"built without fp16; change the recipe's option 'dtypes'" in member(wheel, ".so")

@@ -1,0 +1,46 @@
+"""pytest fixtures, for tests/ and for the tests in each plugin's folder."""
+
+import functools
+import http.server
+import threading
+
+import pytest
+
+pytest.register_assert_rewrite("support")
+
+from support import Cuwheel  # noqa: E402
+
+
+@pytest.fixture
+def cuwheel(tmp_path, request):
+    program = Cuwheel(tmp_path)
+    if request.node.get_closest_marker("upstream"):
+        program.share("ccache")  # so that a long build that was stopped goes on where it was
+    yield program
+    assert [report.read_text() for report in program.reports.iterdir()] == []
+    # Beside ASan, gcc's UBSan writes to stderr whatever it is told.
+    assert [log for log in program.home.glob("logs/*") if b": runtime error: " in log.read_bytes()] == []
+
+
+class Files(http.server.SimpleHTTPRequestHandler):
+    """Serves a folder. The server's `fault`, if it returns true, has answered a request in its own way."""
+
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers))
+        if not self.server.fault(self):
+            super().do_GET()
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def web(tmp_path):
+    folder = tmp_path / "www"
+    folder.mkdir()
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Files, directory=folder)) as server:
+        server.dir, server.url = folder, f"http://127.0.0.1:{server.server_port}"
+        server.requests, server.fault = [], lambda request: False
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield server
+        server.shutdown()

@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(thrice LANGUAGES CXX CUDA)
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+python_add_library(thrice MODULE WITH_SOABI module.cpp kernel.cu)
+set_target_properties(thrice PROPERTIES CUDA_ARCHITECTURES "75;86")
+install(TARGETS thrice DESTINATION .)

@@ -1,0 +1,4 @@
+__global__ void thrice(float *x)
+{
+	x[threadIdx.x] *= 3.0f;
+}

@@ -1,0 +1,115 @@
+"""Build environments, and what `doctor` finds before one is needed."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import device_code, edit, make_index, make_wheel, member, record_of, write
+
+
+def failed(cuwheel, *flags, status=1, **options):
+    """The doctor's failed checks. `build` must stop on the same ones."""
+    cell = cuwheel.cell("doctor", "tiny", *flags, status=status, **options)
+    assert cuwheel.failure("tiny", *flags, status=status, **options).split(":")[0] == cell["error"].split(":")[0]
+    return {check["name"]: check["detail"] for check in cell["checks"] if check["result"] == "fail"}
+
+
+def test_a_sound_machine(cuwheel):
+    cuwheel.package(build={"headers": "cuda_runtime.h"})
+    assert "ready to build" in cuwheel("doctor", "tiny").stdout
+
+
+def test_torch_of_another_cuda_major(cuwheel):
+    cuwheel.package(torch="2.10.0")
+    assert "torch 2.10.0 is built for CUDA 12.8, but the cell is for CUDA 13" in failed(cuwheel)["requirements"]
+
+
+def test_toolkit_of_another_major(cuwheel):
+    cuwheel.package()
+    nvcc = write(cuwheel.dir / "old/bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
+    nvcc.chmod(0o755)
+    problem = failed(cuwheel, "--cuda", "13.0", env={"CUDA_HOME": cuwheel.dir / "old"})["cuda"]
+    assert "CUDA_HOME holds nvcc 11.8.89; point it at a CUDA 13 toolkit" in problem
+    on_path = {"CUDA_HOME": None, "PATH": f"{nvcc.parent}:{cuwheel.env['PATH']}"}
+    assert "nvcc 13." in cuwheel("doctor", "tiny", "--cuda", "13.0", env=on_path).stdout
+
+
+def test_gcc_newer_than_nvcc_accepts(cuwheel):
+    cuwheel.package()
+    script = write(cuwheel.dir / "path/g++", "#!/bin/sh\necho 99.1.0\n")
+    script.chmod(0o755)
+    assert (
+        "gcc 99.1.0 is newer than this nvcc accepts; install g++-"
+        in failed(cuwheel, env={"CXX": script})["host-compiler"]
+    )
+    assert "/g++-" in cuwheel("doctor", "tiny").stdout
+
+
+def test_all_problems_are_reported_at_once(cuwheel):
+    cuwheel.package(build={"headers": "cudnn_of_the_future.h", "disk": "900TB", "requires": ["pip==0.0.0.1"]})
+    problems = failed(cuwheel)
+    assert "cudnn_of_the_future.h is missing; install" in problems["headers"]
+    assert "needs 900.0 TB" in problems["disk"]
+    assert "pip==0.0.0.1" in problems["requirements"]
+
+
+def test_missing_python(cuwheel):
+    cuwheel.package()
+    assert "Python 3.99 is neither on PATH" in failed(cuwheel, "--python", "3.99")["python"]
+
+
+def test_a_missing_toolkit_is_installed(cuwheel):
+    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+        pytest.skip("needs mount namespaces, to hide the toolkit")
+    cuwheel.package()
+    toolkits = {path.resolve() for path in Path("/usr/local").glob("cuda*")}
+    toolkits |= {Path(nvcc).resolve().parent.parent for nvcc in [shutil.which("nvcc")] if nvcc} - {Path("/usr")}
+    hide = "".join(f"mount -t tmpfs none '{folder}' && " for folder in toolkits)
+    cell = cuwheel.build(
+        "tiny", prefix=["unshare", "-rm", "sh", "-c", hide + 'exec "$@"', "-"], env={"CUDA_HOME": None}
+    )
+    assert device_code(member(cell["wheel"], ".so")) == {"sm_90": 1}
+
+
+def stand_in_torch(folder, version):
+    files = {"torch/__init__.py": "", "torch/version.py": f"__version__ = {version!r}\ncuda = None\n"}
+    return make_wheel(folder, f"torch-{version}-py3-none-any.whl", files)
+
+
+def test_the_cells_torch_from_a_configured_index_is_the_one_compiled_against(cuwheel, web):
+    make_index(web.dir / "cpu", *(stand_in_torch(cuwheel.dir, version) for version in ["1.98.0+cpu", "1.99.0+cpu"]))
+    steps = "import torch.version; open('out/seen', 'w').write(torch.version.__version__)"
+    source = cuwheel.pure_package(steps, torch="1.98.0")
+    edit(source / "pyproject.toml", "requires = []", 'requires = ["torch>=1.99"]')
+    index = web.url.replace("//", "//me:hunter2@") + "/{cuda_tag}/simple"
+    cell = cuwheel.build("tiny", "--torch-index", index)
+    assert member(cell["wheel"], "seen") == b"1.98.0+cpu"
+    assert "hunter2" not in Path(cell["log"]).read_text() + str(record_of(cell["wheel"]))
+
+
+def test_environments_use_pips_mirror_survive_dropped_downloads_and_are_shared(cuwheel, web):
+    name = f"helper{os.getpid()}x{web.server_port}"  # new to uv's cache
+    make_index(web.dir, make_wheel(cuwheel.dir, f"{name}-1-py3-none-any.whl", {"helper.py": ""}))
+    cuwheel.pure_package("import helper, sys; open('out/prefix', 'w').write(sys.prefix)")
+    cuwheel("doctor", "tiny")  # installs the tools from the usual index
+    web.fault = lambda request: len(web.requests) <= 2
+    env = {
+        "PIP_CONFIG_FILE": write(cuwheel.dir / "pip.conf", f"[global]\nindex-url = {web.url}/simple\n"),
+        "UV_HTTP_RETRIES": 0,
+    }
+    cells = [
+        cuwheel.build("tiny", "--set", f"build.requires={name}", "--set", f"label={label}", env=env) for label in "ab"
+    ]
+    assert member(cells[0]["wheel"], "prefix") == member(cells[1]["wheel"], "prefix")
+
+
+def test_what_the_backend_asks_for_is_installed(cuwheel):
+    source = cuwheel.pure_package(
+        "import packaging; assert SETTINGS == {'a.b': 'c'}", build={"config_settings": {"a.b": "c"}}
+    )
+    with (source / "backend.py").open("a") as backend:
+        backend.write("\ndef get_requires_for_build_wheel(config_settings):\n    return ['packaging']\n")
+    assert record_of(cuwheel.build("tiny")["wheel"])["environment"][0].startswith("packaging==")
+    assert cuwheel.build("tiny")["status"] == "cached"

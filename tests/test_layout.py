@@ -1,0 +1,27 @@
+"""The rules of docs/architecture.md."""
+
+import re
+
+from support import ROOT
+
+LAYERS = ["base", "wheel", "plugin", "recipe", "cell", "toolchain", "source", "verify", "compile", "build", "cli"]
+
+
+def test_folders_depend_only_on_those_below():
+    for file in (ROOT / "core").glob("*/*.[ch]"):
+        for used in re.findall(r'#include "(\w+)/', file.read_text()):
+            assert LAYERS.index(used) <= LAYERS.index(file.parent.name), f"{file} includes {used}"
+
+
+def test_the_core_names_no_upstream():
+    names = [path.parent.name for path in ROOT.glob("plugins/*/plugin.c")]
+    pattern = re.compile("|".join(name.replace("_", ".?") for name in names), re.IGNORECASE)
+    files = [file for file in (ROOT / "core").rglob("*") if file.suffix in [".c", ".h", ".py"]]
+    assert [file for file in files if pattern.search(file.read_text())] == []
+
+
+def test_every_recipe_key_is_in_the_manual():
+    manual = (ROOT / "docs/recipes.md").read_text()
+    keys = re.findall(r'^\t(?:[A-Z_]+\(|\{ \.key = )"(\w+)"', (ROOT / "core/recipe/keys.c").read_text(), re.MULTILINE)
+    assert len(keys) > 40
+    assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)] == []

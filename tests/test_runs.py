@@ -1,0 +1,134 @@
+"""The command line, progress, deadlines and interruptions."""
+
+import contextlib
+import json
+import os
+import pty
+import re
+import signal
+from pathlib import Path
+
+import pytest
+from support import PURE, ROOT, wait_until, write
+
+# A grandchild that leaves its process group and ignores polite requests.
+HANG = """
+import os, signal, time
+if not os.path.exists({marker!r}):
+    print("last words")
+    if os.fork() == 0:
+        os.setsid()
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        open({marker!r} + ".new", "w").write(str(os.getpid()))
+        os.rename({marker!r} + ".new", {marker!r})
+    time.sleep(300)
+"""
+
+
+def is_running(marker):
+    return Path("/proc", marker.read_text()).exists()
+
+
+def test_deadline_ends_the_whole_tree_and_keeps_finished_objects(cuwheel):
+    marker = cuwheel.dir / "pid"
+    steps = cuwheel.package() / "steps.py"
+    steps.write_text(steps.read_text() + HANG.format(marker=str(marker)))
+    cuwheel.recipe("later", label="later")
+    for seconds in [8, 30, 120]:  # longer, on a machine too busy to get that far
+        cells = cuwheel.json("build", "tiny", "later", "--deadline", seconds, status=124)["cells"]
+        if marker.exists():
+            break
+    assert [(cell["status"], cell["error"]) for cell in cells] == [("failed", "the deadline passed")] * 2
+    assert (is_running(marker), cuwheel.wheels()) == (False, [])
+    assert "last words" in Path(cells[0]["log"]).read_text()
+    assert cuwheel.build("tiny")["compiles"]["cuda"] == {"compiled": 0, "reused": 1}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_leaves_a_log_and_no_process(cuwheel, number):
+    marker = cuwheel.dir / "pid"
+    cuwheel.pure_package(HANG.format(marker=str(marker)))
+    with cuwheel.start("build", "tiny") as process:
+        wait_until(marker.exists)
+        process.send_signal(number)
+        process.communicate()
+    assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
+    wait_until(lambda: not is_running(marker))
+    [log] = cuwheel.home.glob("logs/*")
+    assert "last words" in log.read_text()
+    assert cuwheel.build("tiny")["status"] == "built"
+    assert list(cuwheel.home.glob("work/*")) == []
+
+
+def test_two_runs_build_a_cell_once(cuwheel):
+    cuwheel.pure_package("import time; time.sleep(1)")
+    runs = [cuwheel.start("build", "tiny", "--json") for _ in range(2)]
+    assert sorted(json.loads(run.communicate()[0])["cells"][0]["status"] for run in runs) == ["built", "cached"]
+
+
+def test_one_failure_leaves_the_others_running(cuwheel):
+    cuwheel.pure_package("import os; assert 'BREAK' not in os.environ, 'broken on purpose'")
+    cuwheel.recipe("bad", label="bad", build={"env": {"BREAK": "1"}}, **PURE)
+    result = cuwheel("build", "bad", "tiny", status=1)
+    assert "AssertionError: broken on purpose" in result.stderr
+    assert result.stdout.splitlines() == [str(cuwheel.out / name) for name in cuwheel.wheels()] != []
+
+
+def test_progress_is_one_line_on_a_terminal_and_plain_in_ci(cuwheel):
+    steps = cuwheel.package() / "steps.py"
+    steps.write_text(steps.read_text() + "import time; time.sleep(1)\n")
+    shown = {}
+    for ci in [None, "true"]:
+        reader, terminal = pty.openpty()
+        shown[ci] = b""
+        with cuwheel.start("build", "tiny", "--force", env={"TERM": "xterm", "CI": ci}, stderr=terminal):
+            os.close(terminal)
+            with contextlib.suppress(OSError):
+                while chunk := os.read(reader, 4096):
+                    shown[ci] += chunk
+        os.close(reader)
+    assert re.search(rb"\r\x1b\[Ktiny/\S+: compile, 1 file done, 0 reused", shown[None])
+    assert shown[None].count(b"\n") == 1
+    assert (b": compile" in shown["true"], b"\x1b" in shown["true"]) == (True, False)
+
+
+def test_jobs(cuwheel):
+    cuwheel.package(build={"job_memory": "2GB"})
+    for flags, env, jobs in [
+        ([], {"MAX_JOBS": 5}, 5),
+        (["--jobs", 3], {"MAX_JOBS": 5}, 3),
+        (["--jobs", 9, "--memory", "5G"], {}, 2),
+    ]:
+        assert f" {jobs} at once" in cuwheel("doctor", "tiny", *flags, env=env).stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["biuld"], "did you mean 'build'?"),
+        (["build", "--arch", "9.0"], "did you mean --archs?"),
+        (["build", "--archs"], "--archs needs a value"),
+        (["build"], "name a recipe"),
+        (["build", "mamba"], "did you mean 'mamba-ssm'?"),
+        (["build", "mamba-ssm", "--python", "3.1"], "not a Python version"),
+        (["build", "mamba-ssm", "--platform", "macos"], "is not one of"),
+        (["build", "mamba-ssm", "--jobs", "0"], "not a number"),
+        (["build", "mamba-ssm", "--deadline", "soon"], "not a time"),
+    ],
+)
+def test_wrong_usage(cuwheel, arguments, words):
+    assert words in cuwheel.refusal(*arguments)
+    assert words in json.loads(cuwheel(arguments[0], "--json", *arguments[1:], status=2).stdout)["error"]
+
+
+def test_an_output_folder_that_is_a_file_is_found_before_the_build(cuwheel):
+    cuwheel.pure_package()
+    assert "pass another --out" in cuwheel.failure("tiny", "--out", write(cuwheel.dir / "file", ""), status=2)
+
+
+def test_every_flag_is_in_the_manual(cuwheel):
+    manual = (ROOT / "docs/commands.md").read_text()
+    for command in re.findall(r"^  (\w+) ", cuwheel("--help").stdout, re.MULTILINE):
+        assert f"`{command}" in manual
+        for flag in re.findall(r"^  (--[\w-]+)", cuwheel(command, "--help").stdout, re.MULTILINE):
+            assert f"`{flag}" in manual
