@@ -113,3 +113,13 @@ def test_what_the_backend_asks_for_is_installed(cuwheel):
         backend.write("\ndef get_requires_for_build_wheel(config_settings):\n    return ['packaging']\n")
     assert record_of(cuwheel.build("tiny")["wheel"])["environment"][0].startswith("packaging==")
     assert cuwheel.build("tiny")["status"] == "cached"
+
+
+def test_another_index_in_a_configuration_file_means_another_environment(cuwheel):
+    cuwheel.pure_package("import shutil, helper; shutil.copy(helper.__file__, 'out')", build={"requires": "helper"})
+    cuwheel("doctor", "tiny", "--set", "build.requires=[]")  # installs the tools from the usual index
+    for version in "12":
+        wheel = make_wheel(cuwheel.dir / version, f"helper-{version}-py3-none-any.whl", {"helper.py": version})
+        config = write(cuwheel.dir / "pip.conf", f"[global]\nno-index = true\nfind-links = {wheel.parent}\n")
+        cell = cuwheel.build("tiny", env={"PIP_CONFIG_FILE": config, "PIP_FIND_LINKS": None})
+        assert member(cell["wheel"], "helper.py") == version.encode()

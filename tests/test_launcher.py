@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import PYTHON, cuobjdump, device_code, edit, make_wheel, member, other_python, write
+from support import PYTHON, cuobjdump, device_code, edit, make_wheel, member, other_python, run, sha256, write
 
 
 def library(cell):
@@ -13,7 +13,7 @@ def library(cell):
 
 
 def answer(cuwheel, cell):
-    path = write(cuwheel.dir / f"loaded/{cell['key']}.so", library(cell))
+    path = write(cuwheel.dir / f"loaded/{sha256(cell['wheel'])}.so", library(cell))
     return ctypes.CDLL(str(path)).answer()
 
 
@@ -144,3 +144,72 @@ def test_failure_shows_the_first_real_error_and_the_log(cuwheel):
     assert 'error.cu(3): error: identifier "first_mistake" is undefined' in message
     assert "second_mistake" not in message
     assert "second_mistake" in Path(message.split("log: ")[1].strip()).read_text()
+
+
+HOST_STEPS = """
+    import os, subprocess
+    subprocess.run([os.environ["CC"], "-fPIC", "-Igenerated", "-Ifixed", "-c", "host.c", "-o", "host.o"], check=True)
+    subprocess.run([os.environ["CC"], "-shared", "host.o", "-o", "out/libtiny.so"], check=True)
+"""
+
+
+def host_package(cuwheel, code, before=""):
+    source = cuwheel.package(steps=f"\n    {before}{HOST_STEPS}", cuda=False)
+    write(source / "host.c", code)
+    return source
+
+
+@pytest.mark.parametrize("place", ["host.c", "embed.h"])
+def test_files_that_the_assembler_reads_are_not_missed(cuwheel, place):
+    embed = 'asm(".data; value: .incbin \\"value.bin\\"; .text");'
+    embed += 'extern __attribute__((visibility("hidden"))) char value;\n'
+    source = host_package(
+        cuwheel, (embed if place == "host.c" else '#include "embed.h"\n') + "int answer() { return value; }"
+    )
+    write(source / "embed.h", embed if place == "embed.h" else "")
+    for value in [1, 2]:
+        write(source / "value.bin", bytes([value]))
+        assert answer(cuwheel, cuwheel.build("tiny")) == value
+
+
+def test_a_header_that_the_build_generates_is_noticed(cuwheel):
+    before = (
+        "import os; os.mkdir('generated'); 'TUNED' in os.environ and open('generated/value', 'w').write('return 2;')"
+    )
+    write(host_package(cuwheel, "int answer() {\n#include <value>\n}", before) / "fixed/value", "return 1;")
+    assert answer(cuwheel, cuwheel.build("tiny")) == 1
+    assert answer(cuwheel, cuwheel.build("tiny", "--set", "build.env.TUNED=1")) == 2
+
+
+def test_headers_of_the_machine_that_appear_or_change_are_noticed(cuwheel):
+    host_package(cuwheel, "int answer() {\n#if __has_include(<value.h>)\n#include <value.h>\n#endif\nreturn 0; }")
+    cuwheel.env["CPATH"] = write(cuwheel.dir / "include/other.h", "").parent
+    assert answer(cuwheel, cuwheel.build("tiny")) == 0
+    for value, flags in [(1, ["--force"]), (22, [])]:
+        write(cuwheel.dir / "include/value.h", f"return {value};\n")
+        assert answer(cuwheel, cuwheel.build("tiny", *flags)) == value
+    assert cuwheel.build("tiny", "--recompile")["compiles"]["host"] == {"compiled": 1, "reused": 0}
+
+
+def test_objects_left_in_a_local_source_are_not_linked(cuwheel):
+    source = cuwheel.package(steps="import subprocess; subprocess.run('make', check=True)", cuda=False)
+    write(source / "Makefile", b"out/libtiny.so: host.o\n\t$(CC) -shared $^ -o $@\n")
+    write(source / "host.c", "int answer() { return 1; }")
+    run("make", "host.o", cwd=source)
+    write(source / "host.c", "int answer() { return 2; }")
+    assert answer(cuwheel, cuwheel.build("tiny")) == 2
+
+
+@pytest.mark.skipif(not shutil.which("clang"), reason="needs clang")
+def test_c_compiler_of_another_kind(cuwheel):
+    host_package(cuwheel, "int answer() { return __clang__; }")
+    assert answer(cuwheel, cuwheel.build("tiny", env={"CC": "clang"})) == 1
+
+
+def test_the_users_own_flags_are_heeded_or_refused(cuwheel):
+    cuwheel.package()
+    assert ".debug_line" in cuobjdump(library(cuwheel.build("tiny", env={"NVCC_APPEND_FLAGS": "-lineinfo"})), "-elf")
+    assert "variable CXX" in cuwheel.failure("tiny", env={"NVCC_APPEND_FLAGS": "-ccbin g++"}, status=2)
+    assert "is set from the key archs" in cuwheel.refusal(
+        "build", "tiny", "--set", "build.env.TORCH_CUDA_ARCH_LIST=8.0"
+    )

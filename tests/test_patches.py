@@ -49,3 +49,8 @@ def test_marker_shows_that_upstream_has_the_change(cuwheel):
 def test_empty_and_escaping_patches_are_errors(cuwheel, diff):
     set_up(cuwheel, "", diff)
     assert "fix.patch does not apply" in cuwheel.cell("source", "tiny", status=1)["error"]
+
+
+def test_a_patch_is_not_applied_twice(cuwheel):
+    set_up(cuwheel, "one\ntwo\nnew\n", HEADERS["git"] + "@@ -1,2 +1,3 @@\n one\n two\n+new\n")
+    assert "already has the change" in cuwheel.cell("source", "tiny", status=1)["error"]

@@ -132,3 +132,25 @@ def test_every_flag_is_in_the_manual(cuwheel):
         assert f"`{command}" in manual
         for flag in re.findall(r"^  (--[\w-]+)", cuwheel(command, "--help").stdout, re.MULTILINE):
             assert f"`{flag}" in manual
+
+
+def test_other_files_in_the_state_folder_are_left_alone(cuwheel):
+    cuwheel.pure_package()
+    files = [write(cuwheel.home / name, "mine") for name in ["work/notes", "work/thesis/lock", "objects/notes"]]
+    cuwheel.build("tiny", "--compile-cache", cuwheel.home / "objects")
+    assert [file.read_text() for file in files] == ["mine"] * 3
+    assert not (cuwheel.home / "objects/CACHEDIR.TAG").exists()
+
+
+def test_a_smoke_test_that_leaves_a_process_behind(cuwheel):
+    marker = cuwheel.dir / "pid"
+    code = f"import subprocess; open({str(marker)!r}, 'w').write(str(subprocess.Popen(['sleep', '300']).pid))"
+    cuwheel.pure_package(smoke={"scripts": str(write(cuwheel.dir / "leave.py", code))})
+    assert (cuwheel.build("tiny", "--deadline", 200)["status"], is_running(marker)) == ("built", False)
+
+
+def test_gpu_tests_run_once_there_is_a_gpu(cuwheel):
+    cuwheel.pure_package(smoke={"gpu_scripts": str(write(cuwheel.dir / "gpu.py", ""))})
+    for answer, result in [("exit 1", "skipped"), ("echo 9.0", "pass")]:
+        write(cuwheel.dir / "path/nvidia-smi", f"#!/bin/sh\n{answer}\n").chmod(0o755)
+        assert cuwheel.build("tiny")["checks"][-1]["result"] == result

@@ -66,7 +66,9 @@ def test_server_errors_are_retried_and_a_server_without_ranges_works(cuwheel, we
 
 
 def test_missing_file_is_not_retried_and_credentials_stay_out_of_the_log(cuwheel, web):
-    cuwheel.recipe(source={"url": web.url.replace("//", "//me:hunter2@") + "/gone", "sha256": "0" * 64})
+    cuwheel.recipe(
+        source={"url": web.url.replace("//", "//me:hunter2@") + "/gone?private_token=hunter2", "sha256": "0" * 64}
+    )
     cell = cuwheel.cell("source", "tiny", status=1)
     assert ("404" in cell["error"], len(web.requests)) == (True, 1)
     assert "hunter2" not in cell["error"] + Path(cell["log"]).read_text()
@@ -119,9 +121,10 @@ def test_local_source_is_never_written_to(cuwheel):
     assert {path: sha256(path) for path in source.iterdir()} == before
 
 
-def test_output_inside_a_local_source_is_no_part_of_it(cuwheel):
+@pytest.mark.parametrize("out", ["tiny/wheels", "tiny"])
+def test_output_inside_a_local_source_is_no_part_of_it(cuwheel, out):
     cuwheel.pure_package()
-    assert [cuwheel.build("tiny", "--out", "tiny/wheels")["status"] for _ in range(2)] == ["built", "cached"]
+    assert [cuwheel.build("tiny", "--out", out)["status"] for _ in range(2)] == ["built", "cached"]
 
 
 @pytest.mark.parametrize("place", ["path", "url", "index"])
@@ -134,3 +137,22 @@ def test_rehosted_wheel(cuwheel, web, place):
     cell = cuwheel.build("tiny", env={"PIP_INDEX_URL": f"{web.url}/simple"})
     assert (cell["id"], Path(cell["wheel"]).name) == ("tiny/py3-none-any", wheel.name)
     assert record_of(cell["wheel"])["inputs"]["source"]["sha256"] == sha256(wheel)
+
+
+def test_what_a_local_source_leaves_out(cuwheel):
+    source = cuwheel.dir / "tiny"
+    kept = ["build/script.py", "csrc/CMakeLists.txt"]
+    for name in [
+        *kept,
+        "csrc/CMakeCache.txt",
+        "csrc/a.o",
+        "cmake-out/CMakeCache.txt",
+        "cmake-out/x",
+        "venv/pyvenv.cfg",
+    ]:
+        write(source / name, "")
+    (source / "data").symlink_to(cuwheel.home)
+    cuwheel.recipe()
+    assert "list it in source.exclude" in cuwheel.cell("source", "tiny", status=2)["error"]
+    tree = cuwheel.source("tiny", "--set", "source.exclude=data")
+    assert sorted(str(path.relative_to(tree)) for path in tree.rglob("*") if path.is_file()) == kept

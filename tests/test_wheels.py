@@ -108,3 +108,10 @@ def test_secrets_reach_neither_build_nor_smoke_test_nor_log(cuwheel):
     cell = cuwheel.build("tiny", env=secrets | {"ftp_proxy": "http://me:hunter2@127.0.0.1:9"})
     log = Path(cell["log"]).read_text()
     assert (log.count("'PYTHONUNBUFFERED'"), "hunter2" in log) == (2, False)
+
+
+def test_credentials_in_a_recipe_stay_out_of_the_record(cuwheel):
+    url = "https://me:hunter2@127.0.0.1/x?a=1&access_token=hunter2"
+    cuwheel.pure_package(build={"env": {"A": url}, "config_settings": {"a": url}})
+    build = record_of(cuwheel.build("tiny")["wheel"])["inputs"]["build"]
+    assert [build["env"]["A"], build["config_settings"]["a"]] == ["https://127.0.0.1/x?a=1&access_token="] * 2

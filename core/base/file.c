@@ -197,6 +197,15 @@ int file_copy(const char *from, const char *to, struct error *err)
 	return rc;
 }
 
+int file_copy_time(const char *from, const char *to, struct error *err)
+{
+	struct stat info;
+
+	if (stat(from, &info) < 0 || utimensat(AT_FDCWD, to, (struct timespec[]){ info.st_atim, info.st_mtim }, 0) < 0)
+		return error_errno(err, "can't set the time of %s", to);
+	return 0;
+}
+
 int file_symlink(const char *target, const char *path, struct error *err)
 {
 	struct arena a = { 0 };

@@ -5,6 +5,9 @@
 #include "base/dir.h"
 #include "base/environ.h"
 
+/* Also marks a folder as ours: the state folder may be one that the user keeps other things in. */
+#define SCRATCH_LOCK "cuwheel-scratch.lock"
+
 static const char *state_home(struct arena *a)
 {
 	const char *own = environ_value("CUWHEEL_HOME"), *cache = environ_value("XDG_CACHE_HOME");
@@ -54,11 +57,13 @@ static int create_scratch(struct arena *a, const char *work, const char *name, c
 	for (size_t i = 0; i < others.n; i++) {
 		const char *other = path_join(a, work, others.v[i]);
 
-		if (!file_is_locked(path_join(a, other, "lock")))
+		const char *lock = path_join(a, other, SCRATCH_LOCK);
+
+		if (file_exists(lock) && !file_is_locked(lock))
 			dir_remove(other);
 	}
 	if (dir_create_unique(a, arena_printf(a, "%s/%s-", work, name), path, err) < 0 ||
-	    file_lock(a, path_join(a, *path, "lock"), err) < 0)
+	    file_lock(a, path_join(a, *path, SCRATCH_LOCK), err) < 0)
 		return -1;
 
 	char *real = path_real(a, *path);

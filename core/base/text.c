@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "base/regex.h"
+
 bool text_equal(const char *x, const char *y)
 {
 	return x && y ? strcmp(x, y) == 0 : x == y;
@@ -94,19 +96,17 @@ char *text_bytes(struct arena *a, uint64_t bytes)
 	return arena_printf(a, "%.1f %s", value, units[unit]);
 }
 
-char *text_without_credentials(struct arena *a, const char *text)
+const char *text_without_credentials(struct arena *a, const char *text)
 {
-	struct buffer out = { 0 };
+	struct error ignored;
 
-	for (const char *scheme; (scheme = strstr(text, "://"));) {
-		const char *host = scheme + 3;
-		const char *at = memrchr(host, '@', strcspn(host, "/ \n"));
-
-		buffer_add(a, &out, text, (size_t)(host - text));
-		text = at ? at + 1 : host;
-	}
-	buffer_add(a, &out, text, strlen(text));
-	return out.data;
+	if (!strstr(text, "://"))
+		return text;
+	if (regex_replace(
+		    a, "(://)[^/\\s\"]*@|([?&][\\w.-]*(?i:token|key|secret|passw|sig|cred|auth)[\\w.-]*=)[^&#\\s\"']+",
+		    "$1$2", text, &text, &ignored) < 0)
+		return "(a text with a URL)";
+	return text;
 }
 
 bool text_to_bytes(const char *text, uint64_t *bytes)

@@ -75,6 +75,7 @@ static int wire(struct cw_job *job, struct strings *env)
 		.venv = &job->venv,
 		.cache_dir = job->settings->compile_cache,
 		.jobs = job_parallelism(job),
+		.recompile = job->settings->recompile,
 	};
 
 	*env = job_environment(job);

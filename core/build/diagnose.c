@@ -4,14 +4,15 @@
 #include "base/regex.h"
 
 #define FOLLOWING "(?:\\n[ \\t]+\\S.*){0,3}"
+#define AT_A_LINE "\\S.{0,400}?(?::\\d+|\\(\\d+\\)): (?:fatal |catastrophic )?error(?: #[\\w-]+)?: .*" FOLLOWING
+#define OF_A_CUDA_TOOL "(?:nvcc|ptxas|nvlink|fatbinary)\\b.{0,400}?(?:fatal|error) +: .*"
+#define OF_THE_DRIVER "\\S+: (?:fatal |internal compiler )?error: (?!ld returned).*"
+#define OF_THE_LINKER ".{0,400}(?:undefined reference to|multiple definition of|ld: cannot find) .*"
 
-/* In the order of preference. Each must not match a command line, where "-Werror" and "error.cpp" abound. */
+/* In the order of preference. None may match a command line, where "-Werror" and "error.cpp" abound. */
 static const char *const patterns[] = {
-	"^(?:\\S.{0,400}?(?::\\d+|\\(\\d+\\)): (?:fatal |catastrophic )?error(?: #[\\w-]+)?: .*" FOLLOWING "|"
-	"(?:nvcc|ptxas|nvlink|fatbinary)\\b.{0,400}?(?:fatal|error) +: .*|"
-	"\\S+: (?:fatal |internal compiler )?error: (?!ld returned).*|"
-	".{0,400}(?:undefined reference to|multiple definition of|ld: cannot find) .*|Killed$)",
-	"^CMake Error.*" FOLLOWING,
+	("^(?:" AT_A_LINE "|" OF_A_CUDA_TOOL "|" OF_THE_DRIVER "|" OF_THE_LINKER "|Killed$)"),
+	("^CMake Error.*" FOLLOWING),
 	"(?s:.*)^((?:[\\w.]+(?:Error|Exception)|error): .*)",
 };
 

@@ -11,7 +11,7 @@ struct build_settings {
 	long jobs;		 /* 0: as many as there are cores */
 	uint64_t memory;	 /* 0: what is free */
 	double deadline;	 /* on process_clock; 0: none */
-	bool force, keep_work;
+	bool force, recompile, keep_work;
 };
 
 enum hook { HOOK_PATCH = 1, HOOK_TRIM = 2, HOOK_ENV = 4, HOOK_VERIFY = 8, HOOK_SMOKE = 16 };

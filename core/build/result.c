@@ -3,7 +3,9 @@
 #include "base/dir.h"
 #include "base/hash.h"
 #include "base/state.h"
+#include "build/smoke.h"
 #include "cell/record.h"
+#include "compile/inputs.h"
 
 static const char *kept_path(const struct cw_job *job, const char *name)
 {
@@ -52,12 +54,21 @@ static const char *reason_from_output(const struct cw_job *job)
 	return changes.n ? strings_join(job->a, &changes, "; ") : "the state folder has no record of the earlier build";
 }
 
+static const char *changed_header(struct arena *a, json_t *headers)
+{
+	for (void *at = json_object_iter(headers); at; at = json_object_iter_next(headers, at))
+		if (!text_equal(file_identity(a, json_object_iter_key(at)),
+				json_string_value(json_object_iter_value(at))))
+			return json_object_iter_key(at);
+	return NULL;
+}
+
 static const char *reason_to_build(struct cw_job *job, const json_t *kept)
 {
 	const json_t *old = json_object_get(kept, "record");
 	struct strings requirements = json_get_strings(job->a, kept, "requirements");
 	struct venv_spec spec = job_venv_spec(job, &requirements);
-	const char *digest;
+	const char *digest, *header;
 
 	if (job->settings->force)
 		return "--force";
@@ -73,6 +84,10 @@ static const char *reason_to_build(struct cw_job *job, const json_t *kept)
 
 	if (changes.n)
 		return strings_join(job->a, &changes, "; ");
+	if ((header = changed_header(job->a, json_object_get(kept, "headers"))))
+		return arena_printf(job->a, "%s changed", header);
+	if (smoke_can_do_more(job, json_object_get(old, "checks")))
+		return "this machine now has a GPU for the smoke tests";
 	if (hash_file(job->a, kept_path(job, file_name(job)), &digest, job->err) < 0 ||
 	    !text_equal(digest, json_get_text(kept, "sha256")))
 		return "the kept wheel is missing or damaged";
@@ -101,7 +116,11 @@ int result_keep(struct cw_job *job, const char *wheel)
 	json_put_text(kept, "sha256", digest);
 	json_object_set(kept, "record", job->record);
 
-	json_t *requirements = json_put_array(kept, "requirements");
+	json_t *requirements = json_put_array(kept, "requirements"), *headers = json_put_object(kept, "headers");
+	struct strings outside = inputs_outside(job->a, job->work);
+
+	for (size_t i = 0; i < outside.n; i++)
+		json_put_text(headers, outside.v[i], file_identity(job->a, outside.v[i]));
 
 	for (size_t i = 0; i < job->requirements.n; i++)
 		json_array_append_new(requirements,

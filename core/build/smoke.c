@@ -7,6 +7,10 @@
 #include "verify/checks.h"
 #include "wheel/metadata.h"
 
+#define NO_GPU "this machine has no GPU that the wheel serves"
+/* The output goes straight to the log: a pipe would stay open as long as any process that the test started. */
+#define LOG "/proc/self/fd/2"
+
 enum { EXIT_SKIPPED = 77 };
 
 int smoke_prepare(struct cw_job *job)
@@ -89,23 +93,27 @@ static int run_test(struct cw_job *job, const char *name, const char *action, co
 {
 	struct arena *a = job->a;
 	struct strings hidden = folders_to_hide(job, target), env = environment(job, &hidden);
-	struct buffer output = { 0 };
-	struct process process = { .env = &env, .dir = job_path(job, "home"), .out = &output, .errors = &output };
+	struct process process = { .env = &env, .dir = job_path(job, "home") };
 
 	if (process_can_hide())
 		process.hidden = &hidden;
 	else
 		note("this machine allows no mount namespace; checking the loaded libraries instead of hiding the "
 		     "toolkit");
-	STRINGS_ADD(a, &process.argv, job->smoke_venv.program, "-I", "-X", "faulthandler", python_script(a, "smoke.py"),
-		    action, target);
+	STRINGS_ADD(a, &process.argv, job->smoke_venv.program, "-I", "-u", "-X", "faulthandler",
+		    python_script(a, "smoke.py"), action, target);
 	process_log(a, &process);
 
+	size_t start = file_size(LOG), end = 0;
+	char *log;
 	int status = process_status(a, &process, err);
-	struct strings lines = strings_split(a, buffer_text(&output), "\n");
+
+	if (status >= 0 && file_read(a, LOG, &log, &end, err) < 0)
+		return -1;
+
+	struct strings lines = strings_split(a, end > start ? log + start : "", "\n");
 	const char *last = lines.n ? lines.v[lines.n - 1] : "no output";
 
-	note("%s", buffer_text(&output));
 	if (status < 0)
 		return -1;
 	if (status != 0 && status != EXIT_SKIPPED) {
@@ -122,20 +130,29 @@ int smoke_import(struct cw_job *job, const char *module, struct error *err)
 	return run_test(job, arena_printf(job->a, "import %s", module), "import", module, err);
 }
 
+static bool has_suitable_gpu(const struct cw_job *job)
+{
+	struct archs gpus = cuda_local_gpus(job->a);
+
+	return gpus.n && (job->cell->archs.n == 0 || archs_serve(&job->cell->archs, gpus.v[0].sm) != ARCH_NO);
+}
+
+bool smoke_can_do_more(const struct cw_job *job, const json_t *earlier_checks)
+{
+	struct strings skipped = checks_with(job->a, earlier_checks, CHECK_SKIPPED);
+
+	return strstr(strings_join(job->a, &skipped, "\n"), NO_GPU) && has_suitable_gpu(job);
+}
+
 int smoke_script(struct cw_job *job, const char *path, bool needs_gpu, struct error *err)
 {
 	const char *name = arena_printf(job->a, "script %s", path_base(path));
 	const char *copy =
 		path_join(job->a, job_path(job, "scripts"), path_base(path)); /* the original may be hidden */
 
-	if (needs_gpu) {
-		struct archs gpus = cuda_local_gpus(job->a);
-
-		if (gpus.n == 0 || (job->cell->archs.n && archs_serve(&job->cell->archs, gpus.v[0].sm) == ARCH_NO)) {
-			checks_add(job->checks, name, CHECK_SKIPPED, "%s",
-				   gpus.n ? "the wheel has no code for this machine's GPU" : "this machine has no GPU");
-			return 0;
-		}
+	if (needs_gpu && !has_suitable_gpu(job)) {
+		checks_add(job->checks, name, CHECK_SKIPPED, NO_GPU);
+		return 0;
 	}
 	return file_copy(path, copy, err) < 0 ? -1 : run_test(job, name, "script", copy, err);
 }

@@ -10,3 +10,5 @@ int smoke_run_recipe(struct cw_job *job, const struct strings *binaries) CHECKED
 /* Each adds its result to job->checks. */
 int smoke_import(struct cw_job *job, const char *module, struct error *err) CHECKED;
 int smoke_script(struct cw_job *job, const char *path, bool needs_gpu, struct error *err) CHECKED;
+/* Whether an earlier build skipped a test for lack of a GPU that is here now. */
+bool smoke_can_do_more(const struct cw_job *job, const json_t *earlier_checks);

@@ -48,6 +48,10 @@ static int reuse(struct cw_job *job, json_t *report)
 	if (result_is_reusable(job, &reason))
 		return deliver(job, "cached", report) < 0 ? -1 : 1;
 	json_put_text(report, "reason", reason);
+
+	const char *earlier = path_join(job->a, job->settings->out, wheel_name_format(job->a, &job->cell->wheel));
+
+	json_put_text(report, "earlier_wheel", file_exists(earlier) ? earlier : NULL);
 	return 0;
 }
 

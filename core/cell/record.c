@@ -61,7 +61,8 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 		json_array_append_new(requirements,
 				      json_of_text(text_without_credentials(a, recipe->requirements.v[i])));
 	put_strings(build, "exclude", &recipe->exclude);
-	json_object_set(build, "config_settings", recipe->config_settings);
+	json_object_set(build, "config_settings",
+			json_from_text(a, text_without_credentials(a, json_compact(a, recipe->config_settings))));
 	json_object_set_new(build, "lineinfo", json_boolean(recipe->lineinfo));
 	json_object_set_new(build, "debug", json_boolean(recipe->debug));
 	json_object_set_new(build, "compress", json_boolean(recipe->compress));

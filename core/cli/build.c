@@ -28,6 +28,7 @@ static void summarize(struct arena *a, const struct outcome *outcome)
 static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
 {
 	const char *wheel = json_get_text(outcome->report, "wheel");
+	const char *earlier = outcome->error ? json_get_text(outcome->report, "earlier_wheel") : NULL;
 
 	if (entry) {
 		json_put_text(entry, "status", outcome->error ? "failed" : json_get_text(outcome->report, "status"));
@@ -37,6 +38,8 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 		json_object_set_new(entry, "compiles",
 				    json_pack("{s:o, s:o}", "cuda", counts_json(outcome->events.cuda), "host",
 					      counts_json(outcome->events.host)));
+	} else if (earlier) {
+		note("  %s is from an earlier build", earlier);
 	} else if (wheel) {
 		summarize(a, outcome);
 		puts(wheel);
@@ -59,6 +62,7 @@ const struct cli_command command_build = {
 			{ FLAG_OUT, "where the wheels go (default: wheelhouse)" },
 			{ FLAG_COMPILE_CACHE, "the compile cache (default: ccache in $CUWHEEL_HOME)" },
 			{ FLAG_FORCE, "build even if the wheel is up to date" },
+			{ FLAG_RECOMPILE, "as --force, and reuse no object either" },
 			{ FLAG_KEEP_WORK, "keep each cell's work folder, to look at" },
 			{ 0 },
 		},

@@ -22,6 +22,7 @@ static const struct {
 	[FLAG_DEADLINE] = { "deadline", "TIME" },
 	[FLAG_COMPILE_CACHE] = { "compile-cache", "DIR" },
 	[FLAG_FORCE] = { "force", NULL },
+	[FLAG_RECOMPILE] = { "recompile", NULL },
 	[FLAG_KEEP_WORK] = { "keep-work", NULL },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },

@@ -211,7 +211,8 @@ int selection_settings(struct invocation *call, const char *default_out, struct 
 		.out = path_absolute(call->a, out ? out : default_out),
 		.compile_cache = cache ? path_absolute(call->a, cache) : state_path(call->a, "ccache"),
 		.torch_index = index ? index : environ_value("CUWHEEL_TORCH_INDEX"),
-		.force = flags_has(flags, FLAG_FORCE),
+		.force = flags_has(flags, FLAG_FORCE) || flags_has(flags, FLAG_RECOMPILE),
+		.recompile = flags_has(flags, FLAG_RECOMPILE),
 		.keep_work = flags_has(flags, FLAG_KEEP_WORK),
 	};
 	if (count && (!text_to_long(count, &settings->jobs) || settings->jobs < 1))

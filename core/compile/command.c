@@ -50,6 +50,7 @@ static void classify(struct rewriter *r)
 		inputs++;
 		if (!text_among(extension(argument->value), ".cu .c .cc .cpp .cxx .c++ .C"))
 			continue;
+		command->source = argument->value;
 		if (r->is_nvcc &&
 		    (text_ends(argument->value, ".cu") || (language && text_equal(language->value, "cu"))))
 			command->cuda_sources++;
@@ -158,20 +159,20 @@ static void add_nvcc_flags(struct rewriter *r)
  * The cache trusts the depfile, so it must list system headers too (-MD, not -MMD), and by the paths that
  * were given: gcc would resolve the links, and the cache would then check another cell's headers.
  */
-static void add_cache_flags(struct rewriter *r)
+static void add_cache_flags(struct rewriter *r, bool is_gcc)
 {
 	const struct argument *depfile = arguments_find(r->arguments, DEPFILE);
 	struct strings *argv = &r->command.argv;
 	const char *output = r->command.output, *usual = output;
 
-	if (r->policy->host_is_gcc && r->is_nvcc)
+	if (is_gcc && r->is_nvcc)
 		strings_push(r->a, argv, "-Xcompiler");
-	if (r->policy->host_is_gcc)
+	if (is_gcc)
 		strings_push(r->a, argv, "-fno-canonical-system-headers");
 	if (arguments_find(r->arguments, MAKES_DEPFILE))
 		usual = arena_copy(r->a, output, strlen(output) - strlen(extension(output)));
-	STRINGS_ADD(r->a, argv, "-MD", "-MF", depfile ? depfile->value : arena_printf(r->a, "%s.d", usual), "-o",
-		    output);
+	r->command.depfile = depfile ? depfile->value : arena_printf(r->a, "%s.d", usual);
+	STRINGS_ADD(r->a, argv, "-MD", "-MF", r->command.depfile, "-o", output);
 }
 
 struct command command_rewrite(struct arena *a, const struct policy *policy, const char *compiler, bool is_nvcc,
@@ -191,7 +192,9 @@ struct command command_rewrite(struct arena *a, const struct policy *policy, con
 	if (is_nvcc)
 		add_nvcc_flags(&r);
 	if (r.command.kind == COMMAND_OBJECT)
-		add_cache_flags(&r);
+		add_cache_flags(&r, is_nvcc || text_equal(compiler, policy->cxx)
+					    ? policy->cxx_is_gcc
+					    : text_equal(compiler, policy->cc) && policy->cc_is_gcc);
 	if (r.command.kind == COMMAND_LINK && !arguments_find(arguments, "-dlink --device-link -r"))
 		STRINGS_ADD(a, &r.command.argv, "-Xlinker", "--build-id=sha1");
 	return r.command;

@@ -14,7 +14,8 @@ enum command_kind {
 struct command {
 	enum command_kind kind;
 	struct strings argv;
-	const char *output; /* or NULL */
+	const char *output;	      /* or NULL */
+	const char *source, *depfile; /* of a COMMAND_OBJECT */
 	size_t cuda_sources, host_sources;
 };
 

@@ -7,6 +7,7 @@
 #include "base/state.h"
 #include "compile/command.h"
 #include "compile/events.h"
+#include "compile/inputs.h"
 #include "wheel/build_id.h"
 
 #define MISS_MARKER "CUWHEEL_MISS_MARKER"
@@ -39,18 +40,20 @@ static int run_compiler(struct launch *l, struct strings argv)
 }
 
 /* Depend mode only: by default ccache hashes `nvcc -E`, which shows one pass and misses edits to the others. */
-static int run_cached(struct launch *l, const struct command *command, bool *reused)
+static int run_cached(struct launch *l, const struct command *command, const char *findable, bool *reused)
 {
 	struct arena *a = l->a;
 	const char *marker = arena_printf(a, "%s/miss/%s", l->policy.work, machine_stamp(a));
 	struct strings argv = { 0 }, settings = { 0 };
 
 	STRINGS_ADD(a, &settings, "CCACHE_DEPEND=1", "CCACHE_DIRECT=1",
-		    "CCACHE_BASEDIR=", "CCACHE_PREFIX=" LAUNCHER_MISS,
+		    "CCACHE_BASEDIR=", ("CCACHE_PREFIX=" LAUNCHER_MISS),
 		    /* The tree was unpacked a moment ago, and SOURCE_DATE_EPOCH fixes the time. */
 		    "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime,time_macros",
-		    arena_printf(a, "CCACHE_COMPILERCHECK=string:%s", l->policy.cache_salt),
+		    arena_printf(a, "CCACHE_COMPILERCHECK=string:%s%s", l->policy.cache_salt, findable),
 		    arena_printf(a, "CCACHE_DIR=%s", l->policy.cache_dir), arena_printf(a, MISS_MARKER "=%s", marker));
+	if (l->policy.recompile)
+		strings_push(a, &settings, "CCACHE_RECACHE=1");
 	environ_update(a, &l->env, &settings);
 	environ_set(a, &l->env, "CCACHE_DISABLE", NULL);
 	/* ccache takes most -gencode flags for -g, and would then hash the current folder. */
@@ -71,6 +74,8 @@ static int report(struct launch *l, const struct command *command, bool reused)
 	for (size_t i = 0; i < command->cuda_sources + command->host_sources; i++)
 		if (events_add_compile(l->a, l->policy.work, i < command->cuda_sources, reused, l->err) < 0)
 			return -1;
+	if (command->depfile)
+		return inputs_note_outside(l->a, l->policy.work, command->depfile, l->err);
 	if (command->kind != COMMAND_LINK || !command->output || !file_exists(command->output))
 		return 0;
 
@@ -115,8 +120,10 @@ static int launch(struct launch *l)
 	environ_set(l->a, &l->env, "NVCC_APPEND_FLAGS", NULL);
 	process_log(l->a, &(struct process){ .argv = command.argv });
 
-	bool cacheable = command.kind == COMMAND_OBJECT && l->is_known && l->policy.ccache;
-	int status = cacheable ? run_cached(l, &command, &reused) : run_compiler(l, command.argv);
+	bool cacheable = command.kind == COMMAND_OBJECT && l->is_known && l->policy.ccache &&
+			 !inputs_are_hidden_in(l->a, command.source);
+	int status = cacheable ? run_cached(l, &command, inputs_findable(l->a, l->policy.work, &arguments), &reused)
+			       : run_compiler(l, command.argv);
 
 	return status == 0 ? report(l, &command, reused) : status;
 }

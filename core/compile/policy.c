@@ -7,7 +7,7 @@
 
 #define TEXT_FIELDS(X) X(work) X(cxx) X(cc) X(nvcc) X(python_libdir) X(ccache) X(cache_dir) X(cache_salt)
 #define LIST_FIELDS(X) X(gencodes) X(nvcc_flags) X(aliases)
-#define BOOL_FIELDS(X) X(host_is_gcc) X(has_random_seed) X(keep_lineinfo) X(keep_debug)
+#define BOOL_FIELDS(X) X(cxx_is_gcc) X(cc_is_gcc) X(recompile) X(has_random_seed) X(keep_lineinfo) X(keep_debug)
 
 #define SAVE_TEXT(field) json_put_text(json, #field, policy->field);
 #define SAVE_LIST(field) json_object_set_new(json, #field, json_of_strings(&policy->field));

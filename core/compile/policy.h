@@ -7,7 +7,7 @@ struct policy {
 	const char *work; /* has no link in its path */
 	const char *cxx, *cc;
 	const char *nvcc; /* below the work folder, through a link; or NULL */
-	bool host_is_gcc;
+	bool cxx_is_gcc, cc_is_gcc;
 
 	struct strings gencodes;   /* "arch=...,code=..."; none where upstream picks the arches */
 	struct strings nvcc_flags; /* added to every compile */
@@ -20,7 +20,8 @@ struct policy {
 	const char *python_libdir;
 
 	const char *ccache, *cache_dir; /* ccache may be NULL */
-	const char *cache_salt;		/* all that can change an object and is not on the command line */
+	bool recompile;
+	const char *cache_salt; /* all that can change an object and is not on the command line */
 };
 
 int policy_save(struct arena *a, const struct policy *policy, struct error *err) CHECKED;

@@ -3,7 +3,9 @@
 #include "base/dir.h"
 #include "base/environ.h"
 #include "base/hash.h"
+#include "base/regex.h"
 #include "base/state.h"
+#include "compile/inputs.h"
 #include "compile/launcher.h"
 #include "compile/policy.h"
 #include "wheel/version.h"
@@ -93,32 +95,72 @@ static void choose_nvcc_flags(struct arena *a, const struct wiring *w, struct po
 								       : "-Xfatbin=-compress-all");
 }
 
-/*
- * A depfile lists the headers that were read, not those that were looked for, so a new header could shadow
- * one unnoticed. The salt therefore has the names of all headers in the source.
- */
-static int survey_source(struct arena *a, const struct wiring *w, const struct strings *env, struct policy *policy,
-			 struct error *err)
+static int survey_source(struct arena *a, const struct wiring *w, struct policy *policy, struct error *err)
 {
-	struct strings files, headers = strings_split(a, "*.h *.hh *.hpp *.hxx *.cuh *.inl *.inc *.ipp *.tpp", " ");
-	struct strings variables = strings_split(a, HIDDEN_FLAGS, " ");
-	json_t *compilers = json_owned(a, json_deep_copy(w->compilers));
-	struct hash *salt = hash_start(a);
+	struct strings files;
 	long kernel_files = 0;
 
 	if (dir_files(a, w->source, NULL, NULL, &files, err) < 0)
 		return -1;
 	for (size_t i = 0; i < files.n; i++) {
+		struct arena scratch = { 0 };
+
 		kernel_files += text_ends(files.v[i], ".cu");
-		if (path_matches_any(&headers, files.v[i]))
-			hash_add_text(salt, files.v[i]);
+		if (policy->ccache && strchr(path_base(files.v[i]), '.') && inputs_is_header(files.v[i]) &&
+		    inputs_are_hidden_in(&scratch, path_join(&scratch, w->source, files.v[i]))) {
+			note("%s uses .incbin, whose input the compile cache can't see; nothing is cached", files.v[i]);
+			policy->ccache = NULL;
+		}
+		arena_release(&scratch);
+	}
+	policy->threads = kernel_files ? w->jobs / kernel_files : 1;
+	return 0;
+}
+
+static const char *value_of(const struct strings *env, const char *name)
+{
+	return environ_get(env, name) ? environ_get(env, name) : "";
+}
+
+/* With the names in the folders where optional libraries are installed, which code finds by __has_include. */
+static const char *cache_salt(struct arena *a, const struct wiring *w, const struct strings *env)
+{
+	struct strings variables = strings_split(a, HIDDEN_FLAGS, " ");
+	struct strings dirs =
+		strings_split(a,
+			      arena_printf(a, "%s:%s:%s", value_of(env, "CPATH"), value_of(env, "CPLUS_INCLUDE_PATH"),
+					   value_of(env, "C_INCLUDE_PATH")),
+			      ":");
+	json_t *compilers = json_owned(a, json_deep_copy(w->compilers));
+	struct hash *salt = hash_start(a);
+
+	if (w->toolchain->cuda.home)
+		strings_push(a, &dirs, path_join(a, w->toolchain->cuda.home, "include"));
+	for (size_t i = 0; i < dirs.n; i++) {
+		struct strings names = dir_names(a, dirs.v[i]);
+
+		hash_add_text(salt, strings_join(a, &names, "/"));
 	}
 	for (size_t i = 0; i < variables.n; i++)
-		hash_add_text(salt, environ_get(env, variables.v[i]) ? environ_get(env, variables.v[i]) : "");
+		hash_add_text(salt, value_of(env, variables.v[i]));
 	json_object_del(compilers, "search_paths"); /* ccache itself hashes those that matter to an object */
 	hash_add_text(salt, json_compact(a, compilers));
-	policy->cache_salt = hash_finish(a, salt);
-	policy->threads = kernel_files ? w->jobs / kernel_files : 1;
+	return hash_finish(a, salt);
+}
+
+/* Flags in the user's own variables count as asked for, unlike those that upstream or Python hard-code. */
+static int heed_user_flags(struct arena *a, const struct cell *cell, struct policy *policy, struct error *err)
+{
+	struct strings variables = cell_build_variables(a, cell);
+	const char *all = strings_join(a, &variables, "\n");
+
+	policy->keep_lineinfo = cell->recipe->lineinfo ||
+				regex_find(a, "^\\w*FLAGS=(?:.*\\s)?(?:-lineinfo|--generate-line-info)\\b", all);
+	policy->keep_debug =
+		cell->recipe->debug || regex_find(a, "^\\w*FLAGS=(?:.*\\s)?-g(?:gdb)?[1-3]?(?:\\s|$)", all);
+	if (regex_find(a, "^NVCC_\\w+_FLAGS=.*(?:-ccbin|--compiler-bindir)", all))
+		return error_input(err,
+				   "choose the host compiler with the variable CXX, not with -ccbin in nvcc's flags");
 	return 0;
 }
 
@@ -165,8 +207,8 @@ static int prepare_cache(struct arena *a, const char *dir, struct error *err)
 
 	if (file_exists(settings))
 		return 0;
-	if (file_write_text(path_join(a, dir, "CACHEDIR.TAG"), "Signature: 8a477f597d28d172789f06886806bc55\n", err) <
-	    0)
+	if (dir_names(a, dir).n == 0 && file_write_text(path_join(a, dir, "CACHEDIR.TAG"),
+							"Signature: 8a477f597d28d172789f06886806bc55\n", err) < 0)
 		return -1;
 	return file_write_text(settings, CACHE_SETTINGS, err);
 }
@@ -178,9 +220,10 @@ int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings 
 		.work = wiring->work,
 		.cxx = host->cxx,
 		.cc = host->cc,
-		.host_is_gcc = host->is_gcc,
-		.keep_lineinfo = wiring->cell->recipe->lineinfo,
-		.keep_debug = wiring->cell->recipe->debug,
+		.cxx_is_gcc = host->is_gcc,
+		.cc_is_gcc = host->cc_is_gcc,
+		.recompile = wiring->recompile,
+		.cache_salt = cache_salt(a, wiring, env),
 		.python_libdir = wiring->venv->python.libdir,
 		.ccache = tools_ccache(a),
 		.cache_dir = wiring->cache_dir,
@@ -190,7 +233,8 @@ int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings 
 		choose_nvcc_flags(a, wiring, &policy);
 	set_variables(a, wiring, env);
 	if (link_programs(a, wiring, err) < 0 || link_aliases(a, wiring, &policy, err) < 0 ||
-	    survey_source(a, wiring, env, &policy, err) < 0 || prepare_cache(a, wiring->cache_dir, err) < 0)
+	    heed_user_flags(a, wiring->cell, &policy, err) < 0 || survey_source(a, wiring, &policy, err) < 0 ||
+	    prepare_cache(a, wiring->cache_dir, err) < 0)
 		return -1;
 	return policy_save(a, &policy, err);
 }

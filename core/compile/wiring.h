@@ -18,6 +18,7 @@ struct wiring {
 	const struct venv *venv;
 	const char *cache_dir;
 	long jobs;
+	bool recompile;
 };
 
 /* Adds the variables that lead to the launcher to `env`, which is otherwise complete. May be called again. */

@@ -107,6 +107,12 @@ static const char *rule_not_a_flag(struct arena *a, const char *text)
 
 static const char *rule_variable(struct arena *a, const char *text)
 {
+	if (text_among(text, "CC CXX CUDA_HOME CUDA_PATH CUDACXX PYTORCH_NVCC"))
+		return "belongs to the machine: set CC, CXX or CUDA_HOME in cuwheel's own environment";
+	if (text_among(text, "TORCH_CUDA_ARCH_LIST CUDAARCHS"))
+		return "is set from the key archs";
+	if (text_among(text, "MAX_JOBS CMAKE_BUILD_PARALLEL_LEVEL"))
+		return "is set from --jobs and the key build.job_memory";
 	return unless_like(a, "[A-Za-z_]\\w*", text, "is not the name of an environment variable");
 }
 
@@ -188,6 +194,7 @@ static const struct schema source_fields[] = {
 	TEXT("ref", rule_not_a_flag),
 	TEXTS("submodules", rule_inner_path),
 	TEXT("subdir", rule_inner_path),
+	TEXTS("exclude", rule_inner_path),
 	{ 0 },
 };
 

@@ -5,7 +5,7 @@
 struct node_entry *node_entry(const struct node *map, const char *key)
 {
 	for (size_t i = 0; map && map->kind == NODE_MAP && i < map->count; i++)
-		if (text_equal(map->entries[i].key->text, key))
+		if (map->entries[i].key && text_equal(map->entries[i].key->text, key))
 			return &map->entries[i];
 	return NULL;
 }

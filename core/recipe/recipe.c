@@ -67,6 +67,9 @@ static int read_source(struct arena *a, const struct node *map, struct recipe_so
 		return node_error(sha256, err, "a %s source takes no sha256", source->kind_name);
 	if (source->kind != SOURCE_GIT && ref)
 		return node_error(ref, err, "only a git source takes a ref");
+	if (source->kind != SOURCE_PATH && node_get(map, "exclude"))
+		return node_error(node_get(map, "exclude"), err, "only a path source takes exclude");
+	source->exclude = node_strings(a, node_get(map, "exclude"));
 	source->sha256 = sha256 ? text_lower(a, sha256->text) : NULL;
 	source->ref = ref ? ref->text : "HEAD";
 	source->subdir = node_text(map, "subdir") ? path_tidy(a, node_text(map, "subdir")) : "";

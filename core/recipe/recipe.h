@@ -20,7 +20,7 @@ struct recipe_source {
 	const char *kind_name;
 	const char *location; /* a name on the index, a URL or a path */
 	const char *sha256, *ref, *subdir;
-	struct strings submodules;
+	struct strings submodules, exclude;
 	struct wheel_name wheel; /* of a rehosted wheel */
 };
 

@@ -16,9 +16,9 @@ typedef const char *schema_rule(struct arena *a, const char *text);
 
 struct schema {
 	const char *key;
-	enum schema_type type;
 	const struct schema *inner;
 	schema_rule *rule; /* for a text, or for the keys of a SCHEMA_MAP */
+	enum schema_type type;
 	bool required;
 };
 

@@ -14,19 +14,39 @@ static bool holds(struct arena *a, const char *dir, const char *patterns)
 	return false;
 }
 
+struct exclusions {
+	struct strings own_paths;
+	const struct strings *patterns;
+	const char *out;
+	bool is_logged;
+};
+
 /* Folders are told by what is in them: a `build` or `dist` may well be source. */
-static bool is_not_source(struct arena *a, const char *path, const char *name, const void *own_paths)
+static bool is_generated_folder(struct arena *a, const char *path, const char *name)
 {
+	return holds(a, path, "pyvenv.cfg conda-meta CACHEDIR.TAG") ||
+	       (holds(a, path, "CMakeCache.txt") && !holds(a, path, "CMakeLists.txt")) ||
+	       (text_equal(path_base(name), "build") && holds(a, path, "temp.linux-* lib.linux-* bdist.linux-*")) ||
+	       (text_among(name, "dist wheelhouse") && holds(a, path, "*.whl *.tar.gz")) ||
+	       (text_equal(name, "sources") && holds(a, path, "*-linux_x86_64 *-linux_aarch64 *-win_a??64"));
+}
+
+static bool is_not_source(struct arena *a, const char *path, const char *name, const void *context)
+{
+	const struct exclusions *exclusions = context;
 	const char *base = path_base(name);
 
-	if (text_among(base, ".git .hg .svn __pycache__ .eggs") || text_ends(base, ".egg-info") ||
-	    strings_has(own_paths, path))
+	if (text_among(base, ".git .hg .svn __pycache__ .eggs CMakeFiles CMakeCache.txt") ||
+	    text_ends(base, ".egg-info") || text_ends(base, ".o") || strings_has(&exclusions->own_paths, path) ||
+	    path_matches_any(exclusions->patterns, name) ||
+	    (text_ends(base, ".whl") && text_equal(path_dir(a, path), exclusions->out)))
 		return true;
-	if (!file_is_dir(path))
-		return false;
-	return holds(a, path, "pyvenv.cfg conda-meta CMakeCache.txt CACHEDIR.TAG") ||
-	       (text_equal(base, "build") && holds(a, path, "temp.linux-* lib.linux-* bdist.linux-*")) ||
-	       (text_among(name, "dist wheelhouse") && holds(a, path, "*.whl *.tar.gz"));
+
+	bool is_generated = file_is_dir(path) && is_generated_folder(a, path, name);
+
+	if (is_generated && exclusions->is_logged)
+		note("leaving out the folder %s, which holds an environment, a cache or a build's output", name);
+	return is_generated;
 }
 
 static int take_link(const char *target, const char *copy, struct hash *hash, struct error *err)
@@ -47,10 +67,12 @@ static int take(struct arena *a, const char *root, const char *name, const char 
 		return take_link(real ? path_relative(a, path_dir(a, path), real) : target, copy, hash, err);
 	if (file_is_dir(path))
 		return error_input(err,
-				   "%s links to a folder outside the source; make source.path a folder that holds "
-				   "both, and set source.subdir",
+				   "%s links to a folder outside the source; list it in source.exclude, or make "
+				   "source.path a folder that holds both and set source.subdir",
 				   path);
-	if ((copy && file_copy(path, copy, err) < 0) || hash_file(a, copy ? copy : path, &digest, err) < 0)
+	/* With its time, since make and Cython tell by that whether a generated file is stale. */
+	if ((copy && (file_copy(path, copy, err) < 0 || file_copy_time(path, copy, err) < 0)) ||
+	    hash_file(a, copy ? copy : path, &digest, err) < 0)
 		return -1;
 	hash_add_text(hash, file_is_executable(path) ? "program" : "file");
 	hash_add_text(hash, digest);
@@ -61,16 +83,19 @@ int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out
 		   struct error *err)
 {
 	const char *root = path_real(a, recipe->source.location);
-	struct strings own_paths = { 0 }, files;
+	struct exclusions exclusions = { .patterns = &recipe->source.exclude,
+					 .out = path_real(a, out),
+					 .is_logged = dest };
+	struct strings files;
 	struct hash *hash = hash_start(a);
 	int rc = 0;
 
 	if (!root || !file_is_dir(root))
 		return error_input(err, "source.path: %s is not a folder", recipe->source.location);
-	strings_extend(a, &own_paths, &recipe->files);
-	strings_push(a, &own_paths, path_real(a, out));
-	strings_push(a, &own_paths, path_real(a, state_path(a, ".")));
-	if (dir_files(a, root, is_not_source, &own_paths, &files, err) < 0 || (dest && dir_create(dest, err) < 0))
+	strings_extend(a, &exclusions.own_paths, &recipe->files);
+	strings_push(a, &exclusions.own_paths, exclusions.out);
+	strings_push(a, &exclusions.own_paths, path_real(a, state_path(a, ".")));
+	if (dir_files(a, root, is_not_source, &exclusions, &files, err) < 0 || (dest && dir_create(dest, err) < 0))
 		return -1;
 	for (size_t i = 0; rc == 0 && i < files.n; i++) {
 		struct arena scratch = { 0 };

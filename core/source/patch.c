@@ -57,9 +57,16 @@ int patch_apply(struct arena *a, const char *root, const struct recipe_patch *pa
 					 : has_bare_paths(a, root, diff) ? "0"
 									 : "1");
 
+	bool is_applied = git_apply(a, root, patch->file, strip, err) == 0;
+
+	if (!is_applied &&
+	    git_apply(a, root, patch->file, arena_printf(a, "%s --unidiff-zero --reverse --check", strip), &later) == 0)
+		return error_set(
+			err,
+			"the source already has the change of patch %s; remove it, or give it an upstreamed_if marker",
+			name);
 	/* git ties a hunk at the start or end of a file to that place; the second try lets it move too. */
-	if (git_apply(a, root, patch->file, strip, err) == 0 ||
-	    git_apply(a, root, patch->file, arena_printf(a, "%s --unidiff-zero", strip), &later) == 0) {
+	if (is_applied || git_apply(a, root, patch->file, arena_printf(a, "%s --unidiff-zero", strip), &later) == 0) {
 		note("patch %s: applied", name);
 		return 0;
 	}

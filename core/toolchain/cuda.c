@@ -112,10 +112,10 @@ int cuda_find(struct arena *a, const struct tools *tools, const char *version, s
 					 version, cuda->version, major, version_prefix(a, cuda->version, 2));
 		return 0;
 	}
-	for (size_t i = 0; i < 2 * homes.n; i++)
-		if (probe(a, homes.v[i % homes.n], cuda) &&
-		    version_meets(a, cuda->version, i < homes.n ? version : major) == 1)
-			return 0;
+	for (int exact = 1; exact >= 0; exact--)
+		for (size_t i = 0; i < homes.n; i++)
+			if (probe(a, homes.v[i], cuda) && version_meets(a, cuda->version, exact ? version : major) == 1)
+				return 0;
 	if (version_compare(version, "13") >= 0)
 		return provision(a, tools, version, cuda, err);
 	return error_set(
@@ -166,7 +166,7 @@ struct strings cuda_parts(struct arena *a, const struct cuda *cuda)
 	struct strings names =
 		strings_split(a,
 			      "bin/nvcc bin/nvcc.profile bin/cudafe++ bin/ptxas bin/fatbinary bin/nvlink "
-			      "nvvm/bin/cicc nvvm/libdevice/libdevice.10.bc",
+			      "nvvm/bin/cicc nvvm/libdevice/libdevice.10.bc lib64/libcudart_static.a",
 			      " ");
 
 	for (size_t i = 0; i < names.n; i++)

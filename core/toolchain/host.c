@@ -54,6 +54,7 @@ static bool probe(struct arena *a, const char *name, struct host_compiler *host)
 							  : path_join(a, path_dir(a, host->cxx), sibling));
 	if (!host->cc)
 		host->cc = path_find_program(a, "cc");
+	host->cc_is_gcc = host->cc && !strstr(ask_words(a, host->cc, "--version"), "clang");
 	return *host->version && host->cc;
 }
 

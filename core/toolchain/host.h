@@ -6,7 +6,7 @@
 struct host_compiler {
 	const char *cxx, *cc;
 	const char *version; /* "12.2.0" */
-	bool is_gcc;
+	bool is_gcc, cc_is_gcc;
 };
 
 /* $CXX is binding. Otherwise the default one, or an older gcc if that is newer than `newest_gcc` (0: any). */

@@ -9,15 +9,31 @@
 #define UV_INDEX_VARIABLES "UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_FIND_LINKS UV_CONFIG_FILE"
 #define PIP_INDEX_VARIABLES "PIP_INDEX_URL PIP_EXTRA_INDEX_URL PIP_FIND_LINKS PIP_NO_INDEX PIP_CONFIG_FILE"
 
+/* The text of those of a client's configuration files that exist. Relative names start at the home folder. */
+static const char *configuration(struct arena *a, const char *variable, const char *own, const char *others)
+{
+	const char *config = environ_value("XDG_CONFIG_HOME"),
+		   *home = environ_value("HOME") ? environ_value("HOME") : "/";
+	struct strings files = strings_split(a, others, " "), texts = { 0 };
+
+	STRINGS_ADD(a, &files, path_join(a, config ? config : ".config", own),
+		    environ_value(variable) ? path_absolute(a, environ_value(variable)) : NULL);
+	for (size_t i = 0; i < files.n; i++)
+		STRINGS_ADD(a, &texts, file_text(a, path_join(a, home, files.v[i])));
+	return strings_join(a, &texts, "\n");
+}
+
+static const char *uv_configuration(struct arena *a)
+{
+	return configuration(a, "UV_CONFIG_FILE", "uv/uv.toml", "/etc/uv/uv.toml /etc/xdg/uv/uv.toml");
+}
+
 static bool has_uv_index_settings(struct arena *a)
 {
-	const char *config = environ_value("XDG_CONFIG_HOME"), *home = environ_value("HOME");
-	const char *own = path_join(a, config ? config : path_join(a, home ? home : "/", ".config"), "uv/uv.toml");
-	const char *const files[] = { file_text(a, own), file_text(a, "/etc/uv/uv.toml") };
 	struct strings variables = { 0 };
 
 	environ_inherit(a, &variables, UV_INDEX_VARIABLES);
-	return variables.n || (files[0] && strstr(files[0], "index")) || (files[1] && strstr(files[1], "index"));
+	return variables.n || strstr(uv_configuration(a), "index");
 }
 
 /* uv does not read pip's configuration, where most people have their mirror. */
@@ -45,8 +61,7 @@ static int adopt_pip_settings(struct arena *a, const struct tools *tools, struct
 
 static bool holds_credentials(struct arena *a, const struct strings *env)
 {
-	return regex_find(a,
-			  "(?i)://[^/\\s]*@|^[^=]*(?:token|password|secret|key)[^=]*=", strings_join(a, env, "\n")) !=
+	return regex_find(a, "(?i)://[^/\\s]*@|^\\w*_(?:token|password|secret|key)=", strings_join(a, env, "\n")) !=
 	       NULL;
 }
 
@@ -149,6 +164,9 @@ static const char *shared_dir(struct arena *a, const struct venv_spec *spec)
 	environ_inherit(a, &facts, UV_INDEX_VARIABLES " " PIP_INDEX_VARIABLES);
 	strings_extend(a, &facts, &spec->requirements);
 	strings_sort(&facts);
+	STRINGS_ADD(a, &facts, uv_configuration(a),
+		    configuration(a, "PIP_CONFIG_FILE", "pip/pip.conf",
+				  "/etc/pip.conf /etc/xdg/pip/pip.conf .pip/pip.conf"));
 	STRINGS_ADD(a, &facts, spec->base->executable, spec->base->version, spec->index);
 	return state_path(a, "envs/%s", hash_short(a, text_without_credentials(a, strings_join(a, &facts, "\n"))));
 }
