@@ -3,6 +3,8 @@ project(cuwheel VERSION 0.1.0 LANGUAGES C)
 
 option(CUWHEEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
+option(CUWHEEL_FUZZ "Build the fuzzers alone; needs clang and CUWHEEL_SANITIZE" OFF)
+
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
@@ -18,15 +20,27 @@ endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-                  jansson libarchive libcrypto libcurl libelf libgit2 libpcre2-8 libzip yaml-0.1)
+                  jansson libarchive libcrypto libcurl libelf libgit2 liblz4 libpcre2-8 libzip libzstd yaml-0.1)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/cli/main\\.c$")
+if(CUWHEEL_FUZZ)
+  list(FILTER core_sources INCLUDE REGEX "/core/(base|wheel)/[^/]*$")
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC core core/include)
 target_compile_definitions(core PUBLIC _GNU_SOURCE CUWHEEL_VERSION="${PROJECT_VERSION}")
 target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ISAL_LIBRARY} ${CMAKE_DL_LIBS})
+
+if(CUWHEEL_FUZZ)
+  foreach(name binary fatbin names)
+    add_executable(fuzz_${name} tests/fuzz/${name}.c)
+    target_link_libraries(fuzz_${name} PRIVATE core -fsanitize=fuzzer)
+  endforeach()
+  return()
+endif()
 
 add_executable(cuwheel core/cli/main.c)
 target_link_libraries(cuwheel PRIVATE core)

@@ -13,6 +13,7 @@ enum { DIGEST_SIZE = 32, HEX_SIZE = 64 };
 
 struct hash {
 	EVP_MD_CTX *context;
+	const char *algorithm;
 };
 
 static void release_context(void *context)
@@ -22,11 +23,17 @@ static void release_context(void *context)
 
 struct hash *hash_start(struct arena *a)
 {
+	return hash_start_as(a, "sha256");
+}
+
+struct hash *hash_start_as(struct arena *a, const char *algorithm)
+{
 	struct hash *hash = arena_alloc(a, sizeof *hash);
 
+	hash->algorithm = algorithm;
 	hash->context = EVP_MD_CTX_new();
-	if (!hash->context || !EVP_DigestInit_ex(hash->context, EVP_sha256(), NULL)) {
-		note("cuwheel: OpenSSL offers no SHA-256");
+	if (!hash->context || !EVP_DigestInit_ex(hash->context, EVP_get_digestbyname(algorithm), NULL)) {
+		note("cuwheel: OpenSSL offers no %s", algorithm);
 		abort();
 	}
 	arena_defer(a, release_context, hash->context);
@@ -56,14 +63,15 @@ const char *hash_finish(struct arena *a, struct hash *hash)
 
 const char *hash_finish_for_record(struct arena *a, struct hash *hash)
 {
-	unsigned char digest[DIGEST_SIZE];
-	char base64[HEX_SIZE];
+	unsigned char digest[EVP_MAX_MD_SIZE];
+	char base64[2 * EVP_MAX_MD_SIZE];
+	unsigned size = 0;
 
-	EVP_DigestFinal_ex(hash->context, digest, NULL);
-	EVP_EncodeBlock((unsigned char *)base64, digest, DIGEST_SIZE);
+	EVP_DigestFinal_ex(hash->context, digest, &size);
+	EVP_EncodeBlock((unsigned char *)base64, digest, (int)size);
 	for (char *c = base64; *c; c++)
 		*c = (char)(*c == '+' ? '-' : *c == '/' ? '_' : *c);
-	return arena_printf(a, "sha256=%.*s", (int)strcspn(base64, "="), base64);
+	return arena_printf(a, "%s=%.*s", hash->algorithm, (int)strcspn(base64, "="), base64);
 }
 
 const char *hash_text(struct arena *a, const char *text)

@@ -6,6 +6,8 @@
 struct hash;
 
 struct hash *hash_start(struct arena *a);
+/* For hash_finish_for_record alone: "sha256", "sha384" or "sha512". */
+struct hash *hash_start_as(struct arena *a, const char *algorithm);
 void hash_add(struct hash *hash, const void *bytes, size_t size);
 /* With the closing NUL, so that two fields can't run into each other. */
 void hash_add_text(struct hash *hash, const char *text);

@@ -229,6 +229,11 @@ void strings_sort(struct strings *list)
 	list->n = kept;
 }
 
+bool strings_has_sorted(const struct strings *list, const char *text)
+{
+	return list->n && bsearch(&text, list->v, list->n, sizeof *list->v, compare_strings);
+}
+
 struct strings strings_split(struct arena *a, const char *text, const char *separators)
 {
 	struct strings list = { 0 };

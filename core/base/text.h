@@ -56,6 +56,7 @@ void strings_extend(struct arena *a, struct strings *list, const struct strings 
 bool strings_has(const struct strings *list, const char *text);
 /* Sorts, and drops repeats. */
 void strings_sort(struct strings *list);
+bool strings_has_sorted(const struct strings *list, const char *text);
 /* Splits at any of the separators, and drops empty pieces. */
 struct strings strings_split(struct arena *a, const char *text, const char *separators);
 const char *strings_join(struct arena *a, const struct strings *list, const char *separator);

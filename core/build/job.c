@@ -55,9 +55,7 @@ struct venv_spec job_venv_spec(const struct cw_job *job, const struct strings *r
 	if (cell->torch)
 		strings_push(a, &spec.requirements, arena_printf(a, "torch==%s", cell->torch));
 	if (cell->torch && index)
-		spec.index = text_replace(
-			a, index, "{cuda_tag}",
-			cell_uses_cuda(cell) ? arena_printf(a, "cu%s", text_replace(a, cell->cuda, ".", "")) : "cpu");
+		spec.index = text_replace(a, index, "{cuda_tag}", cell_cuda_tag(a, cell->cuda));
 	strings_sort(&spec.requirements);
 	return spec;
 }

@@ -2,10 +2,11 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
-#include "base/regex.h"
+
 #include "base/state.h"
 #include "verify/checks.h"
 #include "wheel/metadata.h"
+#include "wheel/requirement.h"
 
 #define NO_GPU "this machine has no GPU that the wheel serves"
 /* The output goes straight to the log: a pipe would stay open as long as any process that the test started. */
@@ -13,24 +14,27 @@
 
 enum { EXIT_SKIPPED = 77 };
 
-int smoke_prepare(struct cw_job *job)
+int smoke_create_environment(struct cw_job *job)
 {
 	struct arena *a = job->a;
 	struct strings declared = metadata_values(a, job->wheel.metadata, "Requires-Dist"), wanted = { 0 };
 	json_t *torch, *built_with = json_object_get(json_object_get(job->record, "observed"), "torch");
 
-	for (size_t i = 0; i < declared.n; i++)
-		if (!strings_has(&job->recipe->smoke_without, name_of_requirement(a, declared.v[i])) &&
-		    !regex_find(a, ";.*\\bextra\\b", declared.v[i]))
-			strings_push(a, &wanted, declared.v[i]);
+	for (size_t i = 0; i < declared.n; i++) {
+		struct requirement each = requirement_parse(a, declared.v[i]);
+
+		if (!name_is_valid(each.name) || *each.text == '-')
+			return error_set(job->err, "METADATA asks for '%s', which is not a requirement", each.text);
+		if (!strings_has(&job->recipe->smoke_without, each.name) &&
+		    requirement_applies(a, &each, &job->wheel.name) != TRUTH_NO)
+			strings_push(a, &wanted, each.text);
+	}
 	strings_extend(a, &wanted, &job->recipe->smoke_requires);
 
 	struct venv_spec spec = job_venv_spec(job, &wanted);
 
 	if (venv_create(a, &spec, job_path(job, "smoke"), &job->smoke_venv, job->err) < 0)
 		return error_wrap(job->err, "installing the wheel's dependencies");
-	if (venv_add_wheel(a, spec.tools, &job->smoke_venv, job->wheel.path, job->err) < 0)
-		return error_wrap(job->err, "installing the wheel");
 	if (!job->cell->torch || cell_is_rehost(job->cell))
 		return 0;
 	if (toolchain_observe_torch(a, &job->smoke_venv.python, &torch, job->err) < 0)
@@ -41,6 +45,13 @@ int smoke_prepare(struct cw_job *job)
 			 "the index now gives another build of torch %s than the one that the wheel was compiled "
 			 "against; remove %s",
 			 job->cell->torch, job->venv.dir);
+}
+
+int smoke_install(struct cw_job *job)
+{
+	if (venv_add_wheel(job->a, &job->toolchain.tools, &job->smoke_venv, job->wheel.path, job->err) < 0)
+		return error_wrap(job->err, "installing the wheel");
+	return 0;
 }
 
 /* The toolkit and a local source, unless something that the test needs lies inside. */
@@ -163,9 +174,8 @@ int smoke_run_recipe(struct cw_job *job, const struct strings *binaries)
 	bool has_tests = recipe->smoke_imports.n || recipe->script_count || job->hooks.smoke;
 
 	for (size_t i = 0; !has_tests && i < binaries->n; i++)
-		if (strstr(path_base(binaries->v[i]), ".so") && !strstr(binaries->v[i], ".data/") &&
-		    run_test(job, arena_printf(job->a, "load %s", binaries->v[i]), "load", binaries->v[i], job->err) <
-			    0)
+		if (!strstr(binaries->v[i], ".data/") && run_test(job, arena_printf(job->a, "load %s", binaries->v[i]),
+								  "load", binaries->v[i], job->err) < 0)
 			return -1;
 	for (size_t i = 0; i < recipe->smoke_imports.n; i++)
 		if (smoke_import(job, recipe->smoke_imports.v[i], job->err) < 0)

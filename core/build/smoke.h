@@ -3,8 +3,10 @@
 
 #include "build/job.h"
 
-/* Installs job->wheel. The source tree must be gone by now. */
-int smoke_prepare(struct cw_job *job) CHECKED;
+/* Creates job->smoke_venv with the dependencies of job->wheel. */
+int smoke_create_environment(struct cw_job *job) CHECKED;
+/* Installs job->wheel there. */
+int smoke_install(struct cw_job *job) CHECKED;
 /* The recipe's own tests. If neither it nor its plugin has any, each binary is loaded. */
 int smoke_run_recipe(struct cw_job *job, const struct strings *binaries) CHECKED;
 /* Each adds its result to job->checks. */

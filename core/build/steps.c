@@ -3,7 +3,7 @@
 #include "base/dir.h"
 #include "build/backend.h"
 #include "build/doctor.h"
-#include "build/proof.h"
+#include "build/gate.h"
 #include "build/result.h"
 #include "build/services.h"
 #include "build/smoke.h"
@@ -170,13 +170,9 @@ static int retag(struct cw_job *job, const char *path)
 
 static int verify(struct cw_job *job, struct strings *binaries)
 {
-	if (job_step(job, "verify") < 0 || services_run_hook(job, HOOK_VERIFY) < 0 ||
-	    (!cell_is_rehost(job->cell) && proof_check(job, binaries) < 0))
+	if (job_step(job, "verify") < 0 || services_run_hook(job, HOOK_VERIFY) < 0 || smoke_create_environment(job) < 0)
 		return -1;
-
-	struct strings failures = checks_with(job->a, job->checks, CHECK_FAIL);
-
-	return failures.n ? error_set(job->err, "%s", strings_join(job->a, &failures, "\n")) : 0;
+	return gate_check(job, binaries);
 }
 
 /* Takes away whatever a run path or an import could still reach of the build. */
@@ -199,7 +195,7 @@ static int clear_build(struct cw_job *job)
 
 static int smoke(struct cw_job *job, const struct strings *binaries)
 {
-	if (job_step(job, "smoke") < 0 || clear_build(job) < 0 || smoke_prepare(job) < 0 ||
+	if (job_step(job, "smoke") < 0 || clear_build(job) < 0 || smoke_install(job) < 0 ||
 	    services_run_hook(job, HOOK_SMOKE) < 0)
 		return -1;
 	return smoke_run_recipe(job, binaries);
@@ -212,6 +208,8 @@ static int record(struct cw_job *job)
 	strings_sort(&job->left_out);
 	json_object_set_new(job->record, "environment", json_of_strings(&packages));
 	json_object_set_new(job->record, "left_out", json_of_strings(&job->left_out));
+	strings_sort(&job->binaries);
+	json_object_set_new(job->record, "binaries", json_of_strings(&job->binaries));
 	json_object_set(job->record, "checks", job->checks);
 	if (job_step(job, "record") < 0 || rewrite(job, "recorded", json_pretty(job->a, job->record)) < 0)
 		return -1;

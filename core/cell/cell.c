@@ -20,6 +20,11 @@ static const char *without_dots(struct arena *a, const char *version)
 	return text_replace(a, version, ".", "");
 }
 
+const char *cell_cuda_tag(struct arena *a, const char *cuda)
+{
+	return cuda && !text_equal(cuda, "cpu") ? arena_printf(a, "cu%s", without_dots(a, cuda)) : "cpu";
+}
+
 /* torch's Linux builds took the new C++ ABI with 2.7, and with 2.6 for CUDA 12.6. */
 static bool has_cxx11_abi(const struct cell *cell)
 {
@@ -86,9 +91,7 @@ void cell_name(struct arena *a, struct cell *cell)
 		if (cell->torch)
 			strings_push(a, &parts, arena_printf(a, "torch%s", version_prefix(a, cell->torch, 2)));
 		if (cell->cuda)
-			strings_push(a, &parts,
-				     cell_uses_cuda(cell) ? arena_printf(a, "cu%s", without_dots(a, cell->cuda))
-							  : "cpu");
+			strings_push(a, &parts, cell_cuda_tag(a, cell->cuda));
 		strings_push(a, &parts, cell->platform);
 	}
 	cell->wheel.version = full_version(a, cell);

@@ -21,6 +21,8 @@ int cell_parse_id(struct arena *a, const char *id, const char **recipe, struct c
 /* The id as one file name. */
 const char *cell_slug(struct arena *a, const struct cell *cell);
 
+/* "cu130" for "13.0"; "cpu" for that or NULL. */
+const char *cell_cuda_tag(struct arena *a, const char *cuda);
 bool cell_uses_cuda(const struct cell *cell);
 bool cell_is_rehost(const struct cell *cell);
 /* The value of python, torch, cuda or platform; NULL if the cell has none. */

@@ -76,6 +76,8 @@ static void put_checks(struct arena *a, json_t *inputs, const struct recipe *rec
 
 	if (recipe->binaries_listed)
 		put_strings(verify, "binaries", &recipe->binaries);
+	put_strings(verify, "skip", &recipe->skipped_checks);
+	json_object_set_new(verify, "max_size", json_integer((json_int_t)recipe->max_size));
 	put_strings(smoke, "imports", &recipe->smoke_imports);
 	put_strings(smoke, "without", &recipe->smoke_without);
 	json_put_text(smoke, "requires", text_without_credentials(a, strings_join(a, &recipe->smoke_requires, ", ")));

@@ -18,4 +18,5 @@ struct cli_command {
 	int (*run)(struct invocation *call);
 };
 
-extern const struct cli_command command_build, command_doctor, command_source, command_recipes, command_plugins;
+extern const struct cli_command command_build, command_doctor, command_inspect, command_verify, command_source,
+	command_recipes, command_plugins;

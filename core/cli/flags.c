@@ -24,6 +24,13 @@ static const struct {
 	[FLAG_FORCE] = { "force", NULL },
 	[FLAG_RECOMPILE] = { "recompile", NULL },
 	[FLAG_KEEP_WORK] = { "keep-work", NULL },
+	[FLAG_GPU] = { "gpu", "LIST" },
+	[FLAG_ENV] = { "env", "PATH" },
+	[FLAG_RECIPE] = { "recipe", "RECIPE" },
+	[FLAG_DEVICE_CODE] = { "device-code", "MODE" },
+	[FLAG_BINARY] = { "binary", "PATTERN" },
+	[FLAG_MAX_SIZE] = { "max-size", "SIZE" },
+	[FLAG_EACH] = { "each", NULL },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };

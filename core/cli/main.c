@@ -7,7 +7,8 @@
 enum { JSON_SCHEMA = 1 };
 
 static const struct cli_command *const commands[] = {
-	&command_build, &command_doctor, &command_source, &command_recipes, &command_plugins, NULL,
+	&command_build,	 &command_doctor,  &command_inspect, &command_verify,
+	&command_source, &command_recipes, &command_plugins, NULL,
 };
 
 static void print_overview(FILE *to)

@@ -139,6 +139,11 @@ static const char *rule_device_code(struct arena *a, const char *text)
 	return unless_among(a, DEVICE_CODE_MODES, text);
 }
 
+static const char *rule_check(struct arena *a, const char *text)
+{
+	return unless_among(a, "archs symbols run-paths cuda-major cxx-abi", text);
+}
+
 static const char *rule_version_condition(struct arena *a, const char *text)
 {
 	return version_meets(a, "0", text) < 0 ? "is not a condition such as 2.13 or \">=2.11,<2.14\"" : NULL;
@@ -234,6 +239,8 @@ static const struct schema cpu_variant_fields[] = {
 
 static const struct schema verify_fields[] = {
 	TEXTS("binaries", NULL),
+	TEXT("max_size", rule_size),
+	TEXTS("skip", rule_check),
 	{ 0 },
 };
 

@@ -18,6 +18,17 @@ const char *recipe_device_code_name(struct arena *a, enum device_code mode)
 	return strings_split(a, DEVICE_CODE_MODES, " ").v[mode];
 }
 
+bool recipe_parse_device_code(struct arena *a, const char *name, enum device_code *mode)
+{
+	for (enum device_code each = DEVICE_CODE_ALL; each <= DEVICE_CODE_NONE; each++) {
+		if (text_equal(name, recipe_device_code_name(a, each))) {
+			*mode = each;
+			return true;
+		}
+	}
+	return false;
+}
+
 static int read_source_kind(struct arena *a, const struct node *map, struct recipe_source *source, struct error *err)
 {
 	struct strings kinds = strings_split(a, SOURCE_KINDS, " ");
@@ -200,12 +211,8 @@ static int read_targets(struct arena *a, const struct node *root, struct recipe 
 
 static int set_device_code(struct arena *a, const char *mode, struct recipe *recipe, struct error *err)
 {
-	for (enum device_code each = DEVICE_CODE_ALL; each <= DEVICE_CODE_NONE; each++) {
-		if (text_equal(recipe->cuda ? mode : "none", recipe_device_code_name(a, each))) {
-			recipe->device_code = each;
-			return 0;
-		}
-	}
+	if (recipe_parse_device_code(a, recipe->cuda ? mode : "none", &recipe->device_code))
+		return 0;
 	return error_input(err, "the plugin's device_code '%s' is not one of: " DEVICE_CODE_MODES, mode);
 }
 
@@ -271,6 +278,8 @@ int recipe_load(struct arena *a, const char *reference, const struct strings *se
 	recipe->local_version = node_text(root, "local_version");
 	recipe->binaries = sorted_strings(a, node_get(root, "verify"), "binaries");
 	recipe->binaries_listed = binaries != NULL;
+	recipe->skipped_checks = sorted_strings(a, node_get(root, "verify"), "skip");
+	recipe->max_size = read_size(node_get(root, "verify"), "max_size", 0);
 	read_build(a, node_get(root, "build"), recipe);
 	if (read_source(a, node_get(root, "source"), &recipe->source, err) < 0 ||
 	    check_rehost(a, root, recipe, err) < 0 || read_patches(a, node_get(root, "patches"), recipe, err) < 0 ||

@@ -63,7 +63,8 @@ struct recipe {
 	bool lineinfo, debug, compress;
 	uint64_t disk, job_memory;
 
-	struct strings binaries;
+	uint64_t max_size; /* 0: any */
+	struct strings skipped_checks, binaries;
 	bool binaries_listed; /* an empty list says that there are none */
 
 	struct strings smoke_imports, smoke_requires, smoke_without;
@@ -75,3 +76,4 @@ struct recipe {
 int recipe_load(struct arena *a, const char *reference, const struct strings *settings, struct recipe *recipe,
 		struct error *err) CHECKED;
 const char *recipe_device_code_name(struct arena *a, enum device_code mode);
+bool recipe_parse_device_code(struct arena *a, const char *name, enum device_code *mode);

@@ -82,7 +82,8 @@ static int run_with_index(struct arena *a, const struct venv_spec *spec, struct 
 	}
 	if (environ_get(&env, "CUWHEEL_NO_INDEX"))
 		strings_push(a, &process.argv, "--no-index");
-	if (holds_credentials(a, &env)) /* which the setup.py of a dependency would see */
+	if (holds_credentials(a, &env) &&
+	    !strings_has(&process.argv, "--no-build")) /* which the setup.py of a dependency would see */
 		strings_push(a, &process.argv, "--no-build");
 	process.env = &env;
 	process.dir = "/"; /* away from the uv settings of whatever project the user is in */
@@ -190,6 +191,30 @@ int venv_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv
 		dir_remove(path_join(a, dir, "ready"));
 		rc = venv_create(a, spec, dir, venv, err) < 0 ? -1
 							      : file_write_text(path_join(a, dir, "ready"), "", err);
+	}
+	arena_release(&lock);
+	return rc;
+}
+
+int venv_shared_packages(struct arena *a, const struct venv_spec *spec, const char *python, const char *platform,
+			 const char **dir, struct error *err)
+{
+	struct process process = { 0 };
+	struct arena lock = { 0 };
+	const char *output;
+
+	*dir = arena_printf(a, "%s-%s-%s", shared_dir(a, spec), python, platform ? platform : "native");
+	STRINGS_ADD(a, &process.argv, spec->tools->uv, "pip", "install", "--quiet", "--python", spec->base->executable,
+		    "--target", *dir, "--python-version", python);
+	STRINGS_ADD(a, &process.argv, "--no-build", platform ? "--python-platform" : NULL, platform);
+	strings_extend(a, &process.argv, &spec->requirements);
+
+	const char *ready = path_join(a, *dir, "ready");
+	int rc = file_lock(&lock, arena_printf(a, "%s.lock", *dir), err) < 0 ? -1 : 0;
+
+	if (rc == 0 && !file_exists(ready)) {
+		dir_remove(*dir);
+		rc = run_with_index(a, spec, process, &output, err) < 0 ? -1 : file_write_text(ready, "", err);
 	}
 	arena_release(&lock);
 	return rc;

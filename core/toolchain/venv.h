@@ -22,6 +22,12 @@ int venv_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv
 bool venv_find_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv);
 int venv_create(struct arena *a, const struct venv_spec *spec, const char *dir, struct venv *venv,
 		struct error *err) CHECKED;
+/*
+ * A shared folder with the spec's packages for any Python, from wheels alone. `platform` is as uv names
+ * it, or NULL for this machine's.
+ */
+int venv_shared_packages(struct arena *a, const struct venv_spec *spec, const char *python, const char *platform,
+			 const char **dir, struct error *err) CHECKED;
 /* Installs a wheel without its dependencies. */
 int venv_add_wheel(struct arena *a, const struct tools *tools, const struct venv *venv, const char *wheel,
 		   struct error *err) CHECKED;

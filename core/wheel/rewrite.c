@@ -51,7 +51,7 @@ static int copy_member(struct writer *w, const struct wheel *from, const struct 
 {
 	const char *digest;
 
-	if (wheel_member_digest(w->a, from, member, &digest, w->err) < 0)
+	if (wheel_member_digest(w->a, from, member, "sha256", &digest, w->err) < 0)
 		return -1;
 	add_record_row(w, name, arena_printf(w->a, "%s,%" PRIu64, digest, member->size));
 #if LIBZIP_VERSION_MAJOR == 1 && LIBZIP_VERSION_MINOR < 10

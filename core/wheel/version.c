@@ -29,6 +29,28 @@ int version_compare(const char *x, const char *y)
 	return 0;
 }
 
+/* What follows the release numbers, as dotted numbers that sort as PEP 440 says: dev, a, b, rc, final, post. */
+static const char *suffix_rank(struct arena *a, const char *version)
+{
+	const char *pre = regex_find(a, "\\d(?:a|b|rc)(\\d+)", version), *post = regex_find(a, "post(\\d+)", version),
+		   *dev = regex_find(a, "dev(\\d+)", version);
+	int stage = !pre ? (dev && !post ? 0 : 4) : strchr(version, 'a') ? 1 : strchr(version, 'b') ? 2 : 3;
+
+	return arena_printf(a, "%d.%s.%d.%s.%d.%s", stage, pre ? pre : "0", post != NULL, post ? post : "0",
+			    dev == NULL, dev ? dev : "0");
+}
+
+int version_order(struct arena *a, const char *x, const char *y)
+{
+	const char *x_epoch = strchr(x, '!'), *y_epoch = strchr(y, '!');
+	int order = version_compare(x_epoch ? x : "0", y_epoch ? y : "0");
+
+	if (order == 0)
+		order = version_compare(x_epoch ? x_epoch + 1 : x, y_epoch ? y_epoch + 1 : y);
+	return order ? order
+		     : version_compare(suffix_rank(a, version_public(a, x)), suffix_rank(a, version_public(a, y)));
+}
+
 const char *version_prefix(struct arena *a, const char *version, int parts)
 {
 	struct buffer out = { 0 };

@@ -5,6 +5,8 @@
 
 /* Compares the leading dotted numbers, where missing ones count as 0. */
 int version_compare(const char *x, const char *y);
+/* The order of PEP 440, for two versions in normal form. Local parts are ignored. */
+int version_order(struct arena *a, const char *x, const char *y);
 /* Exactly `parts` numbers: "2.13" of "2.13.0+cu130", "2.13.0" of "2.13". */
 const char *version_prefix(struct arena *a, const char *version, int parts);
 /* Without the local part. */

@@ -259,10 +259,10 @@ static int add_to_hash(const void *bytes, size_t size, void *hash, struct error 
 }
 
 int wheel_member_digest(struct arena *a, const struct wheel *wheel, const struct wheel_member *member,
-			const char **digest, struct error *err)
+			const char *algorithm, const char **digest, struct error *err)
 {
 	struct arena scratch = { 0 };
-	struct hash *hash = hash_start(&scratch);
+	struct hash *hash = hash_start_as(&scratch, algorithm);
 	int rc = wheel_stream(wheel, member, add_to_hash, hash, err);
 
 	*digest = hash_finish_for_record(a, hash);

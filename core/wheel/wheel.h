@@ -38,7 +38,7 @@ int wheel_read_info(struct arena *a, const struct wheel *wheel, const char *name
 		    struct error *err) CHECKED;
 /* The member's digest as RECORD spells it. */
 int wheel_member_digest(struct arena *a, const struct wheel *wheel, const struct wheel_member *member,
-			const char **digest, struct error *err) CHECKED;
+			const char *algorithm, const char **digest, struct error *err) CHECKED;
 /* Up to `size` bytes from the member's start; the rest of `head` is zeroed. */
 int wheel_member_head(const struct wheel *wheel, const struct wheel_member *member, void *head, size_t size,
 		      struct error *err) CHECKED;

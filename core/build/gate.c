@@ -1,0 +1,68 @@
+#include "build/gate.h"
+
+#include "base/path.h"
+#include "base/state.h"
+#include "compile/events.h"
+#include "verify/verify.h"
+
+#define DOWNLOAD_HINT                                                                                            \
+	"; upstream's build may have downloaded a prebuilt wheel or skipped its extension, so turn that off in " \
+	"build.env"
+#define VENDORED_HINT "; if it is vendored, list the package's own binaries in verify.binaries"
+
+/* The launcher noted the build id of all that it linked. */
+static void prove_origin(struct cw_job *job, const struct contents *contents, struct strings *libraries)
+{
+	struct arena *a = job->a;
+	struct events events = events_read(a, job->work);
+	struct strings own = { 0 }, problems = { 0 };
+	bool is_pure = job->recipe->binaries_listed && job->binaries.n == 0;
+
+	for (size_t i = 0; i < contents->binary_count; i++) {
+		const struct binary *binary = &contents->binaries[i];
+
+		if (strings_has(&events.build_ids, binary->build_id)) {
+			strings_push(a, &own, binary->path);
+			STRINGS_ADD(a, libraries, binary->is_library ? binary->path : NULL);
+		} else if (job->binaries.n == 0 || path_matches_any(&job->binaries, binary->path)) {
+			strings_push(a, &problems,
+				     arena_printf(a, "%s was not linked by this build%s", binary->path,
+						  job->binaries.n ? "" : VENDORED_HINT));
+		}
+	}
+	if (!is_pure && own.n == 0) {
+		problems = (struct strings){ 0 };
+		strings_push(a, &problems, "nothing in the wheel was compiled here" DOWNLOAD_HINT);
+	} else if (job->cell->archs.n && events.cuda.compiled + events.cuda.reused == 0) {
+		strings_push(a, &problems,
+			     "no CUDA file was compiled here; if the package has no kernels, set device_code: none");
+	}
+	checks_conclude(job->checks, "compiled-here", &problems,
+			own.n ? strings_join(a, &own, ", ") : "the recipe expects no binary");
+}
+
+int gate_check(struct cw_job *job, struct strings *libraries)
+{
+	struct expectations expected = verify_expectations(job->recipe);
+	bool is_built = !cell_is_rehost(job->cell);
+	struct contents contents;
+	struct target target;
+
+	if (contents_read(job->a, job->wheel.path, VERIFY_PARTS, &contents, job->err) < 0 ||
+	    target_open(job->a, job->smoke_venv.dir, &target, job->err) < 0)
+		return error_set(job->err, "%s", job->err->text);
+	expected.archs = job->cell->archs;
+	expected.binaries = job->binaries;
+	expected.refuse_extra_archs = is_built && expected.device_code != DEVICE_CODE_PER_FILE;
+	expected.build_folder = path_dir(job->a, state_path(job->a, "work"));
+	expected.target = &target;
+	if (!cell_uses_cuda(job->cell))
+		expected.device_code = DEVICE_CODE_NONE;
+	if (is_built)
+		prove_origin(job, &contents, libraries);
+	verify_wheel(job->a, &contents, &expected, job->checks);
+
+	struct strings failures = checks_with(job->a, job->checks, CHECK_FAIL);
+
+	return failures.n ? error_set(job->err, "%s", strings_join(job->a, &failures, "\n")) : 0;
+}

@@ -1,0 +1,10 @@
+/* The checks that a built wheel must pass before its smoke tests. */
+#pragma once
+
+#include "build/job.h"
+
+/*
+ * Runs the checks of `verify` against job->smoke_venv, and proves that the binaries were compiled here and
+ * not downloaded. Gives the libraries that this build linked.
+ */
+int gate_check(struct cw_job *job, struct strings *libraries) CHECKED;

@@ -1,0 +1,269 @@
+#include <stdio.h>
+
+#include "base/file.h"
+#include "cli/command.h"
+#include "cli/print.h"
+#include "recipe/options.h"
+#include "verify/checks.h"
+#include "verify/device.h"
+#include "wheel/gpu.h"
+#include "wheel/metadata.h"
+
+struct tally {
+	size_t count;
+	uint64_t bytes;
+};
+
+static struct tally tally(const struct fatbin *fatbin, struct arch arch)
+{
+	struct tally sum = { 0 };
+
+	for (size_t i = 0; i < fatbin->entry_count; i++) {
+		if (arch_compare(fatbin->entries[i].arch, arch) == 0) {
+			sum.count++;
+			sum.bytes += fatbin->entries[i].bytes;
+		}
+	}
+	return sum;
+}
+
+static struct archs archs_of(struct arena *a, const struct binary *binaries, size_t count)
+{
+	struct archs all = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0; j < binaries[i].fatbin.entry_count; j++)
+			archs_add(a, &all, binaries[i].fatbin.entries[j].arch);
+	return all;
+}
+
+enum service { NATIVE, THROUGH_PTX, IN_PART, NOT_AT_ALL, SERVICES };
+
+static enum service service_of(const struct contents *contents, int gpu)
+{
+	struct coverage c = device_coverage(contents, &(struct strings){ 0 }, gpu);
+
+	return c.native + c.ptx == 0 ? NOT_AT_ALL : c.native + c.ptx < c.files ? IN_PART : c.ptx ? THROUGH_PTX : NATIVE;
+}
+
+static void describe_binary(struct arena *a, const struct binary *binary, json_t *out)
+{
+	struct archs archs = archs_of(a, binary, 1);
+	json_t *cubins = json_put_object(out, "cubins"), *ptx = json_put_object(out, "ptx"),
+	       *bytes = json_put_object(out, "bytes");
+
+	json_put_text(out, "path", binary->path);
+	json_put_text(out, "format", binary->format == BINARY_ELF ? "elf" : "pe");
+	json_put_text(out, "machine", binary->machine);
+	json_object_set_new(out, "size", json_integer((json_int_t)binary->size));
+	json_object_set_new(out, "kernel_files", json_integer((json_int_t)binary->fatbin.file_count));
+	json_object_set_new(out, "needed", json_of_strings(&binary->needed));
+	json_object_set_new(out, "run_paths", json_of_strings(&binary->run_paths));
+	for (size_t i = 0; i < archs.n; i++) {
+		struct tally sum = tally(&binary->fatbin, archs.v[i]);
+
+		json_object_set_new(archs.v[i].ptx ? ptx : cubins, arch_sm_name(a, archs.v[i]),
+				    json_integer((json_int_t)sum.count));
+		json_object_set_new(bytes, arch_code_name(a, archs.v[i]), json_integer((json_int_t)sum.bytes));
+	}
+}
+
+static void describe(struct arena *a, const struct contents *contents, json_t *out)
+{
+	static const char *const names[SERVICES] = { "native", "ptx", "partly", "no" };
+	json_t *binaries = json_put_array(out, "binaries"), *gpus = json_put_object(out, "gpus");
+	struct strings requirements = metadata_values(a, contents->wheel.metadata, "Requires-Dist");
+
+	json_object_set_new(out, "size", json_integer((json_int_t)file_size(contents->wheel.path)));
+	json_object_set_new(out, "requires", json_of_strings(&requirements));
+	json_object_set(out, "record", contents->record ? contents->record : json_null());
+	json_put_text(out, "glibc", contents_floor(contents, "GLIBC_"));
+	json_put_text(out, "glibcxx", contents_floor(contents, "GLIBCXX_"));
+	for (const struct gpu *gpu = gpu_generations; gpu->name; gpu++)
+		json_put_text(gpus, arena_printf(a, "%d.%d", gpu->sm / 10, gpu->sm % 10),
+			      names[service_of(contents, gpu->sm)]);
+	for (size_t i = 0; i < contents->binary_count; i++)
+		describe_binary(a, &contents->binaries[i], json_push_object(binaries));
+}
+
+/* A labelled list, folded at 100 columns. */
+static void print_row(struct arena *a, const char *label, const struct strings *items)
+{
+	enum { INDENT = 16, WIDTH = 100 };
+	size_t column = INDENT;
+
+	if (items->n == 0)
+		return;
+	printf("  %-*s", INDENT - 2, label);
+	for (size_t i = 0; i < items->n; i++) {
+		const char *item = text_replace(a, print_safe(a, items->v[i]), "\n", " ");
+		bool fits = i == 0 || column + strlen(item) + 2 <= WIDTH;
+
+		printf("%s%*s%s", i == 0 ? "" : fits ? ", " : ",\n", fits ? 0 : INDENT, "", item);
+		column = (fits ? column + 2 : INDENT) + strlen(item);
+	}
+	putchar('\n');
+}
+
+static void print_text(struct arena *a, const char *label, const char *text)
+{
+	print_row(a, label, &(struct strings){ &text, text && *text });
+}
+
+/* Binaries are numbered, since their paths are too long to head a column. */
+static void print_device_code(struct arena *a, const struct contents *contents)
+{
+	struct archs archs = archs_of(a, contents->binaries, contents->binary_count);
+
+	for (size_t row = 0; archs.n && row <= archs.n; row++) {
+		uint64_t bytes = 0;
+
+		printf("%s  %-13s", row ? "" : "\n",
+		       row ? arena_printf(a, "%s%s", arch_sm_name(a, archs.v[row - 1]),
+					  archs.v[row - 1].ptx ? " PTX" : "")
+			   : "device code");
+		for (size_t i = 0; i < contents->binary_count; i++) {
+			struct tally sum =
+				row ? tally(&contents->binaries[i].fatbin, archs.v[row - 1]) : (struct tally){ 0 };
+
+			bytes += sum.bytes;
+			if (contents->binaries[i].fatbin.entry_count)
+				printf(" %5s", row == 0	   ? arena_printf(a, "[%zu]", i + 1)
+					       : sum.count ? arena_printf(a, "%zu", sum.count)
+							   : "-");
+		}
+		printf(" %10s\n", row ? text_bytes(a, bytes) : "bytes");
+	}
+}
+
+static void print_gpus(struct arena *a, const struct contents *contents)
+{
+	static const char *const labels[SERVICES] = { "runs on", "through PTX", "some kernels", "not on" };
+	struct strings gpus[SERVICES] = { 0 };
+
+	putchar('\n');
+	if (device_coverage(contents, &(struct strings){ 0 }, 0).files == 0) {
+		print_text(a, "kernels", "none");
+		return;
+	}
+	for (const struct gpu *gpu = gpu_generations; gpu->name; gpu++)
+		strings_push(a, &gpus[service_of(contents, gpu->sm)],
+			     arena_printf(a, "%d.%d %s", gpu->sm / 10, gpu->sm % 10, gpu->name));
+	for (size_t i = 0; i < SERVICES; i++)
+		print_row(a, labels[i], &gpus[i]);
+}
+
+static void print_needs(struct arena *a, const struct contents *contents)
+{
+	const char *glibc = contents_floor(contents, "GLIBC_"), *libstdcxx = contents_floor(contents, "GLIBCXX_");
+	struct strings needed = { 0 }, declared = metadata_values(a, contents->wheel.metadata, "Requires-Dist"),
+		       required = { 0 };
+
+	for (size_t i = 0; i < contents->binary_count; i++)
+		strings_extend(a, &needed, &contents->binaries[i].needed);
+	for (size_t i = 0; i < declared.n; i++)
+		if (!strstr(declared.v[i], "extra =="))
+			strings_push(a, &required, declared.v[i]);
+	strings_sort(&needed);
+	print_row(a, "libraries", &needed);
+	print_text(a, "glibc", glibc ? arena_printf(a, "%s or newer", glibc) : NULL);
+	print_text(a, "libstdc++", libstdcxx ? arena_printf(a, "GLIBCXX_%s or newer", libstdcxx) : NULL);
+	print_row(a, "requires", &required);
+}
+
+static void add_fact(struct arena *a, struct strings *facts, const char *name, const char *value)
+{
+	if (value)
+		strings_push(a, facts, arena_printf(a, "%s%s%s", name, *name ? " " : "", value));
+}
+
+static void print_record(struct arena *a, json_t *record)
+{
+	json_t *inputs = json_object_get(record, "inputs"), *observed = json_object_get(record, "observed"),
+	       *options = json_object_get(inputs, "options");
+	const json_t *compilers = json_object_get(observed, "compilers"), *patches = json_object_get(inputs, "patches");
+	const json_t *source = json_object_get(inputs, "source"), *checks = json_object_get(record, "checks");
+	struct strings tools = { 0 }, origin = { 0 }, values = { 0 }, skipped = checks_with(a, checks, CHECK_SKIPPED);
+	size_t left_out = json_array_size(json_object_get(record, "left_out"));
+
+	add_fact(a, &tools, "Python", json_get_text(observed, "python"));
+	add_fact(a, &tools, "torch", json_get_text(json_object_get(observed, "torch"), "version"));
+	add_fact(a, &tools, "nvcc", json_get_text(json_object_get(compilers, "nvcc"), "version"));
+	add_fact(a, &tools, "", json_get_text(json_object_get(compilers, "host"), "version"));
+	add_fact(a, &origin, "commit", json_get_text(source, "commit"));
+	add_fact(a, &origin, "sha256", json_get_text(source, "sha256"));
+	for (size_t i = 0; i < json_array_size(patches); i++)
+		add_fact(a, &origin, "patch", json_get_text(json_array_get(patches, i), "name"));
+	for (void *at = json_object_iter(options); at; at = json_object_iter_next(options, at))
+		add_fact(a, &values, arena_printf(a, "%s:", json_object_iter_key(at)),
+			 options_text(a, json_object_iter_value(at)));
+	putchar('\n');
+	print_text(a, "built as", json_get_text(record, "cell"));
+	print_text(a, "key", json_get_text(record, "key"));
+	print_row(a, "with", &tools);
+	print_row(a, "from", &origin);
+	print_row(a, "options", &values);
+	print_text(a, "left out",
+		   left_out ? arena_printf(a, "%zu kernel files and cases, which --json lists", left_out) : NULL);
+	print_text(a, "checks",
+		   arena_printf(a, "%zu passed, %zu skipped", checks_with(a, checks, CHECK_PASS).n, skipped.n));
+	print_row(a, "skipped", &skipped);
+}
+
+static void print_wheel(struct arena *a, const struct contents *contents)
+{
+	printf("%s (%s)\n", print_safe(a, path_base(contents->wheel.path)),
+	       text_bytes(a, file_size(contents->wheel.path)));
+	for (size_t i = 0; i < contents->binary_count; i++) {
+		const struct binary *binary = &contents->binaries[i];
+		size_t files = binary->fatbin.file_count;
+
+		printf("  [%zu] %s: %s %s, %s, %zu kernel file%s\n", i + 1, print_safe(a, binary->path),
+		       binary->format == BINARY_ELF ? "ELF" : "PE", binary->machine, text_bytes(a, binary->size), files,
+		       files == 1 ? "" : "s");
+	}
+	print_device_code(a, contents);
+	print_gpus(a, contents);
+	print_needs(a, contents);
+	if (contents->record)
+		print_record(a, contents->record);
+}
+
+static int run(struct invocation *call)
+{
+	const struct strings *files = &call->flags.operands;
+	json_t *wheels = call->document ? json_put_array(call->document, "wheels") : NULL;
+	int status = STATUS_OK;
+
+	if (files->n == 0)
+		return error_input(call->err, "name a wheel");
+	for (size_t i = 0; i < files->n; i++) {
+		json_t *entry = wheels ? json_push_object(wheels) : NULL;
+		struct arena a = { 0 };
+		struct contents contents;
+
+		if (entry)
+			json_put_text(entry, "file", files->v[i]);
+		if (contents_read(&a, files->v[i], BINARY_DEVICE_CODE, &contents, call->err) < 0) {
+			note("cuwheel: %s", print_safe(&a, call->err->text));
+			status = STATUS_INPUT;
+			if (entry)
+				json_put_text(entry, "error", call->err->text);
+		} else if (entry) {
+			describe(&a, &contents, entry);
+		} else {
+			fputs(i ? "\n" : "", stdout);
+			print_wheel(&a, &contents);
+		}
+		arena_release(&a);
+	}
+	return status;
+}
+
+const struct cli_command command_inspect = {
+	.name = "inspect",
+	.operands = "WHEEL...",
+	.summary = "Show what is inside wheels: device code, the GPUs served, libraries and the build record.",
+	.flags = (const struct flag_use[]){ { 0 } },
+	.run = run,
+};

@@ -1,0 +1,280 @@
+/* What a wheel's file name claims, against what is in it. */
+
+#include "base/regex.h"
+#include "verify/verify.h"
+#include "wheel/metadata.h"
+#include "wheel/requirement.h"
+#include "wheel/version.h"
+
+#define PROBLEM(...) strings_push(v->a, &problems, arena_printf(v->a, __VA_ARGS__))
+
+static bool is_same_version(struct arena *a, const char *x, const char *y)
+{
+	return x && text_equal(version_normalize(a, x), version_normalize(a, y));
+}
+
+static bool is_folder_of(struct arena *a, const char *stem, const struct wheel_name *name)
+{
+	const char *dash = strrchr(stem, '-');
+
+	return dash && text_equal(name_for_file(a, arena_copy(a, stem, (size_t)(dash - stem))), name->distribution) &&
+	       is_same_version(a, dash + 1, name->version);
+}
+
+void verify_version(const struct verification *v, const char *name)
+{
+	const struct wheel *wheel = &v->contents->wheel;
+	const char *distribution = metadata_value(v->a, wheel->metadata, "Name"),
+		   *version = metadata_value(v->a, wheel->metadata, "Version");
+	struct strings problems = { 0 };
+
+	if (!distribution || !text_equal(name_for_file(v->a, distribution), wheel->name.distribution))
+		PROBLEM("the file is named %s, but METADATA says %s", wheel->name.distribution,
+			distribution ? distribution : "nothing");
+	if (!is_same_version(v->a, version, wheel->name.version))
+		PROBLEM("the file name has version %s, but METADATA has %s; pip discards such a wheel when it finds it "
+			"on an index",
+			wheel->name.version, version ? version : "none");
+	for (size_t i = 0; i < wheel->member_count; i++) {
+		const char *path = wheel->members[i].name, *folder = arena_copy(v->a, path, strcspn(path, "/"));
+
+		if (path[strlen(folder)] && (text_ends(folder, ".dist-info") || text_ends(folder, ".data")) &&
+		    !is_folder_of(v->a, arena_copy(v->a, folder, (size_t)(strrchr(folder, '.') - folder)),
+				  &wheel->name))
+			PROBLEM("the folder %s does not have the file's name and version", folder);
+	}
+	strings_sort(&problems);
+	checks_conclude(v->checks, name, &problems,
+			arena_printf(v->a, "%s %s throughout", wheel->name.distribution, wheel->name.version));
+}
+
+static bool fits_platform(const struct binary *binary, const char *tag)
+{
+	if (binary->format == BINARY_ELF)
+		return strstr(tag, "linux") &&
+		       (text_equal(binary->machine, "other") ||
+			text_ends(tag, text_equal(binary->machine, "x86") ? "i686" : binary->machine));
+	return text_equal(tag, text_equal(binary->machine, "x86_64")	? "win_amd64"
+			       : text_equal(binary->machine, "aarch64") ? "win_arm64"
+									: "win32");
+}
+
+/* The one Python that a library can be loaded into, as "cp312"; or NULL if it shows none. */
+static const char *python_of(struct arena *a, const struct binary *binary)
+{
+	const char *needed = strings_join(a, &binary->needed, "\n");
+	const char *version = regex_find(a, "\\.(?:cpython-|cp)(3\\d+t?)[dm]?-[\\w-]+\\.(?:so|pyd)\\z", binary->path);
+
+	if (!version)
+		version = regex_find(a, "(?i)^(?:lib)?python(3\\.?\\d+t?)\\.(?:dll|so)", needed);
+	return version ? arena_printf(a, "cp%s", text_replace(a, version, ".", "")) : NULL;
+}
+
+static const char *python_problem(struct arena *a, const struct binary *binary, const struct wheel_name *wheel)
+{
+	const char *python = python_of(a, binary);
+	bool is_for_one = text_starts(wheel->abi, "cp") ||
+			  (text_equal(wheel->abi, "none") && regex_find(a, "\\Acp3\\d+\\z", wheel->python));
+
+	if (python &&
+	    !text_equal(python, text_equal(wheel->abi, "none") ? wheel->python : text_replace(a, wheel->abi, "m", "")))
+		return arena_printf(a, "is for %s alone", python);
+	if (!is_for_one &&
+	    (strings_has(&binary->needed, "libtorch_python.so") || strings_has(&binary->needed, "torch_python.dll")))
+		return "links torch's bindings, which differ for each Python";
+	return NULL;
+}
+
+void verify_tags(const struct verification *v, const char *name)
+{
+	const struct wheel *wheel = &v->contents->wheel;
+	struct strings claimed = wheel_name_tags(v->a, &wheel->name),
+		       platforms = strings_split(v->a, wheel->name.platform, "."), problems = { 0 };
+	struct strings listed = { 0 };
+	struct error err;
+	const char *about;
+
+	if (wheel_read_info(v->a, wheel, "WHEEL", &about, &err) == 0 && about)
+		for (struct strings lines = metadata_values(v->a, about, "Tag"); lines.n--; lines.v++) {
+			struct strings parts = strings_split(v->a, *lines.v, "-");
+			struct strings tags =
+				parts.n == 3 && strlen(*lines.v) < 255
+					? wheel_name_tags(v->a, &(struct wheel_name){ .python = parts.v[0],
+										      .abi = parts.v[1],
+										      .platform = parts.v[2] })
+					: parts;
+
+			strings_extend(v->a, &listed, &tags);
+		}
+	strings_sort(&listed);
+	if (!text_equal(strings_join(v->a, &claimed, ", "), strings_join(v->a, &listed, ", ")))
+		PROBLEM("the file name has the tags %s, but WHEEL has %s", strings_join(v->a, &claimed, ", "),
+			listed.n ? strings_join(v->a, &listed, ", ") : "none");
+	for (size_t i = 0; i < v->contents->binary_count; i++) {
+		const struct binary *binary = &v->contents->binaries[i];
+		const char *problem = python_problem(v->a, binary, &wheel->name);
+
+		/* Programs are exempt: installers ship launchers for every platform. */
+		for (size_t j = 0; binary->is_library && j < platforms.n; j++)
+			if (!fits_platform(binary, platforms.v[j]))
+				PROBLEM("%s is %s for %s, but the tag is %s", binary->path,
+					binary->format == BINARY_ELF ? "ELF" : "PE", binary->machine, platforms.v[j]);
+		if (binary->is_library && problem)
+			PROBLEM("%s %s, but the tag is %s-%s", binary->path, problem, wheel->name.python,
+				wheel->name.abi);
+	}
+	checks_conclude(v->checks, name, &problems, strings_join(v->a, &claimed, ", "));
+}
+
+const char *verify_claimed_cuda(struct arena *a, const struct wheel_name *name)
+{
+	const char *major = regex_find(a, "(?i)\\+(?:.*[^a-z])?cu(?:da)?\\.?(1\\d)", name->version);
+
+	return major ? major : regex_find(a, "_cu(?:da)?(1\\d)[\\dx]?\\z", name->distribution);
+}
+
+/* With a static runtime, only the device code tells. Libraries carry some from older toolkits, so one match will do. */
+static struct strings toolkits_of_device_code(struct arena *a, const struct contents *contents)
+{
+	struct strings majors = { 0 };
+
+	for (size_t i = 0; i < contents->binary_count; i++)
+		for (size_t j = 0; j < contents->binaries[i].fatbin.file_count; j++)
+			if (contents->binaries[i].fatbin.files[j].toolkit)
+				strings_push(a, &majors,
+					     arena_printf(a, "%d", contents->binaries[i].fatbin.files[j].toolkit));
+	strings_sort(&majors);
+	return majors;
+}
+
+void verify_cuda_major(const struct verification *v, const char *name)
+{
+	const char *claim = verify_claimed_cuda(v->a, &v->contents->wheel.name), *evidence = NULL;
+	struct strings problems = { 0 }, majors = toolkits_of_device_code(v->a, v->contents);
+
+	if (!claim)
+		return;
+	for (size_t i = 0; i < v->contents->binary_count; i++) {
+		const struct binary *binary = &v->contents->binaries[i];
+
+		for (size_t j = 0; j < binary->needed.n; j++) {
+			/* The libraries whose own version is the toolkit's. */
+			const char *major = regex_find(v->a,
+						       "(?i)^(?:lib)?(?:cudart|cublas(?:Lt)?|nvrtc|nvJitLink)(?:-\\w+)?"
+						       "(?:\\.so\\.|64_|_)(1\\d)",
+						       binary->needed.v[j]);
+
+			if (major && !text_equal(major, claim))
+				PROBLEM("the name says CUDA %s, but %s needs %s", claim, binary->path,
+					binary->needed.v[j]);
+			evidence = major ? arena_printf(v->a, "it needs %s", binary->needed.v[j]) : evidence;
+		}
+	}
+	if (!evidence && majors.n && !strings_has(&majors, claim))
+		PROBLEM("the name says CUDA %s, but the device code is from CUDA %s", claim,
+			strings_join(v->a, &majors, " and "));
+	if (evidence || majors.n)
+		checks_conclude(v->checks, name, &problems,
+				arena_printf(v->a, "CUDA %s: %s", claim,
+					     evidence ? evidence : "its device code is from that toolkit"));
+	else
+		checks_add(v->checks, name, CHECK_SKIPPED,
+			   "the name says CUDA %s, but nothing in the wheel shows a version", claim);
+}
+
+static const char *torch_in_name(struct arena *a, const struct wheel_name *name)
+{
+	return regex_find(a, "(?i)\\+.*torch(\\d\\.\\d+)", name->version);
+}
+
+static const char *torch_in_record(struct arena *a, const struct contents *contents)
+{
+	const char *version = json_get_text(json_object_get(contents->record, "inputs"), "torch");
+
+	return version ? version_prefix(a, version, 2) : NULL;
+}
+
+/* All that the wheel asks of torch, as one specifier. */
+static const char *torch_specifier(struct arena *a, const struct wheel *wheel)
+{
+	struct strings lines = metadata_values(a, wheel->metadata, "Requires-Dist"), clauses = { 0 };
+
+	for (size_t i = 0; i < lines.n; i++) {
+		struct requirement requirement = requirement_parse(a, lines.v[i]);
+
+		if (text_equal(requirement.name, "torch") && *requirement.specifier &&
+		    requirement_applies(a, &requirement, &wheel->name) == TRUTH_YES)
+			strings_push(a, &clauses, requirement.specifier);
+	}
+	return strings_join(a, &clauses, ",");
+}
+
+const char *verify_torch_minor(struct arena *a, const struct contents *contents)
+{
+	const char *minor = torch_in_name(a, &contents->wheel.name);
+
+	if (!minor)
+		minor = torch_in_record(a, contents);
+	return minor ? minor : regex_find(a, "(?:^|,)==(\\d+\\.\\d+)", torch_specifier(a, &contents->wheel));
+}
+
+void verify_torch_version(const struct verification *v, const char *name)
+{
+	const char *minor = verify_torch_minor(v->a, v->contents), *recorded = torch_in_record(v->a, v->contents);
+	const char *pin = torch_specifier(v->a, &v->contents->wheel),
+		   *there = v->expected->target ? v->expected->target->torch_version : NULL;
+	struct strings problems = { 0 };
+
+	if (!minor)
+		return;
+	if (recorded && !text_equal(recorded, minor))
+		PROBLEM("the name says torch %s, but the build record says %s", minor, recorded);
+	if (!requirement_can_be_met(v->a, arena_printf(v->a, "%s,==%s.*", pin, minor)))
+		PROBLEM("it is built for torch %s, but METADATA asks for torch%s", minor, pin);
+	if (there && version_meets(v->a, there, minor) != 1)
+		PROBLEM("it is built for torch %s, but the target has %s", minor, there);
+	checks_conclude(v->checks, name, &problems,
+			arena_printf(v->a, "torch %s%s", minor, *pin ? "" : ", which METADATA does not pin"));
+}
+
+/* std::string is mangled as "Ss" in the old ABI, and lies in the namespace __cxx11 in the new one. */
+int verify_abi_of(const struct binary *binary)
+{
+	int abi = -1;
+
+	for (size_t i = 0; i < binary->import_count; i++) {
+		const char *symbol = binary->imports[i].name;
+
+		if (text_starts(symbol, "_Z") && strstr(symbol, "St7__cxx11"))
+			return 1;
+		if (text_starts(symbol, "_ZNSs") || text_starts(symbol, "_ZNKSs") ||
+		    (text_starts(symbol, "_ZN3c10") && text_ends(symbol, "RKSs")))
+			abi = 0;
+	}
+	return abi;
+}
+
+void verify_cxx_abi(const struct verification *v, const char *name)
+{
+	const char *claim = regex_find(v->a, "cxx11abi(true|false)", text_lower(v->a, v->contents->wheel.name.version));
+	struct strings problems = { 0 };
+	bool has_evidence = false;
+
+	if (!claim)
+		return;
+	for (size_t i = 0; i < v->contents->binary_count; i++) {
+		const struct binary *binary = &v->contents->binaries[i];
+		/* Only what exchanges strings with torch has to agree with it. */
+		int abi = strings_has(&binary->needed, "libc10.so") || verify_is_own(v, binary) ? verify_abi_of(binary)
+												: -1;
+
+		has_evidence = has_evidence || abi >= 0;
+		if (abi >= 0 && abi != (*claim == 't'))
+			PROBLEM("the name says cxx11abi%s, but %s uses the %s C++ ABI",
+				*claim == 't' ? "TRUE" : "FALSE", binary->path, abi ? "new" : "old");
+	}
+	if (has_evidence)
+		checks_conclude(v->checks, name, &problems, *claim == 't' ? "the new C++ ABI" : "the old C++ ABI");
+	else
+		checks_add(v->checks, name, CHECK_SKIPPED, "no symbol shows which C++ ABI the wheel uses");
+}

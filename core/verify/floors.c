@@ -1,0 +1,92 @@
+/* The oldest glibc and libstdc++ that a wheel runs with, against what its manylinux tags promise. */
+#include "base/regex.h"
+#include "verify/demangle.h"
+#include "verify/verify.h"
+#include "wheel/version.h"
+
+enum { GLIBC, GLIBCXX, CXXABI, GCC, FAMILIES };
+
+static const char *const families[FAMILIES] = { "GLIBC_", "GLIBCXX_", "CXXABI_", "GCC_" };
+
+/* The newest versions that every distribution with that glibc has, as auditwheel's policies list them. */
+static const struct policy {
+	const char *machine; /* or NULL for any */
+	const char *newest[FAMILIES];
+} policies[] = {
+	{ NULL, { "2.5", "3.4.8", "1.3.1", "4.2.0" } },		{ NULL, { "2.12", "3.4.13", "1.3.3", "4.3.0" } },
+	{ NULL, { "2.17", "3.4.19", "1.3.7", "4.8.0" } },	{ NULL, { "2.24", "3.4.22", "1.3.10", "4.8.0" } },
+	{ "aarch64", { "2.26", "3.4.24", "1.3.11", "7.0.0" } }, { NULL, { "2.27", "3.4.24", "1.3.11", "7.0.0" } },
+	{ NULL, { "2.31", "3.4.28", "1.3.12", "7.0.0" } },	{ NULL, { "2.34", "3.4.29", "1.3.13", "7.0.0" } },
+	{ "aarch64", { "2.34", "3.4.29", "1.3.13", "11.0" } },	{ NULL, { "2.35", "3.4.30", "1.3.13", "12.0.0" } },
+	{ NULL, { "2.39", "3.4.33", "1.3.15", "14.0.0" } },
+};
+
+static const char *glibc_of_tag(struct arena *a, const char *tag)
+{
+	const char *version = regex_find(a, "^manylinux_(\\d+_\\d+)_", tag);
+
+	if (version)
+		return text_replace(a, version, "_", ".");
+	return text_starts(tag, "manylinux2014_")   ? "2.17"
+	       : text_starts(tag, "manylinux2010_") ? "2.12"
+	       : text_starts(tag, "manylinux1_")    ? "2.5"
+						    : NULL;
+}
+
+static struct policy policy_for(const char *glibc, const char *machine)
+{
+	struct policy found = policies[0];
+
+	for (size_t i = 0; i < COUNT_OF(policies); i++)
+		if (version_compare(policies[i].newest[GLIBC], glibc) <= 0 &&
+		    (!policies[i].machine || text_equal(policies[i].machine, machine)))
+			found = policies[i];
+	found.newest[GLIBC] = glibc;
+	return found;
+}
+
+static void check_binary(struct arena *a, const struct binary *binary, const char *tag, const char *glibc,
+			 struct strings *problems)
+{
+	struct policy policy = policy_for(glibc, binary->machine);
+
+	for (size_t family = 0; family < FAMILIES; family++) {
+		const char *floor = binary_floor(binary, families[family]), *symbol = NULL;
+
+		if (!floor || version_compare(floor, policy.newest[family]) <= 0)
+			continue;
+		for (size_t i = 0; i < binary->import_count; i++)
+			if (text_equal(binary_version_number(binary->imports[i].version, families[family]), floor))
+				symbol = binary->imports[i].name;
+		strings_push(a, problems,
+			     arena_printf(a, "%s needs %s%s%s%s, but %s promises only %s%s", binary->path,
+					  families[family], floor, symbol ? " for " : "",
+					  symbol ? demangle(a, symbol) : "", tag, families[family],
+					  policy.newest[family]));
+	}
+}
+
+void verify_floors(const struct verification *v, const char *name)
+{
+	struct strings tags = strings_split(v->a, v->contents->wheel.name.platform, "."), problems = { 0 };
+	const char *glibc = contents_floor(v->contents, "GLIBC_"), *libstdcxx = contents_floor(v->contents, "GLIBCXX_");
+	const char *oldest = NULL;
+
+	if (!glibc && !libstdcxx)
+		return;
+	for (size_t i = 0; i < tags.n; i++) {
+		const char *promise = glibc_of_tag(v->a, tags.v[i]);
+
+		if (promise && (!oldest || version_compare(promise, glibc_of_tag(v->a, oldest)) < 0))
+			oldest = tags.v[i];
+		if (glibc && text_starts(tags.v[i], "musllinux"))
+			strings_push(v->a, &problems,
+				     arena_printf(v->a, "it needs glibc, which %s does not have", tags.v[i]));
+	}
+	for (size_t i = 0; oldest && i < v->contents->binary_count; i++)
+		check_binary(v->a, &v->contents->binaries[i], oldest, glibc_of_tag(v->a, oldest), &problems);
+	checks_conclude(v->checks, name, &problems,
+			arena_printf(v->a, "needs glibc %s%s%s; %s", glibc ? glibc : "of any version",
+				     libstdcxx ? " and GLIBCXX_" : "", libstdcxx ? libstdcxx : "",
+				     oldest ? arena_printf(v->a, "within %s", oldest) : "the tag promises no version"));
+}

@@ -1,0 +1,285 @@
+/* Whether every library and symbol that a wheel's binaries need will be there when they are loaded. */
+#include <strings.h>
+
+#include "base/file.h"
+#include "base/regex.h"
+#include "verify/demangle.h"
+#include "verify/system.h"
+#include "verify/verify.h"
+#include "wheel/metadata.h"
+
+enum { MOST_EXPLAINED = 8 };
+
+struct resolver {
+	const struct verification *v;
+	struct arena *a;
+	struct target *target; /* an empty one if none was given */
+	bool has_target, knows_python;
+	json_t *libraries; /* of the target */
+	struct strings problems, unchecked;
+	size_t resolved, unexplained;
+};
+
+/* The binaries whose exports one binary can use. */
+struct scope {
+	const struct binary **members;
+	size_t count;
+	struct strings seen;
+	bool has_driver;
+	bool is_open; /* it needs a library that could not be looked into */
+};
+
+static const struct binary *in_wheel(const struct resolver *r, const char *library)
+{
+	const struct contents *contents = r->v->contents;
+
+	for (size_t i = 0; i < contents->binary_count; i++)
+		if (text_equal(contents->binaries[i].soname, library) ||
+		    (contents->binaries[i].format == BINARY_PE ? strcasecmp : strcmp)(
+			    path_base(contents->binaries[i].path), library) == 0)
+			return &contents->binaries[i];
+	return NULL;
+}
+
+static const struct binary *in_target(struct resolver *r, const char *library)
+{
+	const char *path = json_get_text(r->libraries, text_lower(r->a, library));
+
+	return path ? target_load(r->target, path) : NULL;
+}
+
+static const struct binary *find_library(struct resolver *r, const char *library)
+{
+	const struct binary *found = in_wheel(r, library);
+
+	if (found || (found = in_target(r, library)) || system_provider(r->a, library) != PROVIDER_SYSTEM)
+		return found;
+
+	const char *path = system_library_path(r->a, library);
+
+	return path ? target_load(r->target, path) : NULL;
+}
+
+static void add_member(struct resolver *r, struct scope *scope, const struct binary *binary)
+{
+	if (!binary)
+		return;
+	scope->members = arena_grow(r->a, scope->members, scope->count, sizeof(const struct binary *));
+	scope->members[scope->count++] = binary;
+	for (size_t i = 0; i < binary->needed.n; i++) {
+		const char *library = binary->needed.v[i];
+
+		if (strings_has(&scope->seen, library))
+			continue;
+		strings_push(r->a, &scope->seen, library);
+		scope->has_driver = scope->has_driver || system_provider(r->a, library) == PROVIDER_DRIVER;
+		add_member(r, scope, find_library(r, library));
+	}
+}
+
+/* An interpreter has Python's symbols itself, or takes them from a library in the folder beside its own. */
+static void add_python(struct resolver *r, struct scope *scope)
+{
+	const struct binary *python = r->target->python ? target_load(r->target, r->target->python) : NULL;
+
+	add_member(r, scope, python);
+	for (size_t i = 0; python && i < python->needed.n; i++) {
+		const char *library = python->needed.v[i],
+			   *beside =
+				   arena_printf(r->a, "%s/../lib/%s", path_dir(r->a, python->path), path_base(library));
+		const char *path = file_exists(beside) ? beside : system_library_path(r->a, library);
+
+		if (strstr(library, "libpython") && path)
+			add_member(r, scope, target_load(r->target, path));
+	}
+}
+
+static const struct binary *exporter(const struct scope *scope, const char *symbol)
+{
+	for (size_t i = 0; i < scope->count; i++)
+		if (binary_exports(scope->members[i], symbol))
+			return scope->members[i];
+	return NULL;
+}
+
+static struct scope scope_of(struct resolver *r, const struct binary *binary)
+{
+	const struct contents *contents = r->v->contents;
+	struct scope scope = { 0 };
+
+	add_member(r, &scope, binary);
+	/* A package may load its own libraries for all to see, and torch does so with the CUDA libraries. */
+	for (size_t i = 0; i < contents->binary_count; i++)
+		add_member(r, &scope, &contents->binaries[i]);
+	add_member(r, &scope, in_target(r, "libtorch_global_deps.so"));
+	add_member(r, &scope, find_library(r, "libm.so.6")); /* which every Python has loaded, with libc */
+	add_python(r, &scope);
+	r->knows_python = exporter(&scope, "Py_Initialize") != NULL;
+	return scope;
+}
+
+static const char *missing_library(struct resolver *r, const char *library, enum provider provider)
+{
+	const struct target *target = r->target;
+
+	if (provider == PROVIDER_TORCH && !target->torch_version)
+		return "but the target has no torch";
+	if (provider == PROVIDER_CUDA && target->torch_cuda)
+		return arena_printf(r->a,
+				    "which the target lacks; its torch is for CUDA %s, so the wheel is for another "
+				    "CUDA or misses a dependency",
+				    target->torch_cuda);
+	if (provider != PROVIDER_NONE)
+		return "which the target lacks; its torch may be a CPU build, or the wheel misses a dependency";
+	if (text_starts(library, "libpython"))
+		return "which many Pythons lack; an extension must not link it";
+	return "which is not in the wheel, in its dependencies or on every system; the build machine may have had it "
+	       "by chance";
+}
+
+static void check_libraries(struct resolver *r, const struct binary *binary, struct scope *scope)
+{
+	bool has_dependencies = metadata_value(r->a, r->v->contents->wheel.metadata, "Requires-Dist");
+
+	for (size_t i = 0; i < binary->needed.n; i++) {
+		const char *library = binary->needed.v[i];
+		enum provider provider = system_provider(r->a, library);
+
+		if (find_library(r, library) || provider == PROVIDER_DRIVER || provider == PROVIDER_PYTHON)
+			continue;
+		if (provider == PROVIDER_SYSTEM) {
+			/* This machine lacks it, so its unversioned names are unknown. The loader has none of those. */
+			if (binary->format == BINARY_ELF && !text_starts(library, "ld-linux") &&
+			    !strstr(library, "libmvec")) {
+				scope->is_open = true;
+				strings_push(r->a, &r->unchecked, library);
+			}
+			continue;
+		}
+		scope->is_open = true;
+		if (!r->has_target && (provider != PROVIDER_NONE || has_dependencies))
+			strings_push(r->a, &r->unchecked, library);
+		else
+			strings_push(r->a, &r->problems,
+				     arena_printf(r->a, "%s needs %s, %s", binary->path, library,
+						  missing_library(r, library, provider)));
+	}
+}
+
+static bool is_pythons(const char *symbol)
+{
+	return text_starts(symbol, "Py") || text_starts(symbol, "_Py");
+}
+
+static bool is_drivers(const char *symbol)
+{
+	return (text_starts(symbol, "cu") && symbol[2] >= 'A' && symbol[2] <= 'Z') || text_starts(symbol, "nvml");
+}
+
+static bool is_resolved(struct resolver *r, const struct binary *binary, const struct scope *scope,
+			const struct import *import)
+{
+	/* The version says which system library has it, and the glibc check says whether that is new enough. */
+	enum provider provider = import->library ? system_provider(r->a, import->library) : PROVIDER_NONE;
+
+	if (provider == PROVIDER_SYSTEM || provider == PROVIDER_DRIVER || provider == PROVIDER_PYTHON)
+		return true;
+	if (binary->format == BINARY_PE) {
+		const struct binary *library = find_library(r, import->library);
+
+		return library && binary_exports(library, import->name);
+	}
+	return exporter(scope, import->name) || (scope->has_driver && is_drivers(import->name)) ||
+	       (!r->knows_python && is_pythons(import->name));
+}
+
+static const char *likely_cause(struct resolver *r, const struct binary *binary, const struct import *import,
+				const char *plain)
+{
+	const struct binary *c10 = in_target(r, "libc10.so");
+	bool is_torchs =
+		regex_find(r->a,
+			   "^(?:[\\w ]+ for )?(?:c10|at|torch|caffe2)::|^(?:aoti_)?torch_|^THP|^pybind11::.*\\bat::",
+			   plain) ||
+		(import->library && system_provider(r->a, import->library) == PROVIDER_TORCH);
+
+	for (void *at = json_object_iter(r->libraries); binary->format == BINARY_ELF && at;
+	     at = json_object_iter_next(r->libraries, at)) {
+		const char *name = json_object_iter_key(at);
+		const struct binary *library =
+			system_provider(r->a, name) == PROVIDER_TORCH ? in_target(r, name) : NULL;
+
+		if (library && binary_exports(library, import->name))
+			return arena_printf(r->a, "%s has it, but is not linked", name);
+	}
+	if (is_torchs && c10 && verify_abi_of(binary) >= 0 && verify_abi_of(c10) == !verify_abi_of(binary))
+		return "the wheel and this torch differ in their C++ ABI";
+	if (is_torchs)
+		return arena_printf(r->a, "the wheel was built against another torch than this build of %s",
+				    r->target->torch_version ? r->target->torch_version : "it");
+	if (is_pythons(import->name))
+		return "the wheel was built for another Python";
+	if (is_drivers(import->name))
+		return "it is the driver's, but libcuda.so.1 is not linked";
+	if (import->library)
+		return arena_printf(r->a, "the wheel was built against a newer %s", import->library);
+	if (regex_find(r->a, "^(?:cuda|cublas|cudnn|nccl)[A-Z]", plain))
+		return "its CUDA library is not linked";
+	return "its source file or template instantiation was left out of the build, or its library is not linked";
+}
+
+static void check_binary(struct resolver *r, const struct binary *binary)
+{
+	struct scope scope = scope_of(r, binary);
+
+	check_libraries(r, binary, &scope);
+	for (size_t i = 0; i < binary->import_count; i++) {
+		const struct import *import = &binary->imports[i];
+
+		if (is_resolved(r, binary, &scope, import)) {
+			r->resolved++;
+		} else if (import->library ? !find_library(r, import->library) : scope.is_open) {
+			continue; /* the library has been reported */
+		} else if (r->problems.n < MOST_EXPLAINED) {
+			const char *plain = demangle(r->a, import->name);
+
+			strings_push(r->a, &r->problems,
+				     arena_printf(r->a, "%s: undefined symbol %.1500s\n  likely cause: %s",
+						  binary->path, plain, likely_cause(r, binary, import, plain)));
+		} else {
+			r->unexplained++;
+		}
+	}
+}
+
+void verify_symbols(const struct verification *v, const char *name)
+{
+	struct target none = { .a = v->a };
+	struct resolver r = { .v = v,
+			      .a = v->a,
+			      .target = v->expected->target ? v->expected->target : &none,
+			      .has_target = v->expected->target };
+	size_t libraries = 0;
+
+	r.libraries = r.has_target ? target_libraries(v->a, r.target, &v->contents->wheel) : NULL;
+	for (size_t i = 0; i < v->contents->binary_count; i++) {
+		const struct binary *binary = &v->contents->binaries[i];
+
+		if (binary->is_library && verify_is_own(v, binary)) {
+			check_binary(&r, binary);
+			libraries++;
+		}
+	}
+	strings_sort(&r.unchecked);
+	if (r.unexplained)
+		strings_push(v->a, &r.problems, arena_printf(v->a, "and %zu more undefined symbols", r.unexplained));
+	if (r.unchecked.n && r.problems.n == 0)
+		checks_add(v->checks, name, CHECK_SKIPPED, "can't look into %s%s",
+			   strings_join(v->a, &r.unchecked, ", "), r.has_target ? "" : "; pass --torch or --env");
+	else if (libraries)
+		checks_conclude(v->checks, name, &r.problems,
+				arena_printf(v->a, "all %zu resolve%s%s%s", r.resolved,
+					     r.target->torch_version ? " with torch " : "",
+					     r.target->torch_version ? r.target->torch_version : "",
+					     r.knows_python ? "" : "; Python's own were not looked up"));
+}

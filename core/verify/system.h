@@ -1,0 +1,17 @@
+/* The libraries that a wheel may take for granted. No other library of this machine counts. */
+#pragma once
+
+#include "base/text.h"
+
+enum provider {
+	PROVIDER_NONE,
+	PROVIDER_SYSTEM, /* every Linux or Windows has it */
+	PROVIDER_DRIVER, /* it comes with NVIDIA's driver */
+	PROVIDER_PYTHON,
+	PROVIDER_CUDA, /* this and torch must be found in the target */
+	PROVIDER_TORCH,
+};
+
+enum provider system_provider(struct arena *a, const char *library);
+/* This machine's copy of a system library, for the names that it exports; or NULL. */
+const char *system_library_path(struct arena *a, const char *library);

@@ -1,0 +1,179 @@
+#include "verify/verify.h"
+
+#include <inttypes.h>
+
+#include "base/file.h"
+
+bool verify_is_own(const struct verification *v, const struct binary *binary)
+{
+	return v->expected->binaries.n == 0 || path_matches_any(&v->expected->binaries, binary->path);
+}
+
+/* The next field of a CSV row. *ended says whether the row ends with it. */
+static const char *take_field(struct arena *a, const char **at, bool *ended)
+{
+	struct buffer field = { 0 };
+	const char *c = *at;
+
+	if (*c == '"') {
+		for (c++; *c && (*c != '"' || *++c == '"'); c++)
+			buffer_add(a, &field, c, 1);
+	}
+	buffer_add(a, &field, c, strcspn(c, ",\r\n"));
+	c += strcspn(c, ",\r\n");
+	*ended = *c != ',';
+	*at = c + (*ended ? strspn(c, "\r\n") : 1);
+	return buffer_text(&field);
+}
+
+static const char *row_problem(const struct verification *v, const char *const row[3], bool *listed)
+{
+	const struct wheel *wheel = &v->contents->wheel;
+	const struct wheel_member *member = wheel_find(wheel, row[0]);
+	const char *digest;
+	struct error err;
+
+	if (!member)
+		return text_ends(row[0], "/") ? NULL : "is listed but not in the wheel";
+	if (listed[member - wheel->members])
+		return "is listed twice";
+	listed[member - wheel->members] = true;
+	if (text_equal(path_below(member->name, wheel->dist_info), "RECORD"))
+		return NULL;
+	if (*row[2] && !text_equal(row[2], arena_printf(v->a, "%" PRIu64, member->size)))
+		return "has another size than listed";
+	if (!text_starts(row[1], "sha256=") && !text_starts(row[1], "sha384=") && !text_starts(row[1], "sha512="))
+		return "is listed without a SHA-2 digest";
+	if (wheel_member_digest(v->a, wheel, member, arena_copy(v->a, row[1], strcspn(row[1], "=")), &digest, &err) < 0)
+		return arena_printf(v->a, "can't be read (%s)", err.text);
+	return text_equal(digest, row[1]) ? NULL : "has another digest than listed";
+}
+
+static void verify_record(const struct verification *v, const char *name)
+{
+	const struct wheel *wheel = &v->contents->wheel;
+	bool *listed = arena_alloc(v->a, wheel->member_count * sizeof *listed);
+	struct strings problems = { 0 };
+	struct error err;
+	const char *text;
+
+	if (wheel_read_info(v->a, wheel, "RECORD", &text, &err) < 0 ||
+	    (!text && error_set(&err, "there is no RECORD, which installers need"))) {
+		checks_add(v->checks, name, CHECK_FAIL, "%s", err.text);
+		return;
+	}
+	while (*text) {
+		const char *row[3] = { "", "", "" };
+
+		for (bool ended = false; !ended;)
+			for (size_t i = 0; i < COUNT_OF(row) && !ended; i++)
+				row[i] = take_field(v->a, &text, &ended);
+
+		const char *problem = *row[0] ? row_problem(v, row, listed) : NULL;
+
+		if (problem)
+			strings_push(v->a, &problems, arena_printf(v->a, "%s %s", row[0], problem));
+	}
+	for (size_t i = 0; i < wheel->member_count; i++) {
+		const char *info = path_below(wheel->members[i].name, wheel->dist_info);
+
+		if (!listed[i] && !(info && text_among(info, "RECORD RECORD.jws RECORD.p7s")))
+			strings_push(v->a, &problems, arena_printf(v->a, "%s is not listed", wheel->members[i].name));
+	}
+	checks_conclude(v->checks, name, &problems, arena_printf(v->a, "%zu files match RECORD", wheel->member_count));
+}
+
+/* Of someone else's wheel the build folder is unknown, but it is none of the places where software is installed. */
+static void verify_run_paths(const struct verification *v, const char *name)
+{
+	struct strings problems = { 0 }, fixed = { 0 },
+		       system = strings_split(v->a, "/usr/* /lib /lib/* /lib64 /lib64/* /opt/*", " ");
+	const char *build = v->expected->build_folder;
+
+	for (size_t i = 0; i < v->contents->binary_count; i++) {
+		const struct binary *binary = &v->contents->binaries[i];
+
+		for (size_t j = 0; j < binary->run_paths.n; j++) {
+			const char *path = binary->run_paths.v[j];
+
+			if (text_starts(path, "$ORIGIN") || text_starts(path, "${ORIGIN}"))
+				continue;
+			if (path_matches_any(&system, path) && !(build && path_below(path, build)))
+				strings_push(v->a, &fixed, path);
+			else
+				strings_push(v->a, &problems,
+					     arena_printf(v->a,
+							  "%s looks for libraries in %s, a folder of the build machine",
+							  binary->path, path));
+		}
+	}
+	strings_sort(&fixed);
+	checks_conclude(
+		v->checks, name, &problems,
+		fixed.n ? arena_printf(v->a, "none into a build tree; fixed ones: %s", strings_join(v->a, &fixed, ", "))
+			: "none outside the installation");
+}
+
+static void verify_binaries(const struct verification *v, const char *name)
+{
+	const struct strings *patterns = &v->expected->binaries;
+	struct strings problems = { 0 };
+
+	for (size_t i = 0; i < patterns->n; i++) {
+		bool found = false;
+
+		for (size_t j = 0; j < v->contents->binary_count; j++)
+			found = found || path_matches(patterns->v[i], v->contents->binaries[j].path);
+		if (!found)
+			strings_push(v->a, &problems,
+				     arena_printf(v->a, "the expected binary %s is missing", patterns->v[i]));
+	}
+	if (patterns->n)
+		checks_conclude(v->checks, name, &problems, strings_join(v->a, patterns, ", "));
+}
+
+static void verify_size(const struct verification *v, const char *name)
+{
+	uint64_t size = file_size(v->contents->wheel.path), limit = v->expected->max_size;
+
+	if (limit)
+		checks_add(v->checks, name, size <= limit ? CHECK_PASS : CHECK_FAIL, "%s, and the limit is %s",
+			   text_bytes(v->a, size), text_bytes(v->a, limit));
+}
+
+void verify_wheel(struct arena *a, const struct contents *contents, const struct expectations *expected, json_t *checks)
+{
+	static const struct {
+		const char *name;
+		verify_fn *run;
+	} all[] = {
+		{ "version", verify_version },
+		{ "tags", verify_tags },
+		{ "record", verify_record },
+		{ "binaries", verify_binaries },
+		{ "size", verify_size },
+		{ "cuda-major", verify_cuda_major },
+		{ "torch-version", verify_torch_version },
+		{ "cxx-abi", verify_cxx_abi },
+		{ "glibc", verify_floors },
+		{ "run-paths", verify_run_paths },
+		{ "archs", verify_archs },
+		{ "gpu", verify_gpus },
+		{ "symbols", verify_symbols },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(all); i++) {
+		if (strings_has(&expected->skip, all[i].name))
+			checks_add(checks, all[i].name, CHECK_SKIPPED, "turned off by the recipe's verify.skip");
+		else
+			all[i].run(&(struct verification){ a, contents, expected, checks }, all[i].name);
+	}
+}
+
+struct expectations verify_expectations(const struct recipe *recipe)
+{
+	return (struct expectations){ .device_code = recipe->device_code,
+				      .binaries = recipe->binaries,
+				      .max_size = recipe->max_size,
+				      .skip = recipe->skipped_checks };
+}

@@ -1,0 +1,52 @@
+/* The checks on one wheel, as docs/checks.md describes them. They need no toolkit, and run nothing from it. */
+#pragma once
+
+#include "recipe/recipe.h"
+#include "verify/checks.h"
+#include "verify/target.h"
+#include "wheel/contents.h"
+#include "wheel/gpu.h"
+
+/* What is asked of a wheel. All of it may be zeroed. */
+struct expectations {
+	struct archs archs;
+	bool refuse_extra_archs;
+	enum device_code device_code;
+	struct gpu *gpus;
+	size_t gpu_count;
+	struct strings binaries; /* patterns; if there are any, other binaries count as vendored */
+	uint64_t max_size;
+	struct strings skip;	  /* names of checks */
+	const char *build_folder; /* where it was built, if that is known */
+	struct target *target;	  /* where it is to be installed */
+};
+
+struct verification {
+	struct arena *a;
+	const struct contents *contents;
+	const struct expectations *expected;
+	json_t *checks;
+};
+
+/* What contents_read must have read. */
+enum { VERIFY_PARTS = BINARY_EXPORTS | BINARY_DEVICE_CODE };
+
+/* Adds to `checks`. */
+void verify_wheel(struct arena *a, const struct contents *contents, const struct expectations *expected,
+		  json_t *checks);
+/* What a recipe asks of its wheels, but for the arch list, which is the cell's. */
+struct expectations verify_expectations(const struct recipe *recipe);
+
+/* The single checks. Each adds its result under `name`. */
+typedef void verify_fn(const struct verification *v, const char *name);
+verify_fn verify_version, verify_tags, verify_cuda_major, verify_torch_version, verify_cxx_abi, verify_floors;
+verify_fn verify_archs, verify_gpus, verify_symbols;
+
+/* The binaries that are not vendored. */
+bool verify_is_own(const struct verification *v, const struct binary *binary);
+/* The torch minor that the wheel's name, record or pin says it is for; or NULL. */
+const char *verify_torch_minor(struct arena *a, const struct contents *contents);
+/* The CUDA major that the wheel's name claims, or NULL. */
+const char *verify_claimed_cuda(struct arena *a, const struct wheel_name *name);
+/* The C++ ABI that a binary's symbols show: 1 for the new one, 0 for the old, -1 if they show none. */
+int verify_abi_of(const struct binary *binary);

@@ -1,0 +1,52 @@
+/* A program or shared library, in ELF or PE, read without loading it. */
+#pragma once
+
+#include "wheel/fatbin.h"
+
+enum binary_format { BINARY_NONE, BINARY_ELF, BINARY_PE };
+
+/* A symbol that must come from elsewhere. Weak ones need not, and are not listed. */
+struct import {
+	const char *name;
+	const char *library; /* that it is bound to; NULL for an ELF symbol without a version */
+	const char *version; /* "GLIBC_2.32", or NULL */
+};
+
+struct binary {
+	const char *path;
+	enum binary_format format;
+	const char *machine; /* "x86_64", "aarch64", "x86" or "other" */
+	uint64_t size;
+	bool is_library;
+	const char *soname, *build_id; /* or NULL */
+	struct strings needed, run_paths;
+	struct strings versions; /* of symbols that it needs, such as "GLIBCXX_3.4.21" */
+	struct import *imports;
+	size_t import_count;
+	struct strings exports; /* sorted */
+	struct fatbin fatbin;
+};
+
+/* What to read beyond the headers and the imports. */
+enum { BINARY_EXPORTS = 1, BINARY_DEVICE_CODE = 2 };
+
+/* Whether a file that starts with these bytes may be a binary. */
+enum { BINARY_HEAD = 20 };
+bool binary_may_start_with(const unsigned char head[BINARY_HEAD]);
+
+/* Gives the format BINARY_NONE for any other kind of file. Damage is an input error. */
+int binary_read(struct arena *a, const char *path, struct span file, unsigned parts, struct binary *binary,
+		struct error *err) CHECKED;
+bool binary_exports(const struct binary *binary, const char *name);
+/* The newest needed version of a family such as "GLIBC_", without that prefix; or NULL. */
+const char *binary_floor(const struct binary *binary, const char *family);
+/* The number in a version of that family, or NULL for another family's. */
+const char *binary_version_number(const char *version, const char *family);
+
+/* The two formats. `file` is a whole file. */
+int binary_read_elf(struct arena *a, struct span file, unsigned parts, struct binary *binary,
+		    struct error *err) CHECKED;
+int binary_read_pe(struct arena *a, struct span file, unsigned parts, struct binary *binary, struct error *err) CHECKED;
+
+/* The limits of docs/checks.md. */
+enum { BINARY_MOST_SYMBOLS = 2000000, BINARY_MOST_LIBRARIES = 1000, BINARY_LARGEST_TABLE = 1 << 28 };

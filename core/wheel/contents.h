@@ -1,0 +1,19 @@
+/* A wheel together with its binaries and its build record. Nothing in it is ever run. */
+#pragma once
+
+#include "base/json.h"
+#include "wheel/binary.h"
+#include "wheel/wheel.h"
+
+struct contents {
+	struct wheel wheel;
+	struct binary *binaries;
+	size_t binary_count;
+	json_t *record; /* NULL if it has none that is JSON */
+};
+
+/* `parts` as for binary_read. A damaged wheel is an input error. */
+int contents_read(struct arena *a, const char *path, unsigned parts, struct contents *contents,
+		  struct error *err) CHECKED;
+/* The newest version of a family such as "GLIBC_" that any binary needs, or NULL. */
+const char *contents_floor(const struct contents *contents, const char *family);

@@ -1,0 +1,188 @@
+#include "wheel/fatbin.h"
+
+#include <lz4.h>
+#include <stdlib.h>
+#include <zstd.h>
+
+#include "wheel/payload.h"
+
+#define CONTAINER_MAGIC 0xBA55ED50
+
+enum { CONTAINER_HEADER = 16, ENTRY_HEADER = 64 };
+enum { KIND_PTX = 1, KIND_CUBIN = 2 };
+enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
+/* Where an entry's header has its fields. */
+enum {
+	AT_KIND = 0,
+	AT_HEADER_SIZE = 4,
+	AT_STORED_SIZE = 8,
+	AT_COMPRESSED_SIZE = 16,
+	AT_ARCH = 28,
+	AT_NAME = 32,
+	AT_NAME_SIZE = 36,
+	AT_FLAGS = 40,
+	AT_PLAIN_SIZE = 56,
+};
+
+/*
+ * The limits of docs/checks.md. An entry is unpacked to see whether it has kernels only while it is small:
+ * a stub has a few kB. A file's first entry is unpacked up to a larger size, for a kernel's name.
+ */
+enum { MOST_ENTRIES = 200000, LARGEST_STUB = 1 << 18, LARGEST_SAMPLE = 1 << 24, LONGEST_NAME = 1024 };
+
+struct entry {
+	unsigned char header[ENTRY_HEADER];
+	struct span whole, payload;
+};
+
+static uint64_t field(const struct entry *entry, size_t at, size_t size)
+{
+	return little_endian(entry->header + at, size);
+}
+
+static bool is_compressed(const struct entry *entry)
+{
+	return field(entry, AT_FLAGS, 8) & (FLAG_LZ4 | FLAG_ZSTD);
+}
+
+static uint64_t plain_size(const struct entry *entry)
+{
+	return is_compressed(entry) ? field(entry, AT_PLAIN_SIZE, 8) : entry->payload.size;
+}
+
+/* The payload as text or ELF, followed by a NUL; NULL if it is damaged. */
+static const char *unpack(struct arena *a, const struct entry *entry, size_t *size)
+{
+	size_t stored = is_compressed(entry) ? field(entry, AT_COMPRESSED_SIZE, 4) : entry->payload.size,
+	       room = plain_size(entry);
+
+	if (stored > entry->payload.size || stored > 2 * LARGEST_SAMPLE)
+		return NULL;
+
+	char *in = arena_alloc(a, stored + 1), *out = is_compressed(entry) ? arena_alloc(a, room + 1) : in;
+
+	if (!span_read(entry->payload, 0, in, stored))
+		return NULL;
+	if (field(entry, AT_FLAGS, 8) & FLAG_ZSTD)
+		*size = ZSTD_decompress(out, room, in, stored);
+	else
+		*size = is_compressed(entry) ? (size_t)LZ4_decompress_safe(in, out, (int)stored, (int)room) : stored;
+	return *size <= room ? out : NULL; /* both libraries' errors come out as huge sizes */
+}
+
+static const char *source_name(struct arena *a, const struct entry *entry)
+{
+	char name[LONGEST_NAME] = { 0 };
+	size_t size = field(entry, AT_NAME_SIZE, 4);
+
+	return size < sizeof name && span_read(entry->whole, field(entry, AT_NAME, 4), name, size) && *name
+		       ? arena_strdup(a, name)
+		       : NULL;
+}
+
+static bool add_if_it_has_kernels(struct arena *a, const struct entry *entry, struct arch arch,
+				  struct kernel_file *file)
+{
+	struct payload facts = { .has_code = true };
+	struct arena scratch = { 0 };
+	bool is_sound = true;
+
+	if (plain_size(entry) <= (file->archs.n ? LARGEST_STUB : LARGEST_SAMPLE)) {
+		size_t size = 0;
+		const char *bytes = unpack(&scratch, entry, &size);
+
+		is_sound = bytes && (arch.ptx ? payload_read_ptx : payload_read_cubin)(&scratch, bytes, size, &facts);
+	}
+	if (is_sound && facts.has_code) {
+		archs_add(a, &file->archs, arch);
+		file->kernel = file->kernel || !facts.kernel ? file->kernel : arena_strdup(a, facts.kernel);
+		file->source = file->source ? file->source : source_name(a, entry);
+		file->toolkit = file->toolkit ? file->toolkit : facts.toolkit;
+	}
+	arena_release(&scratch);
+	return is_sound;
+}
+
+static int add_entry(struct arena *a, const struct entry *entry, struct fatbin *fatbin, struct kernel_file *file,
+		     struct error *err)
+{
+	uint64_t flags = field(entry, AT_FLAGS, 8), sm = field(entry, AT_ARCH, 4);
+	struct arch arch = { (int)(sm % 1000),
+			     flags & FLAG_SUFFIX_A   ? 'a'
+			     : flags & FLAG_SUFFIX_F ? 'f'
+						     : '\0',
+			     field(entry, AT_KIND, 2) == KIND_PTX };
+
+	if (sm < 10 || sm > 999)
+		return error_input(err, "a fatbin entry names no arch");
+	if (fatbin->entry_count == MOST_ENTRIES)
+		return error_input(err, "it has over %d fatbin entries", MOST_ENTRIES);
+	*ARRAY_PUSH(a, fatbin->entries, fatbin->entry_count) =
+		(struct fatbin_entry){ arch, entry->payload.size, is_compressed(entry) };
+	return add_if_it_has_kernels(a, entry, arch, file)
+		       ? 0
+		       : error_input(err, "its code for %s is damaged", arch_code_name(a, arch));
+}
+
+static int read_container(struct arena *a, struct span entries, struct fatbin *fatbin, struct error *err)
+{
+	struct kernel_file file = { 0 };
+	struct entry entry;
+
+	for (uint64_t at = 0; at < entries.size; at += entry.whole.size) {
+		if (!span_read(entries, at, entry.header, ENTRY_HEADER))
+			return error_input(err, "a fatbin entry is cut short");
+
+		uint64_t header = field(&entry, AT_HEADER_SIZE, 4), stored = field(&entry, AT_STORED_SIZE, 8),
+			 kind = field(&entry, AT_KIND, 2);
+
+		if (header < ENTRY_HEADER || !span_part(entries, at + header, stored, &entry.payload) ||
+		    !span_part(entries, at, header + stored, &entry.whole))
+			return error_input(err, "a fatbin entry does not fit its container");
+		/* Other kinds, such as the input to link-time optimisation, are nothing that a driver runs. */
+		if ((kind == KIND_PTX || kind == KIND_CUBIN) && add_entry(a, &entry, fatbin, &file, err) < 0)
+			return -1;
+	}
+	if (file.archs.n)
+		*ARRAY_PUSH(a, fatbin->files, fatbin->file_count) = file;
+	return 0;
+}
+
+/* The place of the next byte that is not padding, or the section's size. */
+static uint64_t skip_zeros(struct span section, uint64_t at)
+{
+	unsigned char chunk[4096];
+
+	while (at < section.size) {
+		size_t size = section.size - at < sizeof chunk ? section.size - at : sizeof chunk, zeros = 0;
+
+		if (!span_read(section, at, chunk, size))
+			break;
+		while (zeros < size && !chunk[zeros])
+			zeros++;
+		at += zeros;
+		if (zeros < size)
+			break;
+	}
+	return at;
+}
+
+int fatbin_read(struct arena *a, struct span section, struct fatbin *fatbin, struct error *err)
+{
+	for (uint64_t at = 0; (at = skip_zeros(section, at)) < section.size;) {
+		unsigned char header[CONTAINER_HEADER];
+		struct span entries;
+
+		if (!span_read(section, at, header, sizeof header) || little_endian(header, 4) != CONTAINER_MAGIC)
+			return error_input(err, "its fatbin section holds something else than containers");
+
+		uint64_t size = little_endian(header + 6, 2);
+
+		if (size < CONTAINER_HEADER || !span_part(section, at + size, little_endian(header + 8, 8), &entries))
+			return error_input(err, "a fatbin container does not fit its section");
+		if (read_container(a, entries, fatbin, err) < 0)
+			return -1;
+		at += size + entries.size;
+	}
+	return 0;
+}

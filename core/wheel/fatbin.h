@@ -1,0 +1,32 @@
+/*
+ * NVIDIA's fatbin format. A section is a run of containers, one for each compiled file, and a container is
+ * a run of entries: a cubin or PTX for one arch. The headers are walked; no library reads this format.
+ */
+#pragma once
+
+#include "base/span.h"
+#include "wheel/arch.h"
+
+struct fatbin_entry {
+	struct arch arch;
+	uint64_t bytes; /* as stored */
+	bool compressed;
+};
+
+/* A container that has kernels. Those without, such as the stub that nvcc adds when it links, prove nothing. */
+struct kernel_file {
+	struct archs archs; /* of its entries that have kernels */
+	const char *source; /* its name, if it was built with line information; or NULL */
+	const char *kernel; /* the mangled name of one of its kernels, or NULL */
+	int toolkit;	    /* the major version of the toolkit that made it, or 0 */
+};
+
+struct fatbin {
+	struct fatbin_entry *entries; /* all, as cuobjdump lists them */
+	size_t entry_count;
+	struct kernel_file *files;
+	size_t file_count;
+};
+
+/* Adds a section's content to `fatbin`. Damage is an input error. */
+int fatbin_read(struct arena *a, struct span section, struct fatbin *fatbin, struct error *err) CHECKED;

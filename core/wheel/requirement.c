@@ -1,0 +1,179 @@
+#include "wheel/requirement.h"
+
+#include "base/regex.h"
+#include "wheel/version.h"
+
+struct requirement requirement_parse(struct arena *a, const char *text)
+{
+	const char *specifier = regex_find(a, "\\A\\s*[\\w.-]+\\s*(?:\\[[^]]*\\])?\\s*\\(?([<>=!~][^;)]*)", text);
+
+	return (struct requirement){ text, name_of_requirement(a, text),
+				     text_replace(a, specifier ? specifier : "", " ", ""),
+				     regex_find(a, ";\\s*(.+)", text) };
+}
+
+static const char *next_minor(struct arena *a, const char *version, size_t parts)
+{
+	struct strings numbers = strings_split(a, version_prefix(a, version, (int)parts), ".");
+	long last;
+
+	if (numbers.n && text_to_long(numbers.v[numbers.n - 1], &last) && last < 1000000000)
+		numbers.v[numbers.n - 1] = arena_printf(a, "%ld", last + 1);
+	return strings_join(a, &numbers, ".");
+}
+
+static size_t release_parts(struct arena *a, const char *version)
+{
+	return strings_split(a, arena_copy(a, version, strspn(version, DIGITS ".")), ".").n;
+}
+
+static bool has_prefix(struct arena *a, const char *version, const char *prefix, size_t parts)
+{
+	return text_equal(version_prefix(a, version, (int)parts), version_prefix(a, prefix, (int)parts));
+}
+
+/* One clause of PEP 440, for a normalised version. */
+static bool meets(struct arena *a, const char *version, const char *clause)
+{
+	const char *given = clause + strspn(clause, "<>=!~"),
+		   *relation = arena_copy(a, clause, (size_t)(given - clause));
+	const char *bound = version_normalize(a, text_replace(a, given, ".*", ""));
+
+	if (!bound)
+		return true;
+
+	int order = version_order(a, version, bound);
+	bool is_equal = text_ends(given, ".*") ? has_prefix(a, version, bound, release_parts(a, bound))
+					       : order == 0 && (!strchr(bound, '+') ||
+								text_equal(strchr(bound, '+'), strchr(version, '+')));
+
+	if (text_among(relation, "== === !="))
+		return is_equal == (*relation == '=');
+	if (text_equal(relation, "~="))
+		return order >= 0 && has_prefix(a, version, bound, release_parts(a, bound) - 1);
+	return strchr(relation, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
+}
+
+/* If any version fits, then so does one of the bounds, a version just above one, or the lowest of all. */
+bool requirement_can_be_met(struct arena *a, const char *specifier)
+{
+	enum { MOST_CLAUSES = 64, DEEP = 9 };
+	struct strings clauses = strings_split(a, specifier, ","), candidates = { 0 };
+
+	strings_push(a, &candidates, "0");
+	for (size_t i = 0; i < clauses.n && clauses.n <= MOST_CLAUSES; i++) {
+		const char *bound =
+			version_normalize(a, text_replace(a, clauses.v[i] + strspn(clauses.v[i], "<>=!~"), ".*", ""));
+
+		if (bound)
+			STRINGS_ADD(a, &candidates, bound, version_prefix(a, bound, DEEP), next_minor(a, bound, DEEP),
+				    next_minor(a, bound, release_parts(a, bound)));
+	}
+	for (size_t i = 0; i < candidates.n && clauses.n <= MOST_CLAUSES; i++) {
+		size_t met = 0;
+
+		while (met < clauses.n && meets(a, candidates.v[i], clauses.v[met]))
+			met++;
+		if (met == clauses.n)
+			return true;
+	}
+	return clauses.n > MOST_CLAUSES;
+}
+
+/* A marker's variable as the wheel's tags settle it, or NULL. */
+static const char *variable(struct arena *a, const char *name, const struct wheel_name *wheel)
+{
+	const char *minor = regex_find(a, "\\Acp3(\\d+)\\z", wheel->abi),
+		   *cpu = regex_find(a, "x86_64|aarch64|amd64|arm64", wheel->platform);
+	bool is_windows = text_starts(wheel->platform, "win");
+
+	if (text_equal(name, "extra"))
+		return "";
+	if (text_equal(name, "python_version"))
+		return minor ? arena_printf(a, "3.%s", minor) : NULL;
+	if (!cpu)
+		return NULL;
+	if (text_equal(name, "sys_platform"))
+		return is_windows ? "win32" : "linux";
+	if (text_equal(name, "platform_system"))
+		return is_windows ? "Windows" : "Linux";
+	if (text_equal(name, "os_name"))
+		return is_windows ? "nt" : "posix";
+	return !text_equal(name, "platform_machine") ? NULL
+	       : !is_windows			     ? cpu
+	       : text_equal(cpu, "amd64")	     ? "AMD64"
+						     : "ARM64";
+}
+
+struct marker {
+	struct arena *a;
+	const char *at;
+	const struct wheel_name *wheel;
+	int depth;
+};
+
+static bool take(struct marker *m, const char *word)
+{
+	m->at += strspn(m->at, " \t");
+
+	bool found = text_starts(m->at, word);
+
+	m->at += found ? strlen(word) : 0;
+	return found;
+}
+
+static enum truth evaluate_any(struct marker *m);
+
+static enum truth evaluate_one(struct marker *m)
+{
+	enum { DEEPEST = 16 };
+
+	if (m->depth < DEEPEST && take(m, "(")) {
+		m->depth++;
+
+		enum truth inner = evaluate_any(m);
+
+		m->depth--;
+		return take(m, ")") ? inner : TRUTH_UNKNOWN;
+	}
+
+	const char *term = regex_find(m->a, "\\A\\s*\\w+\\s*[<>=!~]+\\s*(?:\"[^\"]*\"|'[^']*')", m->at);
+
+	if (!term)
+		return TRUTH_UNKNOWN;
+	m->at += strlen(term);
+
+	const char *name = regex_find(m->a, "\\w+", term), *relation = regex_find(m->a, "[<>=!~]+", term);
+	const char *value = variable(m->a, name, m->wheel), *literal = regex_find(m->a, "(?s)[\"'](.*).\\z", term);
+
+	if (value && text_equal(name, "python_version"))
+		return meets(m->a, value, arena_printf(m->a, "%s%s", relation, literal)) ? TRUTH_YES : TRUTH_NO;
+	if (!value || !text_among(relation, "== !="))
+		return TRUTH_UNKNOWN;
+	return text_equal(value, literal) == (*relation == '=') ? TRUTH_YES : TRUTH_NO;
+}
+
+static enum truth evaluate_any(struct marker *m)
+{
+	enum truth any = TRUTH_NO;
+
+	do {
+		enum truth all = TRUTH_YES;
+
+		do {
+			enum truth one = evaluate_one(m);
+
+			all = one < all ? one : all;
+		} while (take(m, "and"));
+		any = all > any ? all : any;
+	} while (take(m, "or"));
+	return any;
+}
+
+enum truth requirement_applies(struct arena *a, const struct requirement *requirement, const struct wheel_name *wheel)
+{
+	struct marker marker = { a, requirement->marker, wheel, 0 };
+	enum truth result = marker.at ? evaluate_any(&marker) : TRUTH_YES;
+
+	return marker.at && *text_trim(a, marker.at) ? TRUTH_UNKNOWN : result;
+}

@@ -1,0 +1,19 @@
+/* Requirements as METADATA states them: whether one applies to a wheel's platform, and whether two can both be met. */
+#pragma once
+
+#include "wheel/name.h"
+
+struct requirement {
+	const char *text;
+	const char *name;      /* normalised */
+	const char *specifier; /* ">=1,<2"; "" for any version or a URL */
+	const char *marker;    /* or NULL */
+};
+
+enum truth { TRUTH_NO, TRUTH_UNKNOWN, TRUTH_YES };
+
+struct requirement requirement_parse(struct arena *a, const char *text);
+/* With no extras, on the Python and platform that the wheel's tags name. */
+enum truth requirement_applies(struct arena *a, const struct requirement *requirement, const struct wheel_name *wheel);
+/* Whether any version meets the specifier. One that can't be read counts as met. */
+bool requirement_can_be_met(struct arena *a, const char *specifier);
