@@ -1,6 +1,7 @@
 """What the tests share: running the real program, making packages and plugins, and looking into wheels."""
 
 import base64
+import contextlib
 import hashlib
 import json
 import os
@@ -22,6 +23,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("CUWHEEL_PROGRAM", ROOT / "build/cuwheel"))
 SHARED_STATE = ROOT / "build/test-state"
 CUOBJDUMP = Path(sysconfig.get_path("platlib"), "nvidia/cu13/bin/cuobjdump")
+NVCC = shutil.which("nvcc") or str(CUOBJDUMP.with_name("nvcc"))
 UV = Path(sys.executable).with_name("uv")
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
 PLATFORM = f"linux_{os.uname().machine}"
@@ -145,6 +147,11 @@ class Cuwheel:
     def key(self, *arguments, **options):
         return self.cell("source", *arguments, "--out", tempfile.mkdtemp(dir=self.dir), **options)["key"]
 
+    def checks(self, wheel, *arguments, **options):
+        """`verify`'s results for one wheel, as {name: "result: detail"}."""
+        [entry] = self.json("verify", wheel, *arguments, **options)["wheels"]
+        return {check["name"]: f"{check['result']}: {check['detail']}" for check in entry["checks"]}
+
     def wheels(self):
         return sorted(path.name for path in self.out.glob("*"))
 
@@ -198,6 +205,11 @@ def cuobjdump(binary, *flags):
     with tempfile.NamedTemporaryFile() as file:
         file.write(binary)
         file.flush()
+        if binary.startswith(b"MZ"):  # on Linux it reads no PE, so binutils moves the section into an ELF file
+            run("objcopy", "-I", "pei-x86-64", "-O", "binary", "-j", ".nv_fatb", file.name)
+            if not Path(file.name).stat().st_size:
+                return ""
+            run("objcopy", "-I", "binary", "-O", "elf64-x86-64", "--rename-section", ".data=.nv_fatbin", file.name)
         return subprocess.run([CUOBJDUMP, *flags, file.name], capture_output=True, text=True, check=False).stdout
 
 
@@ -228,6 +240,28 @@ def make_wheel(folder, filename, files=None, metadata="", inner_version=None, co
             wheel.writestr(path, content)
         wheel.writestr(f"{info}/RECORD", f"{rows}{info}/RECORD,,\n")
     return folder / filename
+
+
+def published_wheel(requirement, platform):
+    """Someone else's wheel from the package index, kept between runs."""
+    folder = SHARED_STATE / "published" / f"{requirement}-{platform}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        partial = tempfile.mkdtemp(dir=folder.parent)
+        flags = ["--no-deps", "--only-binary", ":all:", "--python-version", "3.12", "--platform", platform]
+        run(sys.executable, "-m", "pip", "download", *flags, "--dest", partial, requirement)
+        with contextlib.suppress(OSError):  # another worker was faster
+            os.rename(partial, folder)
+    [wheel] = folder.glob("*.whl")
+    return wheel
+
+
+def compile_library(code, *flags, compiler="g++", suffix=".cpp"):
+    """A shared library's bytes."""
+    with tempfile.TemporaryDirectory() as folder:
+        pic = ["-Xcompiler", "-fPIC"] if compiler == NVCC else ["-fPIC"]
+        run(compiler, "-shared", *pic, write(Path(folder, f"code{suffix}"), code), *flags, "-o", f"{folder}/out.so")
+        return Path(folder, "out.so").read_bytes()
 
 
 def make_index(folder, *files):

@@ -97,7 +97,9 @@ def test_smoke_sees_neither_source_nor_build_requirements(cuwheel):
 def test_smoke_does_not_see_the_toolkit(cuwheel):
     source = cuwheel.package()
     edit(source / "steps.py", '"-shared"', '"-shared", "-Wl,-rpath," + os.path.realpath(runtime[1])')
-    assert "libcudart.so" in cuwheel.failure("tiny", "--set", "build.env.TINY_RUNTIME=-lcudart")
+    assert "libcudart.so" in cuwheel.failure(
+        "tiny", "--set", "build.env.TINY_RUNTIME=-lcudart", "--set", "verify.skip=symbols"
+    )
 
 
 def test_secrets_reach_neither_build_nor_smoke_test_nor_log(cuwheel):

@@ -1,0 +1,178 @@
+"""Whether a wheel's libraries and symbols resolve, for `verify` and in every build."""
+
+import shutil
+import sys
+
+import pytest
+from support import CP, PLATFORM, UV, compile_library, make_index, make_wheel, member, published_wheel, run, write
+
+NAME = f"x-1-{CP}-{CP}-{PLATFORM}.whl"
+CALLER = (
+    "namespace c10 { int old_one(); int new_one(long); }\nint call() { return c10::old_one() + c10::new_one(1); }\n"
+)
+EXPORTS = {
+    "with": "int old_one() { return 0; } int new_one(long) { return 0; }",
+    "without": "int old_one() { return 0; }",
+}
+
+
+def torch_build(folder, kind, **libraries):
+    """Two published builds of one torch version that differ by a single export are not to be had."""
+    files = {
+        "torch/__init__.py": "import ctypes; ctypes.CDLL(__path__[0] + '/lib/libc10.so')",
+        "torch/version.py": "__version__ = '1.97.0'\ncuda = None\n",
+        "torch/lib/libc10.so": compile_library(f"namespace c10 {{ {EXPORTS[kind]} }}", "-Wl,-soname,libc10.so"),
+    } | {f"torch/lib/{name}.so": compile_library(code) for name, code in libraries.items()}
+    return make_wheel(folder / kind, f"torch-1.97.0-py3-none-{PLATFORM}.whl", files)
+
+
+def environment(folder, *wheels):
+    run(UV, "venv", "--python", sys.executable, folder)
+    for wheel in wheels:
+        run(UV, "pip", "install", "--no-cache", "--no-deps", "--python", folder, wheel)
+    return folder
+
+
+def linked_to(cuwheel, name, library, code=CALLER):
+    write(cuwheel.dir / "link" / name, library)
+    return compile_library(code, "-Wl,--no-as-needed", f"-L{cuwheel.dir}/link", f"-l:{name}")
+
+
+def test_two_torch_builds_one_export_apart(cuwheel):
+    builds = {kind: torch_build(cuwheel.dir, kind) for kind in EXPORTS}
+    wheel = make_wheel(
+        cuwheel.dir, NAME, {"x.so": linked_to(cuwheel, "libc10.so", member(builds["with"], "libc10.so"))}
+    )
+    assert cuwheel.checks(wheel, "--env", environment(cuwheel.dir / "a", builds["with"]))["symbols"][:4] == "pass"
+    assert cuwheel.checks(wheel, "--env", environment(cuwheel.dir / "b", builds["without"]) / "bin/python", status=1)[
+        "symbols"
+    ] == (
+        "fail: x.so: undefined symbol c10::new_one(long)\n"
+        "  likely cause: the wheel was built against another torch than this build of 1.97.0"
+    )
+    assert cuwheel.checks(wheel)["symbols"] == "skipped: can't look into libc10.so; pass --torch or --env"
+
+
+def test_no_result_is_reused_between_two_torch_builds(cuwheel, web):
+    for kind in EXPORTS:
+        make_index(web.dir / kind, torch_build(cuwheel.dir, kind))
+    steps = """
+        import os, subprocess, torch
+        link = ["-L", torch.__path__[0] + "/lib", "-lc10"]
+        subprocess.run([os.environ["CXX"], "-shared", "-fPIC", "call.cpp", *link, "-o", "out/x.so"], check=True)
+    """
+    write(cuwheel.package(steps=steps, torch="1.97.0", cuda=False) / "call.cpp", CALLER)
+    first, second = (["--torch-index", f"{web.url}/{kind}/simple"] for kind in EXPORTS)
+    cell = cuwheel.build("tiny", *first)
+    assert "undefined symbol c10::new_one(long)" in cuwheel.failure("tiny", *second)
+    assert cuwheel.checks(cell["wheel"], "--torch", "1.97.0", *first)["symbols"][:4] == "pass"
+    assert "c10::new_one(long)" in cuwheel.checks(cell["wheel"], "--torch", "1.97.0", *second, status=1)["symbols"]
+    assert cuwheel.build("tiny", *first)["status"] == "cached"
+
+    # The same, when the one is swapped for the other in place.
+    ours = member(cuwheel.dir / "with" / f"torch-1.97.0-py3-none-{PLATFORM}.whl", "libc10.so")
+    installed = [
+        path
+        for path in cuwheel.home.glob("envs/*/lib/*/site-packages/torch/lib/libc10.so")
+        if path.read_bytes() == ours
+    ]
+    try:
+        for path in installed:
+            path.unlink()
+            path.write_bytes(ours + b"\0")
+        assert cuwheel.build("tiny", *first, status=1)["reason"] == "torch libraries libc10.so changed"
+    finally:
+        for path in installed:
+            shutil.rmtree(path.parents[5])
+
+
+def test_likely_causes(cuwheel):
+    torch = torch_build(cuwheel.dir, "with", libtorch_python="int binding() { return 0; }")
+    code = """
+        #include <utility>
+        template <class T> int launch();
+        int binding();
+        extern "C" { int PyNot_InAnyPython(), cuInit(int), PyErr_Occurred(), hoped_for() __attribute__((weak)); }
+        int call() { return launch<std::make_index_sequence<300>>() + binding() + PyNot_InAnyPython() + cuInit(0) +
+                            PyErr_Occurred() + hoped_for(); }
+    """
+    wheel = make_wheel(cuwheel.dir, NAME, {"x.so": compile_library(code)})
+    problems = cuwheel.checks(wheel, "--env", environment(cuwheel.dir / "env", torch), status=1)["symbols"]
+    assert problems.count("undefined symbol") == 4
+    assert "int launch<std::integer_sequence<unsigned long, 0ul, 1ul" in problems  # over 1,024 characters mangled
+    assert "template instantiation was left out" in problems
+    assert "binding()\n  likely cause: libtorch_python.so has it, but is not linked" in problems
+    assert "PyNot_InAnyPython\n  likely cause: the wheel was built for another Python" in problems
+    assert "cuInit\n  likely cause: it is the driver's" in problems
+
+
+def test_only_the_wheel_its_dependencies_and_the_system_count(cuwheel):
+    helper = compile_library("int help() { return 0; }", "-Wl,-soname,libhelper.so.1")
+    files = {"x.so": linked_to(cuwheel, "libhelper.so.1", helper, "int help(); int call() { return help(); }")}
+    env = environment(
+        cuwheel.dir / "env", make_wheel(cuwheel.dir, "helper-1-py3-none-any.whl", {"h/libhelper.so.1": helper})
+    )
+    undeclared = cuwheel.checks(make_wheel(cuwheel.dir, NAME, files), "--env", env, status=1)["symbols"]
+    assert "needs libhelper.so.1, which is not in the wheel" in undeclared
+    for wheel in [
+        make_wheel(cuwheel.dir / "declared", NAME, files, "Requires-Dist: Helper>=1\n"),
+        make_wheel(cuwheel.dir / "vendored", NAME, files | {"x.libs/libhelper.so.1": helper}),
+    ]:
+        assert cuwheel.checks(wheel, "--env", env)["symbols"][:4] == "pass"
+
+
+def test_a_library_of_the_build_machine_stops_the_build(cuwheel):
+    steps = """
+        import os, subprocess
+        subprocess.run([os.environ["CC"], "-shared", "-fPIC", "call.c", "-lyaml", "-o", "out/x.so"], check=True)
+    """
+    code = "#include <yaml.h>\nconst char *call(void) { return yaml_get_version_string(); }"
+    write(cuwheel.package(steps=steps, cuda=False) / "call.c", code)
+    assert "x.so needs libyaml-0.so.2, which is not in the wheel" in cuwheel.failure("tiny")
+
+
+def test_the_wheel_is_never_run(cuwheel):
+    marker = cuwheel.dir / "ran"
+    code = f'#include <stdio.h>\n__attribute__((constructor)) void start() {{ fopen("{marker}", "w"); }}'
+    script = f"open({str(marker)!r}, 'w')"
+    wheel = make_wheel(
+        cuwheel.dir, NAME, {"x.so": compile_library(code), "x.pth": f"import os; {script}", "x.py": script}
+    )
+    env = environment(cuwheel.dir / "env", wheel)
+    cuwheel("inspect", wheel, env={"PATH": "/nowhere", "CUDA_HOME": None})
+    assert cuwheel.checks(wheel, "--env", env, env={"PATH": "/nowhere", "CUDA_HOME": None})["symbols"][:4] == "pass"
+    assert not marker.exists()
+
+
+def test_windows_imports(cuwheel):
+    wheel = published_wheel("markupsafe==3.0.2", "win_amd64")
+    assert cuwheel.checks(wheel)["symbols"][:4] == "pass"
+    # Its imports from Python, turned into imports from a library that lacks them.
+    changed = member(wheel, ".pyd").replace(b"python312.dll", b"nvjpeg_12.dll")
+    files = {
+        "x.pyd": changed,
+        "NVJPEG_12.DLL": member(published_wheel("nvidia-nvjpeg-cu12==12.4.0.76", "win_amd64"), ".dll"),
+    }
+    name = "x-1-cp312-cp312-win_amd64.whl"
+    assert "x.pyd: undefined symbol Py" in cuwheel.checks(make_wheel(cuwheel.dir, name, files), status=1)["symbols"]
+    assert (
+        "x.pyd needs nvjpeg_12.dll"
+        in cuwheel.checks(make_wheel(cuwheel.dir, name, {"x.pyd": changed}), status=1)["symbols"]
+    )
+
+
+@pytest.mark.upstream
+def test_a_published_extension_against_its_own_torch_and_an_older_one(cuwheel):
+    wheel = published_wheel("torchvision==0.28.0", "manylinux_2_28_x86_64")
+    assert "resolve with torch 2.13.0" in cuwheel.checks(wheel, "--torch", "2.13.0", status=None)["symbols"]
+    checks = cuwheel.checks(wheel, "--torch", "2.10.0", status=1)
+    assert "the target has 2.10.0" in checks["torch-version"]
+    assert "needs libcudart.so.13" in checks["symbols"] or "undefined symbol" in checks["symbols"]
+
+
+def test_a_target_that_cannot_be_had_is_no_pass(cuwheel):
+    wheel = make_wheel(cuwheel.dir, "x-1-cp38-cp38-linux_x86_64.whl")
+    assert cuwheel.checks(wheel, "--torch", "0.0.1", status=2)["target"].startswith(
+        "skipped: can't install torch==0.0.1"
+    )
+    assert "for Python 3.8" in cuwheel.checks(wheel, "--env", environment(cuwheel.dir / "env"), status=2)["target"]
