@@ -118,7 +118,7 @@ def test_record(cuwheel):
 
 
 def test_run_paths_binaries_and_size(cuwheel):
-    files = {"x.so": library("", "-Wl,-rpath,$ORIGIN/lib:/usr/local/lib:/tmp/pip-build/lib:build/lib")}
+    files = {"x.so": library("", "-Wl,-rpath,$ORIGIN/lib:/usr/local/lib:/tmp/pip-build/lib:build/lib:/opt/stubs")}
     found = failures(
         cuwheel,
         make_wheel(cuwheel.dir, f"x-1-py3-none-{PLATFORM}.whl", files),
@@ -132,6 +132,7 @@ def test_run_paths_binaries_and_size(cuwheel):
     assert [line.split(" in ")[1].split(",")[0] for line in found["run-paths"].splitlines()] == [
         "/tmp/pip-build/lib",
         "build/lib",
+        "/opt/stubs",
     ]
     assert found["binaries"] == "fail: the expected binary y.* is missing"
     assert "the limit is 1.0 kB" in found["size"]
@@ -164,6 +165,7 @@ def test_colliding_files(cuwheel):
         ("b-1+torch2.14-cp313-abi3-linux_x86_64", False),
         ("b-1+torch2.14-cp311-cp311-linux_x86_64", False),
         ("b-1+torch2.14-cp312-cp312-linux_aarch64", False),
+        ("b-1+torch2.14-cp312-cp312t-linux_x86_64", False),
         ("a-1+torch2.14-cp312-cp312-linux_x86_64", False),
     ],
 )
@@ -189,6 +191,8 @@ def test_different_torch_minors_matter_where_wheels_can_meet(cuwheel, other, mee
         ("dep==1", "dep==2; extra == 'dev'", False),
         ("dep==1", "dep==2; sys_platform == 'win32' or python_version < '3.9'", False),
         ("dep==1", "dep==2; (sys_platform == 'linux') and python_version >= '3.9'", True),
+        ("dep<2; python_full_version >= '3.9'", "dep>=2", True),
+        ("dep<2", "dep==2.0rc1", True),
         ("b>=2", "dep", True),
     ],
 )
@@ -197,3 +201,25 @@ def test_pins(cuwheel, mine, theirs, conflict):
     second = make_wheel(cuwheel.dir, "b-1-py3-none-any.whl", metadata=f"Requires-Dist: {theirs}\n")
     for problems in set_problems(cuwheel, first, second, status=int(conflict)):
         assert [first.name in problem and second.name in problem for problem in problems] == [True] * conflict
+
+
+def test_what_a_set_implies_and_what_it_leaves_open(cuwheel):
+    first = make_wheel(
+        cuwheel.dir, "a-1+torch2.13-py3-none-any.whl", metadata="Requires-Dist: dep<2; os_name == 'nt'\n"
+    )
+    second = make_wheel(cuwheel.dir, "b-1-py3-none-any.whl", metadata="Requires-Dist: torch>=2.4,<2.5\n")
+    assert "has torch==2.13.*, which excludes torch>=2.4,<2.5" in set_problems(cuwheel, first, second)[0][0]
+    third = make_wheel(cuwheel.dir, "c-1-py3-none-any.whl", metadata="Requires-Dist: dep>=2\n")
+    results = {check["name"]: check["result"] for check in cuwheel.json("verify", first, third)["wheels"][0]["checks"]}
+    assert (results["set-pins"], results["torch-version"]) == ("skipped", "skipped")
+
+
+def test_small_files_that_expand_get_a_short_answer(cuwheel):
+    many = ".".join(f"{a}" for a in range(41))
+    with zipfile.ZipFile(wheel := cuwheel.dir / "x-1-py3-none-any.whl", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("x-1.dist-info/METADATA", "Name: x\nVersion: 1\n" + "Requires-Dist: dep>=1\n" * 3000)
+        archive.writestr("x-1.dist-info/WHEEL", f"Tag: {many[:80]}-{many[:80]}-{many[:80]}\n" * 3000)
+        archive.writestr("x-1.dist-info/RECORD", "," * 30_000_000)
+    other = make_wheel(cuwheel.dir, "y-1-py3-none-any.whl", metadata="Requires-Dist: dep>=1\n" * 3000)
+    tags, record = set_problems(cuwheel, wheel, other)[0]
+    assert (len(tags) < 2000, "over three fields" in record) == (True, True)

@@ -1,11 +1,12 @@
 """`verify --archs` and `--gpu`, on real device code."""
 
 import functools
+import json
 import tempfile
 from pathlib import Path
 
 import pytest
-from support import NVCC, PLATFORM, compile_library, make_wheel, run, write
+from support import NVCC, PLATFORM, compile_library, make_wheel, member, run, write
 
 
 @functools.cache
@@ -134,3 +135,17 @@ def test_our_wheels_promise_their_own_archs(cuwheel):
 )
 def test_wrong_flags(cuwheel, flags):
     assert flags[1] in cuwheel.refusal("verify", "x.whl", *flags)
+
+
+def test_a_wheels_own_record_cannot_weaken_what_is_asked(cuwheel):
+    library = member(wheel_of(cuwheel, kernel_object("first", "sm_80 sm_90a"), kernel_object("second", "sm_80")), ".so")
+    record = {"format": 1, "key": "", "binaries": ["other.so"], "inputs": {"archs": "8.0", "device_code": "per_file"}}
+    files = {"x.so": library, "x-1.dist-info/cuwheel.json": json.dumps(record)}
+    wheel = make_wheel(cuwheel.dir, f"x-1-py3-none-{PLATFORM}.whl", files)
+    assert "1 of 2 kernel files" in cuwheel.checks(wheel, "--gpu", "H100", status=1)["gpu H100"]
+
+
+def test_the_empty_kernel_of_cub_is_no_kernel(cuwheel):
+    library = compile_library("#include <cub/util_device.cuh>", "-arch=sm_90", compiler=NVCC, suffix=".cu")
+    wheel = make_wheel(cuwheel.dir, f"x-1-py3-none-{PLATFORM}.whl", {"x.so": library})
+    assert "has no kernels" in cuwheel.checks(wheel, "--archs", "9.0", status=1)["archs"]

@@ -10,6 +10,7 @@ NAME = f"x-1-{CP}-{CP}-{PLATFORM}.whl"
 CALLER = (
     "namespace c10 { int old_one(); int new_one(long); }\nint call() { return c10::old_one() + c10::new_one(1); }\n"
 )
+USES_HELP = "int help(); int call() { return help(); }"
 EXPORTS = {
     "with": "int old_one() { return 0; } int new_one(long) { return 0; }",
     "without": "int old_one() { return 0; }",
@@ -33,9 +34,9 @@ def environment(folder, *wheels):
     return folder
 
 
-def linked_to(cuwheel, name, library, code=CALLER):
+def linked_to(cuwheel, name, library, code=CALLER, *flags):
     write(cuwheel.dir / "link" / name, library)
-    return compile_library(code, "-Wl,--no-as-needed", f"-L{cuwheel.dir}/link", f"-l:{name}")
+    return compile_library(code, "-Wl,--no-as-needed", f"-L{cuwheel.dir}/link", f"-l:{name}", *flags)
 
 
 def test_two_torch_builds_one_export_apart(cuwheel):
@@ -108,7 +109,7 @@ def test_likely_causes(cuwheel):
 
 def test_only_the_wheel_its_dependencies_and_the_system_count(cuwheel):
     helper = compile_library("int help() { return 0; }", "-Wl,-soname,libhelper.so.1")
-    files = {"x.so": linked_to(cuwheel, "libhelper.so.1", helper, "int help(); int call() { return help(); }")}
+    files = {"x.so": linked_to(cuwheel, "libhelper.so.1", helper, USES_HELP, "-Wl,-rpath,$ORIGIN/x.libs")}
     env = environment(
         cuwheel.dir / "env", make_wheel(cuwheel.dir, "helper-1-py3-none-any.whl", {"h/libhelper.so.1": helper})
     )
@@ -176,3 +177,43 @@ def test_a_target_that_cannot_be_had_is_no_pass(cuwheel):
         "skipped: can't install torch==0.0.1"
     )
     assert "for Python 3.8" in cuwheel.checks(wheel, "--env", environment(cuwheel.dir / "env"), status=2)["target"]
+
+
+def test_being_in_the_wheel_is_not_enough(cuwheel):
+    def symbols(files, *flags, status=0):
+        return cuwheel.checks(make_wheel(cuwheel.dir, NAME, files), *flags, status=status)["symbols"]
+
+    code = "int help() { return 0; }"
+    helper, unlinked = compile_library(code), compile_library(USES_HELP)
+    module = compile_library(code + 'extern "C" void PyInit_other() {}')
+    assert "undefined symbol help()" in symbols({"x.so": unlinked, "other.so": module}, status=1)
+    assert "skipped: x.so uses libh.so without linking it" in symbols({"x.so": unlinked, "libh.so": helper})
+    linked = linked_to(cuwheel, "libh.so", helper, USES_HELP, "-Wl,-rpath,$ORIGIN")
+    assert "skipped: x.so has no run path to libh.so" in symbols({"x.so": linked, "lib/libh.so": helper})
+    needy = linked_to(cuwheel, "libgone.so", helper, code)
+    assert "libh.so needs libgone.so" in symbols({"x.so": linked, "libh.so": needy}, "--binary", "x.so", status=1)
+
+
+def test_this_machines_libc_does_not_vouch_for_an_older_one(cuwheel):
+    files = {"x.so": compile_library('extern "C" int getpid(); int call() { return getpid(); }', "-nostdlib")}
+    wheel = make_wheel(cuwheel.dir, NAME.replace("linux", "manylinux_2_28"), files)
+    assert "skipped: x.so takes getpid from libc.so.6 without a version" in cuwheel.checks(wheel)["symbols"]
+
+
+def test_an_environment_that_does_not_suit_the_wheel(cuwheel):
+    env = environment(cuwheel.dir / "env")
+    windows = {"x.dll": member(published_wheel("markupsafe==3.0.2", "win_amd64"), ".pyd")}
+    for name, files, words in [
+        ("py3-none-win_amd64", windows, "another platform"),
+        (f"cp399-abi3-{PLATFORM}", {}, "3.99"),
+    ]:
+        assert (
+            words in cuwheel.checks(make_wheel(cuwheel.dir, f"x-1-{name}.whl", files), "--env", env, status=2)["target"]
+        )
+
+
+def test_the_targets_torch_must_meet_the_pin(cuwheel):
+    env = environment(cuwheel.dir / "env", torch_build(cuwheel.dir, "with"))
+    for pin, status in [(">=1.9,<1.10", 1), ("==1.97.5", 1), (">=1.9", 0)]:
+        wheel = make_wheel(cuwheel.dir, NAME, metadata=f"Requires-Dist: torch{pin}\n")
+        assert "1.97.0" in cuwheel.checks(wheel, "--env", env, status=status)["torch-version"]

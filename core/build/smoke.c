@@ -5,7 +5,7 @@
 
 #include "base/state.h"
 #include "verify/checks.h"
-#include "wheel/metadata.h"
+
 #include "wheel/requirement.h"
 
 #define NO_GPU "this machine has no GPU that the wheel serves"
@@ -17,16 +17,16 @@ enum { EXIT_SKIPPED = 77 };
 int smoke_create_environment(struct cw_job *job)
 {
 	struct arena *a = job->a;
-	struct strings declared = metadata_values(a, job->wheel.metadata, "Requires-Dist"), wanted = { 0 };
+	struct requirements declared = requirements_of(a, job->wheel.metadata, &job->wheel.name);
+	struct strings wanted = { 0 };
 	json_t *torch, *built_with = json_object_get(json_object_get(job->record, "observed"), "torch");
 
 	for (size_t i = 0; i < declared.n; i++) {
-		struct requirement each = requirement_parse(a, declared.v[i]);
+		struct requirement each = declared.v[i];
 
 		if (!name_is_valid(each.name) || *each.text == '-')
 			return error_set(job->err, "METADATA asks for '%s', which is not a requirement", each.text);
-		if (!strings_has(&job->recipe->smoke_without, each.name) &&
-		    requirement_applies(a, &each, &job->wheel.name) != TRUTH_NO)
+		if (!strings_has(&job->recipe->smoke_without, each.name))
 			strings_push(a, &wanted, each.text);
 	}
 	strings_extend(a, &wanted, &job->recipe->smoke_requires);

@@ -8,6 +8,7 @@
 #include "verify/device.h"
 #include "wheel/gpu.h"
 #include "wheel/metadata.h"
+#include "wheel/requirement.h"
 
 struct tally {
 	size_t count;
@@ -156,14 +157,13 @@ static void print_gpus(struct arena *a, const struct contents *contents)
 static void print_needs(struct arena *a, const struct contents *contents)
 {
 	const char *glibc = contents_floor(contents, "GLIBC_"), *libstdcxx = contents_floor(contents, "GLIBCXX_");
-	struct strings needed = { 0 }, declared = metadata_values(a, contents->wheel.metadata, "Requires-Dist"),
-		       required = { 0 };
+	struct requirements declared = requirements_of(a, contents->wheel.metadata, &contents->wheel.name);
+	struct strings needed = { 0 }, required = { 0 };
 
 	for (size_t i = 0; i < contents->binary_count; i++)
 		strings_extend(a, &needed, &contents->binaries[i].needed);
 	for (size_t i = 0; i < declared.n; i++)
-		if (!strstr(declared.v[i], "extra =="))
-			strings_push(a, &required, declared.v[i]);
+		strings_push(a, &required, declared.v[i].text);
 	strings_sort(&needed);
 	print_row(a, "libraries", &needed);
 	print_text(a, "glibc", glibc ? arena_printf(a, "%s or newer", glibc) : NULL);

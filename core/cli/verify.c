@@ -4,7 +4,7 @@
 
 #include "base/environ.h"
 #include "base/path.h"
-#include "base/regex.h"
+
 #include "cell/record.h"
 #include "cli/command.h"
 #include "cli/print.h"
@@ -75,17 +75,20 @@ static int read_request(struct invocation *call, struct request *request)
 	return read_gpus(call, expected) < 0 ? -1 : read_target(call, request);
 }
 
-/* What the flags leave open, the wheel's own record may promise. It can't turn a check off. */
+/* A wheel is held to its own record only if nothing else is asked of its device code: the record also has exceptions.
+ */
 static void adopt_record(struct arena *a, const struct request *request, const json_t *record,
 			 struct expectations *expected)
 {
-	const json_t *inputs = record_is_readable(record) ? json_object_get(record, "inputs") : NULL;
+	const json_t *inputs = record_is_readable(record) && !expected->archs.n && !expected->gpu_count
+				       ? json_object_get(record, "inputs")
+				       : NULL;
 	const char *archs = json_get_text(inputs, "archs"), *mode = json_get_text(inputs, "device_code");
 	struct error ignored;
 
 	if (mode && !request->states_device_code)
 		recipe_parse_device_code(a, mode, &expected->device_code);
-	if (archs && expected->archs.n == 0 && archs_parse(a, archs, &expected->archs, &ignored) < 0)
+	if (archs && archs_parse(a, archs, &expected->archs, &ignored) < 0)
 		expected->archs = (struct archs){ 0 };
 	if (inputs && expected->binaries.n == 0)
 		expected->binaries = json_get_strings(a, record, "binaries");
@@ -94,14 +97,10 @@ static void adopt_record(struct arena *a, const struct request *request, const j
 static int choose_target(struct invocation *call, const struct request *request, const struct contents *contents,
 			 struct expectations *expected)
 {
-	const char *index = flags_value(&call->flags, FLAG_TORCH_INDEX),
-		   *minor = regex_find(call->a, "\\Acp3(\\d+)\\z", contents->wheel.name.abi);
-	const char *there = expected->target ? expected->target->python_version : NULL;
+	const char *index = flags_value(&call->flags, FLAG_TORCH_INDEX);
 
-	if (minor && there && !text_equal(minor, text_after(there, "3.")))
-		return error_input(call->err, "the wheel is for Python 3.%s, but the environment has %s", minor, there);
 	if (!request->torch)
-		return 0;
+		return expected->target ? target_suits(expected->target, contents, call->err) : 0;
 	index = index ? index : environ_value("CUWHEEL_TORCH_INDEX");
 	if (index && strstr(index, "{cuda_tag}")) {
 		const char *cuda = json_get_text(json_object_get(contents->record, "inputs"), "cuda");

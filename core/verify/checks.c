@@ -16,18 +16,23 @@ void checks_add(json_t *checks, const char *name, enum check_result result, cons
 	arena_release(&a);
 }
 
-void checks_conclude(json_t *checks, const char *name, const struct strings *problems, const char *detail)
+void checks_add_lines(json_t *checks, const char *name, enum check_result result, const struct strings *lines)
 {
 	enum { MOST_SHOWN = 12 };
 	struct arena a = { 0 };
-	struct strings shown = { problems->v, problems->n < MOST_SHOWN ? problems->n : MOST_SHOWN };
+	struct strings shown = { lines->v, lines->n < MOST_SHOWN ? lines->n : MOST_SHOWN };
 
-	if (problems->n == 0)
-		checks_add(checks, name, CHECK_PASS, "%s", detail);
-	else
-		checks_add(checks, name, CHECK_FAIL, "%s%s", strings_join(&a, &shown, "\n"),
-			   problems->n > shown.n ? arena_printf(&a, "\nand %zu more", problems->n - shown.n) : "");
+	checks_add(checks, name, result, "%s%s", strings_join(&a, &shown, "\n"),
+		   lines->n > shown.n ? arena_printf(&a, "\nand %zu more", lines->n - shown.n) : "");
 	arena_release(&a);
+}
+
+void checks_conclude(json_t *checks, const char *name, const struct strings *problems, const char *detail)
+{
+	if (problems->n)
+		checks_add_lines(checks, name, CHECK_FAIL, problems);
+	else
+		checks_add(checks, name, CHECK_PASS, "%s", detail);
 }
 
 bool check_is(const json_t *check, enum check_result result)

@@ -6,6 +6,8 @@
 enum check_result { CHECK_PASS, CHECK_FAIL, CHECK_SKIPPED };
 
 void checks_add(json_t *checks, const char *name, enum check_result result, const char *format, ...) PRINTF(4, 5);
+/* With the first few lines as the detail. */
+void checks_add_lines(json_t *checks, const char *name, enum check_result result, const struct strings *lines);
 /* Fails with the problems if there are any, and passes with `detail` otherwise. */
 void checks_conclude(json_t *checks, const char *name, const struct strings *problems, const char *detail);
 bool check_is(const json_t *check, enum check_result result);

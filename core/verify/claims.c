@@ -52,8 +52,9 @@ static bool fits_platform(const struct binary *binary, const char *tag)
 {
 	if (binary->format == BINARY_ELF)
 		return strstr(tag, "linux") &&
-		       (text_equal(binary->machine, "other") ||
-			text_ends(tag, text_equal(binary->machine, "x86") ? "i686" : binary->machine));
+		       (text_equal(binary->machine, "other")
+				? !text_ends(tag, "x86_64") && !text_ends(tag, "aarch64")
+				: text_ends(tag, text_equal(binary->machine, "x86") ? "i686" : binary->machine));
 	return text_equal(tag, text_equal(binary->machine, "x86_64")	? "win_amd64"
 			       : text_equal(binary->machine, "aarch64") ? "win_arm64"
 									: "win32");
@@ -85,30 +86,36 @@ static const char *python_problem(struct arena *a, const struct binary *binary, 
 	return NULL;
 }
 
+/* Some tools write the name's dotted sets into WHEEL as they are. */
+static struct strings tags_in_wheel_file(struct arena *a, const struct wheel *wheel)
+{
+	enum { MOST_TAGS = 10000 };
+	struct strings tags = { 0 };
+	struct error ignored;
+	const char *about;
+	struct strings lines = metadata_values(
+		a, wheel_read_info(a, wheel, "WHEEL", &about, &ignored) == 0 && about ? about : "", "Tag");
+
+	for (size_t i = 0; i < lines.n && tags.n < MOST_TAGS; i++) {
+		struct wheel_name name;
+		struct strings more = { &lines.v[i], 1 };
+
+		if (wheel_name_parse(a, arena_printf(a, "x-1-%s.whl", lines.v[i]), &name, &ignored) == 0)
+			more = wheel_name_tags(a, &name);
+		strings_extend(a, &tags, &more);
+	}
+	strings_sort(&tags);
+	return tags;
+}
+
 void verify_tags(const struct verification *v, const char *name)
 {
 	const struct wheel *wheel = &v->contents->wheel;
-	struct strings claimed = wheel_name_tags(v->a, &wheel->name),
-		       platforms = strings_split(v->a, wheel->name.platform, "."), problems = { 0 };
-	struct strings listed = { 0 };
-	struct error err;
-	const char *about;
+	struct strings claimed = wheel_name_tags(v->a, &wheel->name), listed = tags_in_wheel_file(v->a, wheel);
+	struct strings platforms = strings_split(v->a, wheel->name.platform, "."), problems = { 0 };
 
-	if (wheel_read_info(v->a, wheel, "WHEEL", &about, &err) == 0 && about)
-		for (struct strings lines = metadata_values(v->a, about, "Tag"); lines.n--; lines.v++) {
-			struct strings parts = strings_split(v->a, *lines.v, "-");
-			struct strings tags =
-				parts.n == 3 && strlen(*lines.v) < 255
-					? wheel_name_tags(v->a, &(struct wheel_name){ .python = parts.v[0],
-										      .abi = parts.v[1],
-										      .platform = parts.v[2] })
-					: parts;
-
-			strings_extend(v->a, &listed, &tags);
-		}
-	strings_sort(&listed);
 	if (!text_equal(strings_join(v->a, &claimed, ", "), strings_join(v->a, &listed, ", ")))
-		PROBLEM("the file name has the tags %s, but WHEEL has %s", strings_join(v->a, &claimed, ", "),
+		PROBLEM("the file name has the tags %s, but WHEEL has %.1000s", strings_join(v->a, &claimed, ", "),
 			listed.n ? strings_join(v->a, &listed, ", ") : "none");
 	for (size_t i = 0; i < v->contents->binary_count; i++) {
 		const struct binary *binary = &v->contents->binaries[i];
@@ -197,15 +204,13 @@ static const char *torch_in_record(struct arena *a, const struct contents *conte
 /* All that the wheel asks of torch, as one specifier. */
 static const char *torch_specifier(struct arena *a, const struct wheel *wheel)
 {
-	struct strings lines = metadata_values(a, wheel->metadata, "Requires-Dist"), clauses = { 0 };
+	struct requirements all = requirements_of(a, wheel->metadata, &wheel->name);
+	struct strings clauses = { 0 };
 
-	for (size_t i = 0; i < lines.n; i++) {
-		struct requirement requirement = requirement_parse(a, lines.v[i]);
-
-		if (text_equal(requirement.name, "torch") && *requirement.specifier &&
-		    requirement_applies(a, &requirement, &wheel->name) == TRUTH_YES)
-			strings_push(a, &clauses, requirement.specifier);
-	}
+	for (size_t i = 0; i < all.n; i++)
+		if (text_equal(all.v[i].name, "torch") && *all.v[i].specifier &&
+		    requirement_applies(a, &all.v[i], &wheel->name) == TRUTH_YES)
+			strings_push(a, &clauses, all.v[i].specifier);
 	return strings_join(a, &clauses, ",");
 }
 
@@ -225,8 +230,19 @@ void verify_torch_version(const struct verification *v, const char *name)
 		   *there = v->expected->target ? v->expected->target->torch_version : NULL;
 	struct strings problems = { 0 };
 
-	if (!minor)
+	if (there && !requirement_can_be_met(v->a, arena_printf(v->a, "%s,==%s", pin, there)))
+		PROBLEM("METADATA asks for torch%s, but the target has %s", pin, there);
+	if (!minor) {
+		if (there && *pin)
+			checks_conclude(v->checks, name, &problems,
+					arena_printf(v->a, "the target's %s meets torch%s", there, pin));
 		return;
+	}
+	if (!recorded && !*pin && !there) {
+		checks_add(v->checks, name, CHECK_SKIPPED,
+			   "the name says torch %s, but there is no pin, record or target to compare with", minor);
+		return;
+	}
 	if (recorded && !text_equal(recorded, minor))
 		PROBLEM("the name says torch %s, but the build record says %s", minor, recorded);
 	if (!requirement_can_be_met(v->a, arena_printf(v->a, "%s,==%s.*", pin, minor)))

@@ -160,7 +160,7 @@ void verify_archs(const struct verification *v, const char *name)
 	struct archs present = archs_present(v, false);
 	const char *found = present.n ? archs_format(v->a, &present) : "no kernels";
 
-	if (v->expected->device_code == DEVICE_CODE_NONE && !v->expected->archs.n)
+	if (v->expected->device_code == DEVICE_CODE_NONE && (present.n || !v->expected->archs.n))
 		checks_add(v->checks, name, present.n ? CHECK_FAIL : CHECK_PASS,
 			   "no device code is expected, and it has %s", found);
 	else if (v->expected->archs.n == 0)

@@ -50,6 +50,10 @@ static void check_binary(struct arena *a, const struct binary *binary, const cha
 {
 	struct policy policy = policy_for(glibc, binary->machine);
 
+	if (strings_has(&binary->versions, "GLIBC_PRIVATE"))
+		strings_push(
+			a, problems,
+			arena_printf(a, "%s needs GLIBC_PRIVATE, which only one build of glibc has", binary->path));
 	for (size_t family = 0; family < FAMILIES; family++) {
 		const char *floor = binary_floor(binary, families[family]), *symbol = NULL;
 

@@ -3,22 +3,22 @@
 #include "base/path.h"
 #include "base/regex.h"
 #include "verify/verify.h"
-#include "wheel/metadata.h"
+
 #include "wheel/requirement.h"
 #include "wheel/version.h"
 
 struct wheel_facts {
 	const struct contents *contents;
 	const char *file;
-	json_t *paths; /* where each member is installed, with its index */
-	struct requirement *requirements;
-	size_t requirement_count;
+	json_t *paths;	   /* where each member is installed, with its index */
+	const char *torch; /* the minor, or NULL */
+	struct requirements requirements;
 };
 
 struct pair {
 	struct arena *a;
 	const struct wheel_facts *x, *y;
-	struct strings *problems;
+	struct strings *problems, *doubts;
 };
 
 static const char *installed_path(struct arena *a, const char *name)
@@ -35,16 +35,19 @@ static const char *installed_path(struct arena *a, const char *name)
 static struct wheel_facts gather(struct arena *a, const struct contents *contents)
 {
 	const struct wheel *wheel = &contents->wheel;
-	struct wheel_facts facts = { contents, path_base(wheel->path), json_owned(a, json_object()), NULL, 0 };
-	struct strings lines = metadata_values(a, wheel->metadata, "Requires-Dist");
+	struct wheel_facts facts = { contents, path_base(wheel->path), json_owned(a, json_object()),
+				     verify_torch_minor(a, contents),
+				     requirements_of(a, wheel->metadata, &wheel->name) };
+	struct strings implied = { 0 };
 
 	for (size_t i = 0; i < wheel->member_count; i++)
 		json_object_set_new_nocheck(facts.paths, installed_path(a, wheel->members[i].name),
 					    json_integer((json_int_t)i));
 	/* A wheel in the set is the version that the others get. */
-	strings_push(a, &lines, arena_printf(a, "%s==%s", wheel->name.distribution, wheel->name.version));
-	for (size_t i = 0; i < lines.n; i++)
-		*ARRAY_PUSH(a, facts.requirements, facts.requirement_count) = requirement_parse(a, lines.v[i]);
+	STRINGS_ADD(a, &implied, arena_printf(a, "%s==%s", wheel->name.distribution, wheel->name.version),
+		    facts.torch ? arena_printf(a, "torch==%s.*", facts.torch) : NULL);
+	for (size_t i = 0; i < implied.n; i++)
+		*ARRAY_PUSH(a, facts.requirements.v, facts.requirements.n) = requirement_parse(a, implied.v[i]);
 	return facts;
 }
 
@@ -67,6 +70,7 @@ static bool can_meet(struct arena *a, const struct wheel_name *x, const struct w
 		   *y_minor = regex_find(a, "\\Acp3(\\d+)", y->python);
 
 	if (text_equal(x->distribution, y->distribution) ||
+	    (text_starts(x->abi, "cp") && text_starts(y->abi, "cp") && !text_equal(x->abi, y->abi)) ||
 	    (x_minor && y_minor && !runs_on_python(a, x, y_minor) && !runs_on_python(a, y, x_minor)))
 		return false;
 	return text_equal(x->platform, "any") || text_equal(y->platform, "any") ||
@@ -110,7 +114,7 @@ static void compare_versions(const struct pair *p, const char *what, const char 
 
 static void compare_torch(const struct pair *p)
 {
-	const char *mine = verify_torch_minor(p->a, p->x->contents), *theirs = verify_torch_minor(p->a, p->y->contents);
+	const char *mine = p->x->torch, *theirs = p->y->torch;
 
 	compare_versions(p, "torch", mine, theirs);
 	if (mine && theirs) /* one torch is built for one CUDA */
@@ -119,26 +123,55 @@ static void compare_torch(const struct pair *p)
 }
 
 /* Either wheel's tags may settle a marker, since both are installed in one place. */
-static bool applies(const struct pair *p, const struct requirement *requirement)
+static enum truth applies(const struct pair *p, const struct requirement *requirement)
 {
-	return requirement_applies(p->a, requirement, &p->x->contents->wheel.name) == TRUTH_YES ||
-	       requirement_applies(p->a, requirement, &p->y->contents->wheel.name) == TRUTH_YES;
+	enum truth first = requirement_applies(p->a, requirement, &p->x->contents->wheel.name);
+
+	return first != TRUTH_UNKNOWN ? first : requirement_applies(p->a, requirement, &p->y->contents->wheel.name);
+}
+
+/* All that a wheel asks of one package, as far as it is at least this certain to apply. */
+static const char *specifier_for(const struct pair *p, const struct wheel_facts *wheel, const char *name,
+				 enum truth least)
+{
+	struct strings clauses = { 0 };
+
+	for (size_t i = 0; i < wheel->requirements.n; i++) {
+		const struct requirement *each = &wheel->requirements.v[i];
+
+		if (text_equal(each->name, name) && *each->specifier && applies(p, each) >= least)
+			strings_push(p->a, &clauses, each->specifier);
+	}
+	strings_sort(&clauses);
+	return strings_join(p->a, &clauses, ",");
+}
+
+static bool report_conflict(const struct pair *p, const char *name, enum truth least)
+{
+	const char *mine = specifier_for(p, p->x, name, least), *theirs = specifier_for(p, p->y, name, least);
+
+	if (!*mine || !*theirs || requirement_can_be_met(p->a, arena_printf(p->a, "%s,%s", mine, theirs)))
+		return false;
+	strings_push(p->a, least == TRUTH_YES ? p->problems : p->doubts,
+		     arena_printf(p->a, "%s has %s%s, which %s %s%s of %s", p->x->file, name, mine,
+				  least == TRUTH_YES ? "excludes" : "under some markers may exclude", name, theirs,
+				  p->y->file));
+	return true;
 }
 
 static void compare_pins(const struct pair *p)
 {
-	for (size_t i = 0; i < p->x->requirement_count; i++) {
-		for (size_t j = 0; j < p->y->requirement_count; j++) {
-			const struct requirement *mine = &p->x->requirements[i], *theirs = &p->y->requirements[j];
+	struct strings names = { 0 };
 
-			if (text_equal(mine->name, theirs->name) && applies(p, mine) && applies(p, theirs) &&
-			    !requirement_can_be_met(p->a,
-						    arena_printf(p->a, "%s,%s", mine->specifier, theirs->specifier)))
-				strings_push(p->a, p->problems,
-					     arena_printf(p->a, "%s has %s%s, which excludes %s%s of %s", p->x->file,
-							  mine->name, mine->specifier, theirs->name, theirs->specifier,
-							  p->y->file));
-		}
+	for (size_t i = 0; i < p->x->requirements.n; i++)
+		strings_push(p->a, &names, p->x->requirements.v[i].name);
+	strings_sort(&names);
+	for (size_t i = 0; i < names.n; i++) {
+		bool is_reported = text_equal(names.v[i], "torch") && p->x->torch && p->y->torch &&
+				   !text_equal(p->x->torch, p->y->torch);
+
+		if (!is_reported && !report_conflict(p, names.v[i], TRUTH_YES))
+			report_conflict(p, names.v[i], TRUTH_UNKNOWN);
 	}
 }
 
@@ -149,7 +182,7 @@ void set_verify(struct arena *a, const struct set_member *members, size_t count)
 		void (*compare)(const struct pair *);
 	} checks[] = {
 		{ "set-files", "no file collides with", compare_files },
-		{ "set-torch", "torch agrees with", compare_torch },
+		{ "set-torch", "no other torch is named by", compare_torch },
 		{ "set-pins", "its requirements agree with", compare_pins },
 	};
 	struct wheel_facts *facts = arena_alloc(a, count * sizeof *facts);
@@ -157,7 +190,7 @@ void set_verify(struct arena *a, const struct set_member *members, size_t count)
 	for (size_t i = 0; count > 1 && i < count; i++)
 		facts[i] = gather(a, members[i].contents);
 	for (size_t i = 0; i < count; i++) {
-		struct strings problems[COUNT_OF(checks)] = { 0 };
+		struct strings problems[COUNT_OF(checks)] = { 0 }, doubts[COUNT_OF(checks)] = { 0 };
 		struct arena scratch = { 0 };
 		size_t partners = 0;
 
@@ -166,12 +199,16 @@ void set_verify(struct arena *a, const struct set_member *members, size_t count)
 				continue;
 			partners++;
 			for (size_t c = 0; c < COUNT_OF(checks); c++)
-				checks[c].compare(&(struct pair){ &scratch, &facts[i], &facts[j], &problems[c] });
+				checks[c].compare(
+					&(struct pair){ &scratch, &facts[i], &facts[j], &problems[c], &doubts[c] });
 		}
 		for (size_t c = 0; partners && c < COUNT_OF(checks); c++)
-			checks_conclude(members[i].checks, checks[c].name, &problems[c],
-					arena_printf(&scratch, "%s the %zu other wheel%s", checks[c].passed, partners,
-						     partners == 1 ? "" : "s"));
+			if (doubts[c].n && !problems[c].n)
+				checks_add_lines(members[i].checks, checks[c].name, CHECK_SKIPPED, &doubts[c]);
+			else if (checks[c].compare != compare_torch || facts[i].torch)
+				checks_conclude(members[i].checks, checks[c].name, &problems[c],
+						arena_printf(&scratch, "%s the %zu other wheel%s", checks[c].passed,
+							     partners, partners == 1 ? "" : "s"));
 		arena_release(&scratch);
 	}
 }

@@ -1,12 +1,12 @@
 /* Whether every library and symbol that a wheel's binaries need will be there when they are loaded. */
-#include <strings.h>
 
 #include "base/file.h"
 #include "base/regex.h"
 #include "verify/demangle.h"
+#include "verify/links.h"
 #include "verify/system.h"
 #include "verify/verify.h"
-#include "wheel/metadata.h"
+#include "wheel/requirement.h"
 
 enum { MOST_EXPLAINED = 8 };
 
@@ -16,7 +16,9 @@ struct resolver {
 	struct target *target; /* an empty one if none was given */
 	bool has_target, knows_python;
 	json_t *libraries; /* of the target */
-	struct strings problems, unchecked;
+	struct strings problems;
+	struct strings unchecked; /* libraries that could not be looked into */
+	struct strings doubts;	  /* what only running the package could settle */
 	size_t resolved, unexplained;
 };
 
@@ -29,18 +31,6 @@ struct scope {
 	bool is_open; /* it needs a library that could not be looked into */
 };
 
-static const struct binary *in_wheel(const struct resolver *r, const char *library)
-{
-	const struct contents *contents = r->v->contents;
-
-	for (size_t i = 0; i < contents->binary_count; i++)
-		if (text_equal(contents->binaries[i].soname, library) ||
-		    (contents->binaries[i].format == BINARY_PE ? strcasecmp : strcmp)(
-			    path_base(contents->binaries[i].path), library) == 0)
-			return &contents->binaries[i];
-	return NULL;
-}
-
 static const struct binary *in_target(struct resolver *r, const char *library)
 {
 	const char *path = json_get_text(r->libraries, text_lower(r->a, library));
@@ -50,7 +40,7 @@ static const struct binary *in_target(struct resolver *r, const char *library)
 
 static const struct binary *find_library(struct resolver *r, const char *library)
 {
-	const struct binary *found = in_wheel(r, library);
+	const struct binary *found = links_find(r->v->contents, library);
 
 	if (found || (found = in_target(r, library)) || system_provider(r->a, library) != PROVIDER_SYSTEM)
 		return found;
@@ -108,9 +98,11 @@ static struct scope scope_of(struct resolver *r, const struct binary *binary)
 	struct scope scope = { 0 };
 
 	add_member(r, &scope, binary);
-	/* A package may load its own libraries for all to see, and torch does so with the CUDA libraries. */
+	/* A library is loaded together with whatever links it. */
 	for (size_t i = 0; i < contents->binary_count; i++)
-		add_member(r, &scope, &contents->binaries[i]);
+		if (links_lead(r->a, contents, &contents->binaries[i], binary))
+			add_member(r, &scope, &contents->binaries[i]);
+	/* torch loads the CUDA libraries for all to see. */
 	add_member(r, &scope, in_target(r, "libtorch_global_deps.so"));
 	add_member(r, &scope, find_library(r, "libm.so.6")); /* which every Python has loaded, with libc */
 	add_python(r, &scope);
@@ -133,18 +125,27 @@ static const char *missing_library(struct resolver *r, const char *library, enum
 		return "which the target lacks; its torch may be a CPU build, or the wheel misses a dependency";
 	if (text_starts(library, "libpython"))
 		return "which many Pythons lack; an extension must not link it";
-	return "which is not in the wheel, in its dependencies or on every system; the build machine may have had it "
+	return "which is not in the wheel, in its installed dependencies or on every system; the build machine may "
+	       "have had it "
 	       "by chance";
 }
 
 static void check_libraries(struct resolver *r, const struct binary *binary, struct scope *scope)
 {
-	bool has_dependencies = metadata_value(r->a, r->v->contents->wheel.metadata, "Requires-Dist");
+	const struct contents *contents = r->v->contents;
 
 	for (size_t i = 0; i < binary->needed.n; i++) {
 		const char *library = binary->needed.v[i];
 		enum provider provider = system_provider(r->a, library);
 
+		if (binary->format == BINARY_ELF && links_find(contents, library) &&
+		    !links_can_reach(r->a, contents, binary, library))
+			strings_push(
+				r->a, &r->doubts,
+				arena_printf(
+					r->a,
+					"%s has no run path to %s, so it loads only if the package loads that first",
+					binary->path, library));
 		if (find_library(r, library) || provider == PROVIDER_DRIVER || provider == PROVIDER_PYTHON)
 			continue;
 		if (provider == PROVIDER_SYSTEM) {
@@ -157,7 +158,8 @@ static void check_libraries(struct resolver *r, const struct binary *binary, str
 			continue;
 		}
 		scope->is_open = true;
-		if (!r->has_target && (provider != PROVIDER_NONE || has_dependencies))
+		if (!r->has_target && (provider != PROVIDER_NONE ||
+				       requirements_of(r->a, contents->wheel.metadata, &contents->wheel.name).n))
 			strings_push(r->a, &r->unchecked, library);
 		else
 			strings_push(r->a, &r->problems,
@@ -191,6 +193,44 @@ static bool is_resolved(struct resolver *r, const struct binary *binary, const s
 	}
 	return exporter(scope, import->name) || (scope->has_driver && is_drivers(import->name)) ||
 	       (!r->knows_python && is_pythons(import->name));
+}
+
+/* Some packages load a library of their own, or of a dependency, for all to see. */
+static const struct binary *unlinked_exporter(struct resolver *r, const char *symbol)
+{
+	const struct contents *contents = r->v->contents;
+
+	for (size_t i = 0; i < contents->binary_count; i++) {
+		const struct binary *library = &contents->binaries[i];
+
+		if (library->is_library && binary_exports(library, symbol) && !links_is_extension_module(library))
+			return library;
+	}
+	for (void *at = json_object_iter(r->libraries); at; at = json_object_iter_next(r->libraries, at)) {
+		const char *name = json_object_iter_key(at);
+		const struct binary *library = text_starts(name, "lib") && system_provider(r->a, name) == PROVIDER_NONE
+						       ? in_target(r, name)
+						       : NULL;
+
+		if (library && binary_exports(library, symbol))
+			return library;
+	}
+	return NULL;
+}
+
+/* The linker gives these libraries' symbols a version, unless the one that it saw was too old to have them. */
+static void doubt_if_unversioned(struct resolver *r, const struct binary *binary, const struct scope *scope,
+				 const struct import *import)
+{
+	const struct binary *library = import->library ? NULL : exporter(scope, import->name);
+
+	if (library && library->soname && text_among(library->soname, "libc.so.6 libm.so.6 libstdc++.so.6") &&
+	    strstr(r->v->contents->wheel.name.platform, "manylinux"))
+		strings_push(
+			r->a, &r->doubts,
+			arena_printf(r->a,
+				     "%s takes %.200s from %s without a version; the tag's oldest system may lack it",
+				     binary->path, import->name, library->soname));
 }
 
 static const char *likely_cause(struct resolver *r, const struct binary *binary, const struct import *import,
@@ -235,11 +275,20 @@ static void check_binary(struct resolver *r, const struct binary *binary)
 	check_libraries(r, binary, &scope);
 	for (size_t i = 0; i < binary->import_count; i++) {
 		const struct import *import = &binary->imports[i];
+		const struct binary *unlinked;
 
 		if (is_resolved(r, binary, &scope, import)) {
+			doubt_if_unversioned(r, binary, &scope, import);
 			r->resolved++;
 		} else if (import->library ? !find_library(r, import->library) : scope.is_open) {
 			continue; /* the library has been reported */
+		} else if (!import->library && r->problems.n < MOST_EXPLAINED &&
+			   (unlinked = unlinked_exporter(r, import->name))) {
+			const char *doubt = arena_printf(
+				r->a, "%s uses %s without linking it, so it loads only if the package loads that first",
+				binary->path, path_base(unlinked->path));
+
+			STRINGS_ADD(r->a, &r->doubts, strings_has(&r->doubts, doubt) ? NULL : doubt);
 		} else if (r->problems.n < MOST_EXPLAINED) {
 			const char *plain = demangle(r->a, import->name);
 
@@ -250,6 +299,17 @@ static void check_binary(struct resolver *r, const struct binary *binary)
 			r->unexplained++;
 		}
 	}
+}
+
+static bool is_own_or_linked_by_own(const struct verification *v, const struct binary *binary)
+{
+	for (size_t i = 0; i < v->contents->binary_count; i++) {
+		const struct binary *own = &v->contents->binaries[i];
+
+		if (verify_is_own(v, own) && (own == binary || links_lead(v->a, v->contents, own, binary)))
+			return true;
+	}
+	return false;
 }
 
 void verify_symbols(const struct verification *v, const char *name)
@@ -265,7 +325,7 @@ void verify_symbols(const struct verification *v, const char *name)
 	for (size_t i = 0; i < v->contents->binary_count; i++) {
 		const struct binary *binary = &v->contents->binaries[i];
 
-		if (binary->is_library && verify_is_own(v, binary)) {
+		if (binary->is_library && (verify_is_own(v, binary) || is_own_or_linked_by_own(v, binary))) {
 			check_binary(&r, binary);
 			libraries++;
 		}
@@ -273,9 +333,12 @@ void verify_symbols(const struct verification *v, const char *name)
 	strings_sort(&r.unchecked);
 	if (r.unexplained)
 		strings_push(v->a, &r.problems, arena_printf(v->a, "and %zu more undefined symbols", r.unexplained));
-	if (r.unchecked.n && r.problems.n == 0)
-		checks_add(v->checks, name, CHECK_SKIPPED, "can't look into %s%s",
-			   strings_join(v->a, &r.unchecked, ", "), r.has_target ? "" : "; pass --torch or --env");
+	if (r.unchecked.n)
+		strings_push(v->a, &r.doubts,
+			     arena_printf(v->a, "can't look into %s%s", strings_join(v->a, &r.unchecked, ", "),
+					  r.has_target ? "" : "; pass --torch or --env"));
+	if (r.doubts.n && r.problems.n == 0)
+		checks_add_lines(v->checks, name, CHECK_SKIPPED, &r.doubts);
 	else if (libraries)
 		checks_conclude(v->checks, name, &r.problems,
 				arena_printf(v->a, "all %zu resolve%s%s%s", r.resolved,

@@ -7,7 +7,8 @@
  */
 static const char *const patterns[] = {
 	[PROVIDER_SYSTEM] =
-		"libc.so.6 libm.so.6 libmvec.so.1 libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1 libanl.so.1 "
+		"libc.so.6 libc.musl-*.so.1 libm.so.6 libmvec.so.1 libdl.so.2 librt.so.1 libpthread.so.0 libutil.so.1 "
+		"libanl.so.1 "
 		"libnsl.so.1 "
 		"libresolv.so.2 ld-linux*.so.[12] libgcc_s.so.1 libstdc++.so.6 libatomic.so.1 libgomp.so.1 libz.so.1 "
 		"libexpat.so.1 "

@@ -2,8 +2,9 @@
 
 #include "base/dir.h"
 #include "base/regex.h"
-#include "wheel/metadata.h"
+
 #include "wheel/requirement.h"
+#include "wheel/version.h"
 
 static const char *find_site(struct arena *a, const char *root, struct target *target)
 {
@@ -56,14 +57,11 @@ static void add_library(struct arena *a, json_t *libraries, const char *path)
 static void add_dependencies(struct arena *a, const char *metadata, const struct wheel_name *wheel,
 			     struct strings *names)
 {
-	struct strings lines = metadata_values(a, metadata ? metadata : "", "Requires-Dist");
+	struct requirements all = requirements_of(a, metadata ? metadata : "", wheel);
 
-	for (size_t i = 0; i < lines.n; i++) {
-		struct requirement requirement = requirement_parse(a, lines.v[i]);
-
-		if (requirement_applies(a, &requirement, wheel) != TRUTH_NO && !strings_has(names, requirement.name))
-			strings_push(a, names, requirement.name);
-	}
+	for (size_t i = 0; i < all.n; i++)
+		if (!strings_has(names, all.v[i].name))
+			strings_push(a, names, all.v[i].name);
 }
 
 json_t *target_libraries(struct arena *a, const struct target *target, const struct wheel *wheel)
@@ -117,4 +115,32 @@ const struct binary *target_load(struct target *target, const char *path)
 		return NULL;
 	target->loaded = arena_grow(target->a, target->loaded, target->loaded_count, sizeof(struct binary *));
 	return target->loaded[target->loaded_count++] = binary;
+}
+
+int target_suits(struct target *target, const struct contents *contents, struct error *err)
+{
+	struct arena *a = target->a;
+	const struct wheel_name *name = &contents->wheel.name;
+	const char *const samples[] = { path_join(a, target->site, "torch/lib/libc10.so"),
+					path_join(a, target->site, "torch/lib/c10.dll"), target->python };
+	const char *minor = regex_find(a, "\\Acp3(\\d+)\\z", name->python), *there = target->python_version;
+	const struct binary *sample = NULL;
+	bool has_library = false, has_match = false;
+
+	if (minor && there &&
+	    version_meets(a, there, arena_printf(a, "%s3.%s", text_equal(name->abi, "abi3") ? ">=" : "==", minor)) != 1)
+		return error_input(err, "the wheel is for Python 3.%s, but the environment has %s", minor, there);
+	for (size_t i = 0; !sample && i < COUNT_OF(samples); i++)
+		sample = samples[i] ? target_load(target, samples[i]) : NULL;
+	for (size_t i = 0; sample && i < contents->binary_count; i++) {
+		const struct binary *binary = &contents->binaries[i];
+
+		has_library = has_library || binary->is_library;
+		has_match =
+			has_match || (binary->format == sample->format && text_equal(binary->machine, sample->machine));
+	}
+	return has_library && !has_match
+		       ? error_input(err, "the wheel is for %s, and the environment for another platform",
+				     name->platform)
+		       : 0;
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "wheel/binary.h"
-#include "wheel/wheel.h"
+#include "wheel/contents.h"
 
 struct target {
 	struct arena *a;
@@ -24,3 +23,5 @@ int target_open(struct arena *a, const char *path, struct target *target, struct
 json_t *target_libraries(struct arena *a, const struct target *target, const struct wheel *wheel);
 /* A library with its exports, read once. NULL if it is not one. */
 const struct binary *target_load(struct target *target, const char *path);
+/* Fails if the wheel could not be installed there, so that looking up its symbols would prove nothing. */
+int target_suits(struct target *target, const struct contents *contents, struct error *err) CHECKED;

@@ -5,7 +5,7 @@
 #include "toolchain/venv.h"
 #include "verify/system.h"
 #include "verify/verify.h"
-#include "wheel/metadata.h"
+
 #include "wheel/requirement.h"
 #include "wheel/version.h"
 
@@ -49,17 +49,13 @@ static bool lacks(struct arena *a, const struct contents *contents, const json_t
 
 static bool add_dependencies(struct arena *a, const struct wheel *wheel, struct strings *requirements)
 {
-	struct strings lines = metadata_values(a, wheel->metadata, "Requires-Dist");
+	struct requirements all = requirements_of(a, wheel->metadata, &wheel->name);
 	size_t before = requirements->n;
 
-	for (size_t i = 0; i < lines.n; i++) {
-		struct requirement each = requirement_parse(a, lines.v[i]);
-
-		/* By name and version alone: a stranger's wheel does not get to name a URL or a flag. */
-		if (*each.name && !text_equal(each.name, "torch") &&
-		    requirement_applies(a, &each, &wheel->name) != TRUTH_NO)
-			strings_push(a, requirements, arena_printf(a, "%s%s", each.name, each.specifier));
-	}
+	/* By name and version alone: a stranger's wheel does not get to name a URL or a flag. */
+	for (size_t i = 0; i < all.n; i++)
+		if (*all.v[i].name && !text_equal(all.v[i].name, "torch"))
+			strings_push(a, requirements, arena_printf(a, "%s%s", all.v[i].name, all.v[i].specifier));
 	return requirements->n > before;
 }
 

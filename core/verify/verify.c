@@ -51,6 +51,7 @@ static const char *row_problem(const struct verification *v, const char *const r
 
 static void verify_record(const struct verification *v, const char *name)
 {
+	enum { SPARE_ROWS = 1000 };
 	const struct wheel *wheel = &v->contents->wheel;
 	bool *listed = arena_alloc(v->a, wheel->member_count * sizeof *listed);
 	struct strings problems = { 0 };
@@ -62,18 +63,23 @@ static void verify_record(const struct verification *v, const char *name)
 		checks_add(v->checks, name, CHECK_FAIL, "%s", err.text);
 		return;
 	}
-	while (*text) {
+	for (size_t rows = 0; *text && rows <= 2 * wheel->member_count + SPARE_ROWS; rows++) {
 		const char *row[3] = { "", "", "" };
+		bool ended = false;
 
-		for (bool ended = false; !ended;)
-			for (size_t i = 0; i < COUNT_OF(row) && !ended; i++)
-				row[i] = take_field(v->a, &text, &ended);
+		for (size_t i = 0; i < COUNT_OF(row) && !ended; i++)
+			row[i] = take_field(v->a, &text, &ended);
+		if (!ended)
+			break;
 
 		const char *problem = *row[0] ? row_problem(v, row, listed) : NULL;
 
 		if (problem)
 			strings_push(v->a, &problems, arena_printf(v->a, "%s %s", row[0], problem));
 	}
+	if (*text)
+		strings_push(v->a, &problems,
+			     "RECORD has a row of over three fields, or far more rows than there are files");
 	for (size_t i = 0; i < wheel->member_count; i++) {
 		const char *info = path_below(wheel->members[i].name, wheel->dist_info);
 
@@ -88,6 +94,8 @@ static void verify_run_paths(const struct verification *v, const char *name)
 {
 	struct strings problems = { 0 }, fixed = { 0 },
 		       system = strings_split(v->a, "/usr/* /lib /lib/* /lib64 /lib64/* /opt/*", " ");
+	struct strings telltale =
+		strings_split(v->a, "/usr/src/* */stubs */stubs/* */conda-bld/* */build */build/*", " ");
 	const char *build = v->expected->build_folder;
 
 	for (size_t i = 0; i < v->contents->binary_count; i++) {
@@ -98,7 +106,8 @@ static void verify_run_paths(const struct verification *v, const char *name)
 
 			if (text_starts(path, "$ORIGIN") || text_starts(path, "${ORIGIN}"))
 				continue;
-			if (path_matches_any(&system, path) && !(build && path_below(path, build)))
+			if (path_matches_any(&system, path) && !path_matches_any(&telltale, path) &&
+			    !(build && path_below(path, build)))
 				strings_push(v->a, &fixed, path);
 			else
 				strings_push(v->a, &problems,
@@ -108,10 +117,10 @@ static void verify_run_paths(const struct verification *v, const char *name)
 		}
 	}
 	strings_sort(&fixed);
-	checks_conclude(
-		v->checks, name, &problems,
-		fixed.n ? arena_printf(v->a, "none into a build tree; fixed ones: %s", strings_join(v->a, &fixed, ", "))
-			: "none outside the installation");
+	checks_conclude(v->checks, name, &problems,
+			fixed.n ? arena_printf(v->a, "besides $ORIGIN, only system folders: %s",
+					       strings_join(v->a, &fixed, ", "))
+				: "none outside the installation");
 }
 
 static void verify_binaries(const struct verification *v, const char *name)

@@ -1,12 +1,26 @@
 #include "wheel/contents.h"
 
+#include <ctype.h>
+
 #include "base/path.h"
 #include "wheel/version.h"
 
-static bool is_named_like_a_binary(const char *name)
+/* A plain lib*.so may also be a linker script, or a link that was packed as the text of its target. */
+static bool must_be_a_binary(const struct wheel_member *member, const unsigned char head[BINARY_HEAD])
 {
-	return text_ends(name, ".pyd") || text_ends(name, ".dll") || path_matches("*.cpython-*.so", name) ||
-	       text_ends(name, ".abi3.so");
+	enum { LONGEST_SCRIPT = 1024 };
+	const char *name = path_base(member->name);
+
+	if (text_starts(name, "lib") && member->size < LONGEST_SCRIPT && isprint(head[0]))
+		return false;
+	return text_ends(name, ".pyd") || text_ends(name, ".dll") || text_ends(name, ".so") ||
+	       (strstr(name, ".so.") && text_only(strstr(name, ".so.") + 4, DIGITS "."));
+}
+
+/* Code for a GPU is sometimes named like a library. */
+static bool is_foreign_code(const unsigned char head[BINARY_HEAD])
+{
+	return memcmp(head, "\177ELF", 4) == 0 && !binary_may_start_with(head);
 }
 
 /* An ELF file has its table of contents at the end, so a binary goes to a temporary file, not into memory. */
@@ -29,7 +43,7 @@ static int read_member(struct arena *a, struct contents *contents, const struct 
 		return -1;
 	if (binary.format != BINARY_NONE)
 		*ARRAY_PUSH(a, contents->binaries, contents->binary_count) = binary;
-	else if (is_named_like_a_binary(member->name))
+	else if (must_be_a_binary(member, head) && !is_foreign_code(head))
 		return error_input(err, "%s is neither an ELF nor a PE library", member->name);
 	return 0;
 }
@@ -49,7 +63,7 @@ int contents_read(struct arena *a, const char *path, unsigned parts, struct cont
 	if (wheel_read_info(a, &contents->wheel, WHEEL_BUILD_RECORD, &record, err) < 0)
 		return error_wrap(err, "%s", path);
 	contents->record = json_from_text(a, record);
-	return 0;
+	return record && !contents->record ? error_input(err, "%s: its build record is damaged", path) : 0;
 }
 
 const char *contents_floor(const struct contents *contents, const char *family)

@@ -9,7 +9,7 @@ struct contents {
 	struct wheel wheel;
 	struct binary *binaries;
 	size_t binary_count;
-	json_t *record; /* NULL if it has none that is JSON */
+	json_t *record; /* or NULL */
 };
 
 /* `parts` as for binary_read. A damaged wheel is an input error. */

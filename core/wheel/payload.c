@@ -3,10 +3,16 @@
 #include <gelf.h>
 #include <stdlib.h>
 
-/* CUB puts this into every file that includes it, so it says nothing about which file that is. */
-static bool is_better_name(const struct payload *payload)
+/* CUB puts an empty kernel into every file that includes it. That is no code of the file's own. */
+static void note_code(struct arena *a, const char *name, size_t length, struct payload *payload)
 {
-	return !payload->kernel || strstr(payload->kernel, "EmptyKernel");
+	static const char filler[] = "EmptyKernel";
+
+	if (memmem(name, length, filler, sizeof filler - 1))
+		return;
+	payload->has_code = true;
+	if (!payload->kernel && length)
+		payload->kernel = arena_copy(a, name, length);
 }
 
 static int toolkit_in_note(Elf_Scn *section)
@@ -37,9 +43,8 @@ static bool read_sections(struct arena *a, Elf *elf, struct payload *payload)
 		const char *name = elf_strptr(elf, names, header.sh_name);
 
 		if ((header.sh_flags & SHF_EXECINSTR) && header.sh_size) {
-			payload->has_code = true;
-			if (name && text_starts(name, ".text.") && is_better_name(payload))
-				payload->kernel = arena_strdup(a, text_after(name, ".text."));
+			name = name && text_starts(name, ".text.") ? text_after(name, ".text.") : "";
+			note_code(a, name, strlen(name), payload);
 		} else if (text_equal(name, ".note.nv.tkinfo")) {
 			payload->toolkit = toolkit_in_note(section);
 		}
@@ -85,11 +90,11 @@ bool payload_read_ptx(struct arena *a, const char *bytes, size_t size, struct pa
 			payload->toolkit =
 				(int)(strtoul(text_after(rest, ".version"), NULL, 10) % 100) + ISA_BEHIND_TOOLKIT;
 		}
-		if (name && is_better_name(payload)) {
+		if (name) {
 			name += strspn(name, " \t");
-			payload->kernel = arena_copy(a, name, strcspn(name, "( \t\r\n"));
+			note_code(a, name, strcspn(name, "( \t\r\n"), payload);
 		}
-		payload->has_code = payload->has_code || name || text_starts(rest, ".func");
+		payload->has_code = payload->has_code || text_starts(rest, ".func");
 	}
 	return has_version;
 }

@@ -1,6 +1,7 @@
 #include "wheel/requirement.h"
 
 #include "base/regex.h"
+#include "wheel/metadata.h"
 #include "wheel/version.h"
 
 struct requirement requirement_parse(struct arena *a, const char *text)
@@ -51,6 +52,10 @@ static bool meets(struct arena *a, const char *version, const char *clause)
 		return is_equal == (*relation == '=');
 	if (text_equal(relation, "~="))
 		return order >= 0 && has_prefix(a, version, bound, release_parts(a, bound) - 1);
+	/* "<2" keeps out 2.0rc1 too. */
+	if (text_equal(relation, "<") && order < 0 && text_only(bound, DIGITS ".") &&
+	    version_compare(version, bound) == 0)
+		return false;
 	return strchr(relation, order < 0 ? '<' : order > 0 ? '>' : '=') != NULL;
 }
 
@@ -83,14 +88,11 @@ bool requirement_can_be_met(struct arena *a, const char *specifier)
 /* A marker's variable as the wheel's tags settle it, or NULL. */
 static const char *variable(struct arena *a, const char *name, const struct wheel_name *wheel)
 {
-	const char *minor = regex_find(a, "\\Acp3(\\d+)\\z", wheel->abi),
-		   *cpu = regex_find(a, "x86_64|aarch64|amd64|arm64", wheel->platform);
+	const char *cpu = regex_find(a, "x86_64|aarch64|amd64|arm64", wheel->platform);
 	bool is_windows = text_starts(wheel->platform, "win");
 
 	if (text_equal(name, "extra"))
 		return "";
-	if (text_equal(name, "python_version"))
-		return minor ? arena_printf(a, "3.%s", minor) : NULL;
 	if (!cpu)
 		return NULL;
 	if (text_equal(name, "sys_platform"))
@@ -103,6 +105,19 @@ static const char *variable(struct arena *a, const char *name, const struct whee
 	       : !is_windows			     ? cpu
 	       : text_equal(cpu, "amd64")	     ? "AMD64"
 						     : "ARM64";
+}
+
+/* Settled if the oldest and the newest Python that the tags allow agree, or if they allow one minor alone. */
+static enum truth python_meets(struct arena *a, const char *name, const char *clause, const struct wheel_name *wheel)
+{
+	const char *minor = regex_find(a, "\\Acp3(\\d+)", wheel->python);
+	bool is_one = minor && !text_equal(wheel->abi, "abi3"), is_full = text_equal(name, "python_full_version");
+	bool oldest = meets(a, arena_printf(a, "3.%s", minor ? minor : "0"), clause);
+	bool newest = meets(a, arena_printf(a, "3.%s%s", is_one ? minor : "99", is_full ? ".99" : ""), clause);
+
+	if (oldest != newest || ((!is_one || is_full) && !strchr("<>", *clause)))
+		return TRUTH_UNKNOWN;
+	return oldest ? TRUTH_YES : TRUTH_NO;
 }
 
 struct marker {
@@ -146,8 +161,8 @@ static enum truth evaluate_one(struct marker *m)
 	const char *name = regex_find(m->a, "\\w+", term), *relation = regex_find(m->a, "[<>=!~]+", term);
 	const char *value = variable(m->a, name, m->wheel), *literal = regex_find(m->a, "(?s)[\"'](.*).\\z", term);
 
-	if (value && text_equal(name, "python_version"))
-		return meets(m->a, value, arena_printf(m->a, "%s%s", relation, literal)) ? TRUTH_YES : TRUTH_NO;
+	if (text_among(name, "python_version python_full_version"))
+		return python_meets(m->a, name, arena_printf(m->a, "%s%s", relation, literal), m->wheel);
 	if (!value || !text_among(relation, "== !="))
 		return TRUTH_UNKNOWN;
 	return text_equal(value, literal) == (*relation == '=') ? TRUTH_YES : TRUTH_NO;
@@ -176,4 +191,19 @@ enum truth requirement_applies(struct arena *a, const struct requirement *requir
 	enum truth result = marker.at ? evaluate_any(&marker) : TRUTH_YES;
 
 	return marker.at && *text_trim(a, marker.at) ? TRUTH_UNKNOWN : result;
+}
+
+struct requirements requirements_of(struct arena *a, const char *metadata, const struct wheel_name *wheel)
+{
+	struct strings lines = metadata_values(a, metadata, "Requires-Dist");
+	struct requirements list = { 0 };
+
+	strings_sort(&lines);
+	for (size_t i = 0; i < lines.n; i++) {
+		struct requirement each = requirement_parse(a, lines.v[i]);
+
+		if (requirement_applies(a, &each, wheel) != TRUTH_NO)
+			*ARRAY_PUSH(a, list.v, list.n) = each;
+	}
+	return list;
 }

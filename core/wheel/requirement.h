@@ -15,5 +15,12 @@ enum truth { TRUTH_NO, TRUTH_UNKNOWN, TRUTH_YES };
 struct requirement requirement_parse(struct arena *a, const char *text);
 /* With no extras, on the Python and platform that the wheel's tags name. */
 enum truth requirement_applies(struct arena *a, const struct requirement *requirement, const struct wheel_name *wheel);
+struct requirements {
+	struct requirement *v;
+	size_t n;
+};
+
+/* Those of a METADATA text that may apply to the wheel's Python and platform, without repeats. */
+struct requirements requirements_of(struct arena *a, const char *metadata, const struct wheel_name *wheel);
 /* Whether any version meets the specifier. One that can't be read counts as met. */
 bool requirement_can_be_met(struct arena *a, const char *specifier);

@@ -7,9 +7,11 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "wheel/metadata.h"
 
 /* The limits of docs/checks.md. */
 #define MOST_MEMBERS 500000
+#define MOST_REQUIREMENTS 5000
 #define LARGEST_TEXT (64ULL << 20)
 #define LARGEST_CONTENT (64ULL << 30)
 
@@ -94,6 +96,8 @@ static int find_dist_info(struct arena *a, struct wheel *wheel, struct error *er
 	}
 	if (wheel->dist_info && wheel_read_info(a, wheel, "METADATA", &wheel->metadata, err) < 0)
 		return -1;
+	if (wheel->metadata && metadata_values(a, wheel->metadata, "Requires-Dist").n > MOST_REQUIREMENTS)
+		return error_input(err, "it has over %d requirements", MOST_REQUIREMENTS);
 	return wheel->metadata ? 0 : error_input(err, "it has no .dist-info/METADATA");
 }
 
