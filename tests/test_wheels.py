@@ -1,12 +1,13 @@
 """What comes out: retagged wheels that were compiled here, pass a smoke test and install."""
 
 import csv
+import ctypes.util
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
-from support import CP, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, write
+from support import CP, NVCC, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, write
 
 DATA_STEPS = """
     from pathlib import Path
@@ -117,3 +118,13 @@ def test_credentials_in_a_recipe_stay_out_of_the_record(cuwheel):
     cuwheel.pure_package(build={"env": {"A": url}, "config_settings": {"a": url}})
     build = record_of(cuwheel.build("tiny")["wheel"])["inputs"]["build"]
     assert [build["env"]["A"], build["config_settings"]["a"]] == ["https://127.0.0.1/x?a=1&access_token="] * 2
+
+
+def test_driver_stub_for_a_library_that_links_the_driver(cuwheel):
+    stubs = Path(NVCC).resolve().parent.parent / "lib64/stubs"
+    if not (stubs / "libcuda.so").exists() or ctypes.util.find_library("nvidia-ml"):
+        pytest.skip("needs a toolkit with stubs, and no driver")
+    source = cuwheel.package()
+    edit(source / "steps.py", '"-shared"', f'"-shared", "-Wl,--no-as-needed", "{stubs}/libcuda.so"')
+    assert "libcuda.so.1" in cuwheel.failure("tiny")
+    assert cuwheel.build("tiny", "--set", "smoke.driver_stub=true")["status"] == "built"

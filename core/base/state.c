@@ -29,7 +29,7 @@ const char *state_path(struct arena *a, const char *format, ...)
 	return path_join(a, state_home(a), name);
 }
 
-const char *state_program(struct arena *a)
+static const char *state_program(struct arena *a)
 {
 	const char *path = dir_link_target(a, "/proc/self/exe");
 

@@ -6,9 +6,6 @@
 /* An absolute path below $CUWHEEL_HOME, which defaults to $XDG_CACHE_HOME/cuwheel. */
 const char *state_path(struct arena *a, const char *format, ...) PRINTF(2, 3);
 
-/* The running program. */
-const char *state_program(struct arena *a);
-
 /* An installed file such as "share/cuwheel/recipes": beside the program, or else beside its bin folder. */
 const char *state_resource(struct arena *a, const char *name);
 

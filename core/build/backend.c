@@ -61,15 +61,33 @@ int backend_prepare(struct cw_job *job)
 	return add_requirements(job, "static", &env) < 0 ? -1 : provide_environment(job);
 }
 
-static int wire(struct cw_job *job, struct strings *env)
+static struct archs archs_to_compile(const struct cw_job *job)
 {
+	struct archs archs = { 0 };
+
+	for (size_t i = 0; i < job->cell->archs.n; i++) {
+		struct arch arch = job->cell->archs.v[i], family = { arch.sm, 'f', false };
+
+		archs_add(job->a, &archs,
+			  archs_has(&job->family_archs, arch) &&
+					  cuda_has_flag(&job->toolchain.cuda, arch_sm_name(job->a, family))
+				  ? family
+				  : arch);
+	}
+	return archs;
+}
+
+static int wire(struct cw_job *job, const char *only, struct strings *env)
+{
+	struct archs archs = archs_to_compile(job);
 	struct arena *a = job->a;
 	struct strings own = cell_build_variables(a, job->cell);
 	struct wiring wiring = {
 		.work = job->work,
 		.source = job->root,
 		.cell = job->cell,
-		.archs = &job->cell->archs,
+		.archs = &archs,
+		.only = only,
 		.toolchain = &job->toolchain,
 		.compilers = json_object_get(json_object_get(job->record, "observed"), "compilers"),
 		.venv = &job->venv,
@@ -90,18 +108,31 @@ static int wire(struct cw_job *job, struct strings *env)
 	return wiring_connect(a, &wiring, env, job->err);
 }
 
+int backend_compile_only(struct cw_job *job, const char *source)
+{
+	const char *dir = job_path(job, "tmp/first-pass");
+	struct strings env;
+
+	if (dir_create(dir, job->err) < 0 || wire(job, source, &env) < 0)
+		return -1;
+
+	struct process process = backend_command(job, "build", dir, &env);
+
+	return process_status(job->a, &process, job->err) < 0 ? -1 : 0;
+}
+
 int backend_build(struct cw_job *job, const char **wheel)
 {
 	const char *dir = job_path(job, "built");
 	size_t known = job->requirements.n;
 	struct strings env;
 
-	if (dir_create(dir, job->err) < 0 || wire(job, &env) < 0)
+	if (dir_create(dir, job->err) < 0 || wire(job, NULL, &env) < 0)
 		return -1;
 	/* A plugin's recipe lists what it needs, and so saves a run of setup.py. */
 	if (!job->recipe->plugin && add_requirements(job, "dynamic", &env) < 0)
 		return -1;
-	if (job->requirements.n > known && (provide_environment(job) < 0 || wire(job, &env) < 0))
+	if (job->requirements.n > known && (provide_environment(job) < 0 || wire(job, NULL, &env) < 0))
 		return -1;
 
 	struct process process = backend_command(job, "build", dir, &env);

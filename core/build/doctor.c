@@ -204,9 +204,8 @@ int doctor_examine(struct cw_job *job)
 				  : "ccache 4.4 or newer is not installed, so every file is compiled every time");
 	}
 
-	struct strings failures = checks_with(job->a, job->checks, CHECK_FAIL);
+	int rc = checks_require(job->a, job->checks, job->err);
 
-	if (failures.n)
-		error_put(job->err, worst, "%s", strings_join(job->a, &failures, "\n"));
-	return failures.n ? -1 : 0;
+	job->err->status = worst;
+	return rc;
 }

@@ -61,8 +61,5 @@ int gate_check(struct cw_job *job, struct strings *libraries)
 	if (is_built)
 		prove_origin(job, &contents, libraries);
 	verify_wheel(job->a, &contents, &expected, job->checks);
-
-	struct strings failures = checks_with(job->a, job->checks, CHECK_FAIL);
-
-	return failures.n ? error_set(job->err, "%s", strings_join(job->a, &failures, "\n")) : 0;
+	return checks_require(job->a, job->checks, job->err);
 }

@@ -15,6 +15,7 @@ void job_init(struct cw_job *job, struct arena *a, const struct build_settings *
 	job->dir = path_join(a, job->root, job->recipe->source.subdir);
 	job->checks = json_owned(a, json_array());
 	strings_extend(a, &job->requirements, &job->recipe->requirements);
+	strings_extend(a, &job->exclude, &job->recipe->exclude);
 	strings_extend(a, &job->binaries, &job->recipe->binaries);
 }
 

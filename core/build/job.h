@@ -33,7 +33,9 @@ struct cw_job {
 	struct cw_plugin hooks;
 	enum hook hook; /* the one that is running */
 	bool hook_failed;
-	struct strings plugin_env, binaries, left_out;
+	struct strings plugin_env, binaries, left_out, exclude;
+	struct archs family_archs;
+	const char *dispatcher, *kernel_pattern; /* for the early link check; or NULL */
 
 	json_t *record, *checks;
 	struct wheel wheel; /* the latest form of it */

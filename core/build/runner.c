@@ -88,7 +88,10 @@ static void collect(struct run *run, int exit_status)
 	if (!error)
 		return;
 
-	const char *cause = text_equal(step, "compile") ? diagnose_log(run->a, outcome->log) : NULL;
+	const char *cause =
+		text_equal(step, "compile") || (text_equal(step, "link-check") && !outcome->events.only_object)
+			? diagnose_log(run->a, outcome->log)
+			: NULL;
 
 	fail(run, (enum status)json_get_long(report, "exit"),
 	     cause ? arena_printf(run->a, "%s:\n%s", error, cause) : error);
@@ -160,6 +163,7 @@ int runner_run(struct arena *a, const struct build_settings *settings, const str
 	static steps_fn *const passes[][3] = {
 		[RUN_BUILD] = { steps_prepare, steps_build },
 		[RUN_DOCTOR] = { steps_doctor },
+		[RUN_DOCTOR_WITH_LINK] = { steps_doctor_with_link },
 		[RUN_SOURCE] = { steps_source },
 	};
 	struct outcome *all = *outcomes = arena_alloc(a, cells->n * sizeof *all);

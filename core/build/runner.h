@@ -5,7 +5,7 @@
 #include "cell/matrix.h"
 #include "compile/events.h"
 
-enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_SOURCE };
+enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_DOCTOR_WITH_LINK, RUN_SOURCE };
 
 struct outcome {
 	const struct cell *cell;

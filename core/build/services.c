@@ -288,6 +288,30 @@ static int run_script(struct cw_job *job, const char *script, unsigned flags)
 	return !path ? -1 : smoke_script(job, path, flags & CW_NEEDS_GPU, &err) < 0 ? failed_with(job, &err) : 0;
 }
 
+static void exclude(struct cw_job *job, const char *pattern)
+{
+	if (is_allowed(job, SOURCE_HOOKS, "exclude"))
+		strings_push(job->a, &job->exclude, arena_strdup(job->a, pattern));
+}
+
+static void use_family(struct cw_job *job, const char *arch)
+{
+	struct archs list;
+	struct error err;
+
+	if (archs_parse(job->a, arch, &list, &err) < 0)
+		failed_with(job, &err);
+	else if (is_allowed(job, SOURCE_HOOKS, "use_family"))
+		archs_add(job->a, &job->family_archs, list.v[0]);
+}
+
+static void check_link(struct cw_job *job, const char *dispatcher, const char *kernel_pattern)
+{
+	match(job, kernel_pattern, NULL);
+	job->kernel_pattern = arena_strdup(job->a, kernel_pattern);
+	job->dispatcher = read_file(job, dispatcher) ? source_path(job, dispatcher, "check_link") : NULL;
+}
+
 static const struct cw_host host = {
 	.size = sizeof host,
 	.log = log_line,
@@ -314,6 +338,9 @@ static const struct cw_host host = {
 	.wheel_files = wheel_files,
 	.smoke_import = import_module,
 	.smoke_script = run_script,
+	.exclude = exclude,
+	.use_family = use_family,
+	.check_link = check_link,
 };
 
 int services_load_plugin(struct cw_job *job)

@@ -8,6 +8,7 @@
 
 #include "wheel/requirement.h"
 
+#define STUB_FOLDER "driver-stub"
 #define NO_GPU "this machine has no GPU that the wheel serves"
 /* The output goes straight to the log: a pipe would stay open as long as any process that the test started. */
 #define LOG "/proc/self/fd/2"
@@ -47,8 +48,25 @@ int smoke_create_environment(struct cw_job *job)
 			 job->cell->torch, job->venv.dir);
 }
 
+/* Only where there is no driver, which the stub would otherwise displace. It is copied, as the toolkit gets hidden. */
+static int provide_driver_stub(struct cw_job *job)
+{
+	const char *home = job->toolchain.cuda.home,
+		   *stub = home ? path_join(job->a, home, "lib64/stubs/libcuda.so") : NULL;
+
+	if (!job->recipe->smoke_driver_stub || cuda_local_gpus(job->a).n)
+		return 0;
+	if (!stub || !file_exists(stub))
+		return error_set(job->err, "the smoke test needs NVIDIA's driver or a toolkit with "
+					   "lib64/stubs/libcuda.so, and this machine has neither");
+	note("using the toolkit's stub in place of the driver");
+	return file_copy(stub, job_path(job, STUB_FOLDER "/libcuda.so.1"), job->err);
+}
+
 int smoke_install(struct cw_job *job)
 {
+	if (provide_driver_stub(job) < 0)
+		return -1;
 	if (venv_add_wheel(job->a, &job->toolchain.tools, &job->smoke_venv, job->wheel.path, job->err) < 0)
 		return error_wrap(job->err, "installing the wheel");
 	return 0;
@@ -85,6 +103,7 @@ static struct strings environment(const struct cw_job *job, const struct strings
 	struct strings dirs = strings_split(a, libraries ? libraries : "", ":");
 	json_t *setup = json_owned(a, json_object());
 
+	strings_push(a, &dirs, job_path(job, STUB_FOLDER));
 	/* Containers reach the driver, and some Pythons their own library, through this variable. */
 	for (size_t i = 0; i < dirs.n; i++)
 		if (file_exists(path_join(a, dirs.v[i], "libcuda.so.1")) ||

@@ -4,6 +4,7 @@
 #include "build/backend.h"
 #include "build/doctor.h"
 #include "build/gate.h"
+#include "build/link_check.h"
 #include "build/result.h"
 #include "build/services.h"
 #include "build/smoke.h"
@@ -113,17 +114,33 @@ int steps_source(struct cw_job *job, json_t *report)
 	return 0;
 }
 
+static int prepare_compile(struct cw_job *job)
+{
+	if (prepare_source(job) < 0 || job_step(job, "environment") < 0 || backend_prepare(job) < 0 ||
+	    result_observe(job) < 0 || services_run_hook(job, HOOK_ENV) < 0)
+		return -1;
+	return link_check_run(job);
+}
+
+int steps_doctor_with_link(struct cw_job *job, json_t *report)
+{
+	if (steps_doctor(job, report) < 0 ||
+	    (!cell_is_rehost(job->cell) && (make_private_folders(job) < 0 || prepare_compile(job) < 0)))
+		return -1;
+	if (!job->dispatcher)
+		checks_add(job->checks, "early-link", CHECK_SKIPPED, "no plugin names a dispatcher");
+	return 0;
+}
+
 static int obtain_wheel(struct cw_job *job, const char **path)
 {
-	if (cell_is_rehost(job->cell))
-		return job_step(job, "fetch") < 0 || download_source(job->a, job->recipe, path, job->err) < 0 ||
-				       services_load_plugin(job) < 0
-			       ? -1
-			       : result_observe(job);
-	if (prepare_source(job) < 0 || job_step(job, "environment") < 0 || backend_prepare(job) < 0 ||
-	    result_observe(job) < 0 || services_run_hook(job, HOOK_ENV) < 0 || job_step(job, "compile") < 0 ||
-	    backend_build(job, path) < 0)
+	if (cell_is_rehost(job->cell)) {
+		if (job_step(job, "fetch") < 0 || download_source(job->a, job->recipe, path, job->err) < 0 ||
+		    services_load_plugin(job) < 0)
+			return -1;
+	} else if (prepare_compile(job) < 0 || job_step(job, "compile") < 0 || backend_build(job, path) < 0) {
 		return -1;
+	}
 	return result_observe(job); /* the backend may have asked for another environment */
 }
 
@@ -150,7 +167,7 @@ static int rewrite(struct cw_job *job, const char *folder, const char *record)
 		.name = cell->wheel,
 		.torch_minor = cell->torch && !cell_is_rehost(cell) ? version_prefix(job->a, cell->torch, 2) : NULL,
 		.build_record = record,
-		.exclude = job->recipe->exclude,
+		.exclude = job->exclude,
 	};
 	const char *path;
 

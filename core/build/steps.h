@@ -7,6 +7,8 @@ typedef int steps_fn(struct cw_job *job, json_t *report);
 
 /* The doctor's checks alone. */
 steps_fn steps_doctor;
+/* The same, and then all of a build up to its early link check. */
+steps_fn steps_doctor_with_link;
 /* Writes the patched and trimmed source to the output folder. Needs no toolchain, so it works for any platform. */
 steps_fn steps_source;
 /* Identifies the source, then delivers an earlier result or else runs the doctor's checks. */

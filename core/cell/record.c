@@ -79,6 +79,7 @@ static void put_checks(struct arena *a, json_t *inputs, const struct recipe *rec
 	put_strings(verify, "skip", &recipe->skipped_checks);
 	json_object_set_new(verify, "max_size", json_integer((json_int_t)recipe->max_size));
 	put_strings(smoke, "imports", &recipe->smoke_imports);
+	json_object_set_new(smoke, "driver_stub", json_boolean(recipe->smoke_driver_stub));
 	put_strings(smoke, "without", &recipe->smoke_without);
 	json_put_text(smoke, "requires", text_without_credentials(a, strings_join(a, &recipe->smoke_requires, ", ")));
 	for (size_t i = 0; i < recipe->script_count; i++) {

@@ -20,7 +20,8 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 
 static int run(struct invocation *call)
 {
-	return progress_run(call, RUN_DOCTOR, "wheelhouse", report);
+	return progress_run(call, flags_has(&call->flags, FLAG_LINK) ? RUN_DOCTOR_WITH_LINK : RUN_DOCTOR, "wheelhouse",
+			    report);
 }
 
 const struct cli_command command_doctor = {
@@ -29,6 +30,7 @@ const struct cli_command command_doctor = {
 	.summary = "Find in seconds what would fail a build. `build` does this first.",
 	.flags = (const struct flag_use[]){ SELECTION_FLAGS,
 					    RESOURCE_FLAGS,
+					    { FLAG_LINK, "also run the early link check, which takes about a minute" },
 					    { FLAG_OUT, "where the wheels would go (default: wheelhouse)" },
 					    { 0 } },
 	.run = run,

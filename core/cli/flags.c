@@ -24,6 +24,7 @@ static const struct {
 	[FLAG_FORCE] = { "force", NULL },
 	[FLAG_RECOMPILE] = { "recompile", NULL },
 	[FLAG_KEEP_WORK] = { "keep-work", NULL },
+	[FLAG_LINK] = { "link", NULL },
 	[FLAG_GPU] = { "gpu", "LIST" },
 	[FLAG_ENV] = { "env", "PATH" },
 	[FLAG_RECIPE] = { "recipe", "RECIPE" },

@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "cli/selection.h"
+#include "verify/checks.h"
 
 /* Without a terminal, the least time between two lines that differ only in their counts. */
 #define QUIET_SECONDS 10
@@ -61,7 +62,8 @@ static void show_result(void *context, const struct outcome *outcome)
 {
 	struct display *d = context;
 	struct arena *a = d->call->a;
-	bool is_in_checks = d->mode == RUN_DOCTOR && json_array_size(json_object_get(outcome->report, "checks"));
+	bool is_in_checks =
+		d->mode != RUN_BUILD && checks_with(a, json_object_get(outcome->report, "checks"), CHECK_FAIL).n;
 
 	if (d->width)
 		fputs("\r\033[K", stderr);

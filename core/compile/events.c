@@ -27,6 +27,16 @@ int events_add_link(struct arena *a, const char *work, const char *build_id, str
 	return add(a, work, "link", build_id, err);
 }
 
+int events_add_only_object(struct arena *a, const char *work, const char *object, struct error *err)
+{
+	return add(a, work, "only", object, err);
+}
+
+int events_add_put_off(struct arena *a, const char *work, const char *source, struct error *err)
+{
+	return add(a, work, "later", source, err);
+}
+
 struct events events_read(struct arena *a, const char *work)
 {
 	const char *text = file_text(a, events_path(a, work));
@@ -39,6 +49,10 @@ struct events events_read(struct arena *a, const char *work)
 
 		if (text_starts(line, "step "))
 			events.step = text_after(line, "step ");
+		else if (text_starts(line, "only "))
+			events.only_object = text_after(line, "only ");
+		else if (text_starts(line, "later "))
+			strings_push(a, &events.put_off, text_after(line, "later "));
 		else if (text_starts(line, "link "))
 			strings_push(a, &events.build_ids, text_after(line, "link "));
 		else if (text_ends(line, " reused"))

@@ -4,7 +4,7 @@
 #include "base/environ.h"
 #include "base/machine.h"
 #include "base/process.h"
-#include "base/state.h"
+
 #include "compile/command.h"
 #include "compile/events.h"
 #include "compile/inputs.h"
@@ -74,6 +74,9 @@ static int report(struct launch *l, const struct command *command, bool reused)
 	for (size_t i = 0; i < command->cuda_sources + command->host_sources; i++)
 		if (events_add_compile(l->a, l->policy.work, i < command->cuda_sources, reused, l->err) < 0)
 			return -1;
+	if (l->policy.only &&
+	    events_add_only_object(l->a, l->policy.work, path_absolute(l->a, command->output), l->err) < 0)
+		return -1;
 	if (command->depfile)
 		return inputs_note_outside(l->a, l->policy.work, command->depfile, l->err);
 	if (command->kind != COMMAND_LINK || !command->output || !file_exists(command->output))
@@ -115,6 +118,11 @@ static int launch(struct launch *l)
 		strings_extend(l->a, &plain, &l->words);
 		return run(l, plain);
 	}
+	if (l->policy.only && command.kind != COMMAND_OBJECT)
+		return error_set(l->err, "the first pass ends here, as planned");
+	/* With no object there, the build system asks for it again in the next pass. */
+	if (l->policy.only && !text_equal(path_real(l->a, command.source), l->policy.only))
+		return events_add_put_off(l->a, l->policy.work, path_absolute(l->a, command.source), l->err);
 	/* They are on the command line now, where the arch list and the cache apply to them. */
 	environ_set(l->a, &l->env, "NVCC_PREPEND_FLAGS", NULL);
 	environ_set(l->a, &l->env, "NVCC_APPEND_FLAGS", NULL);
@@ -135,12 +143,13 @@ static void choose_compiler(struct launch *l, const char *program)
 	const char *own = text_equal(name, "nvcc") ? l->policy.nvcc : strstr(name, "++") ? l->policy.cxx : l->policy.cc;
 
 	l->is_nvcc = text_equal(name, "nvcc");
-	l->is_known = own && (text_equal(real, state_program(l->a)) || text_equal(real, path_real(l->a, own)));
+	l->is_known = own && ((real && path_below(real, l->policy.work) && launcher_is_wanted(real)) ||
+			      text_equal(real, path_real(l->a, own)));
 	l->compiler = l->is_known ? own : program;
 }
 
-/* The real compilers must not find the links that stand in for them. */
-static void leave_links_behind(struct launch *l)
+/* The real compilers must not find the launcher under their names. */
+static void leave_launcher_behind(struct launch *l)
 {
 	const char *path = environ_get(&l->env, "PATH");
 	struct strings dirs = strings_split(l->a, path ? path : "/usr/bin:/bin", ":"), kept = { 0 };
@@ -154,21 +163,21 @@ static void leave_links_behind(struct launch *l)
 
 static int dispatch(struct launch *l, char **argv)
 {
-	const char *link = machine_started_as(), *name = path_base(argv[0]);
+	const char *self = machine_started_as(), *name = path_base(argv[0]);
 	bool is_prefix = text_among(name, LAUNCHER_PREFIX " " LAUNCHER_MISS);
 
-	if (policy_load(l->a, link, &l->policy, l->err) < 0)
+	if (policy_load(l->a, self, &l->policy, l->err) < 0)
 		return -1;
 	if (is_prefix && !argv[1])
 		return error_input(l->err, "%s needs a compiler to run", name);
-	leave_links_behind(l);
+	leave_launcher_behind(l);
 	if (text_equal(name, LAUNCHER_MISS)) {
 		strings_push_array(l->a, &l->words, (const char *const *)argv + 1);
 		if (environ_value(MISS_MARKER) && file_append(environ_value(MISS_MARKER), "", l->err) < 0)
 			return -1;
 		return run_compiler(l, l->words);
 	}
-	choose_compiler(l, is_prefix ? argv[1] : link);
+	choose_compiler(l, is_prefix ? argv[1] : self);
 	strings_push_array(l->a, &l->words, (const char *const *)argv + 1 + is_prefix);
 	return launch(l);
 }

@@ -5,7 +5,7 @@
 
 #define POLICY_FILE "launcher.json"
 
-#define TEXT_FIELDS(X) X(work) X(cxx) X(cc) X(nvcc) X(python_libdir) X(ccache) X(cache_dir) X(cache_salt)
+#define TEXT_FIELDS(X) X(work) X(cxx) X(cc) X(nvcc) X(python_libdir) X(ccache) X(cache_dir) X(cache_salt) X(only)
 #define LIST_FIELDS(X) X(gencodes) X(nvcc_flags) X(aliases)
 #define BOOL_FIELDS(X) X(cxx_is_gcc) X(cc_is_gcc) X(recompile) X(has_random_seed) X(keep_lineinfo) X(keep_debug)
 
@@ -27,15 +27,15 @@ int policy_save(struct arena *a, const struct policy *policy, struct error *err)
 	return json_to_file(a, path_join(a, policy->work, POLICY_FILE), json, err);
 }
 
-int policy_load(struct arena *a, const char *link, struct policy *policy, struct error *err)
+int policy_load(struct arena *a, const char *launcher, struct policy *policy, struct error *err)
 {
 	const json_t *json = NULL;
 
-	for (const char *dir = path_real(a, path_dir(a, link)); !json && dir && !text_equal(dir, "/");
+	for (const char *dir = path_real(a, path_dir(a, launcher)); !json && dir && !text_equal(dir, "/");
 	     dir = path_dir(a, dir))
 		json = json_from_file(a, path_join(a, dir, POLICY_FILE));
 	if (!json_get_text(json, "work"))
-		return error_input(err, "%s stands in for a compiler, and works only inside a build", link);
+		return error_input(err, "%s stands in for a compiler, and works only inside a build", launcher);
 	TEXT_FIELDS(LOAD_TEXT);
 	LIST_FIELDS(LOAD_LIST);
 	BOOL_FIELDS(LOAD_BOOL);

@@ -20,10 +20,11 @@ struct policy {
 	const char *python_libdir;
 
 	const char *ccache, *cache_dir; /* ccache may be NULL */
+	const char *only; /* the one source to compile in this pass, which then stops before it links; or NULL */
 	bool recompile;
 	const char *cache_salt; /* all that can change an object and is not on the command line */
 };
 
 int policy_save(struct arena *a, const struct policy *policy, struct error *err) CHECKED;
-/* Looks in the folders above the launcher's link, so that it works whatever upstream does to the environment. */
-int policy_load(struct arena *a, const char *link, struct policy *policy, struct error *err) CHECKED;
+/* Looks in the folders above the launcher, so that it works whatever upstream does to the environment. */
+int policy_load(struct arena *a, const char *launcher, struct policy *policy, struct error *err) CHECKED;

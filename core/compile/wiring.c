@@ -4,7 +4,7 @@
 #include "base/environ.h"
 #include "base/hash.h"
 #include "base/regex.h"
-#include "base/state.h"
+
 #include "compile/inputs.h"
 #include "compile/launcher.h"
 #include "compile/policy.h"
@@ -30,21 +30,27 @@ static int link_all_but(struct arena *a, const char *from, const char *to, const
 	return 0;
 }
 
+/* A copy and no link, since some builds resolve the compiler's path before they run it. */
+static int put_launcher(struct arena *a, const char *dir, const char *name, struct error *err)
+{
+	return file_copy("/proc/self/exe", path_join(a, dir, name), err);
+}
+
 static int link_programs(struct arena *a, const struct wiring *w, struct error *err)
 {
 	struct strings names = strings_split(a, LAUNCHER_HOST_NAMES " " LAUNCHER_PREFIX, " ");
-	const char *bin = path_join(a, w->work, "bin"), *self = state_program(a), *home = w->toolchain->cuda.home;
+	const char *bin = path_join(a, w->work, "bin"), *home = w->toolchain->cuda.home;
 	const char *cuda = path_join(a, w->work, "cuda"), *cuda_bin = path_join(a, cuda, "bin");
 
 	for (size_t i = 0; i < names.n; i++)
-		if (link_in(a, bin, names.v[i], self, err) < 0)
+		if (put_launcher(a, bin, names.v[i], err) < 0)
 			return -1;
 	if (link_in(a, bin, "ninja", w->toolchain->tools.ninja, err) < 0 ||
-	    link_in(a, path_join(a, w->work, "miss"), LAUNCHER_MISS, self, err) < 0)
+	    put_launcher(a, path_join(a, w->work, "miss"), LAUNCHER_MISS, err) < 0)
 		return -1;
 	if (home && (link_all_but(a, home, cuda, "bin", err) < 0 ||
 		     link_all_but(a, path_join(a, home, "bin"), cuda_bin, "nvcc " LAUNCHER_HOST_NAMES, err) < 0 ||
-		     link_in(a, cuda_bin, "nvcc", self, err) < 0))
+		     put_launcher(a, cuda_bin, "nvcc", err) < 0))
 		return -1;
 	return 0;
 }
@@ -222,6 +228,7 @@ int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings 
 		.cc = host->cc,
 		.cxx_is_gcc = host->is_gcc,
 		.cc_is_gcc = host->cc_is_gcc,
+		.only = wiring->only,
 		.recompile = wiring->recompile,
 		.cache_salt = cache_salt(a, wiring, env),
 		.python_libdir = wiring->venv->python.libdir,

@@ -17,6 +17,7 @@ struct wiring {
 	const json_t *compilers; /* from toolchain_observe_compilers */
 	const struct venv *venv;
 	const char *cache_dir;
+	const char *only; /* as in struct policy */
 	long jobs;
 	bool recompile;
 };

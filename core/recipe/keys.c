@@ -245,8 +245,13 @@ static const struct schema verify_fields[] = {
 };
 
 static const struct schema smoke_fields[] = {
-	TEXTS("imports", rule_module),	    TEXTS("scripts", NULL),	 TEXTS("gpu_scripts", NULL),
-	TEXTS("requires", rule_not_a_flag), TEXTS("without", rule_name), { 0 },
+	TEXTS("imports", rule_module),
+	TEXTS("scripts", NULL),
+	TEXTS("gpu_scripts", NULL),
+	TEXTS("requires", rule_not_a_flag),
+	TEXTS("without", rule_name),
+	BOOL("driver_stub"),
+	{ 0 },
 };
 
 static const struct schema recipe_fields[] = {

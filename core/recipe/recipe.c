@@ -127,6 +127,7 @@ static struct strings sorted_strings(struct arena *a, const struct node *map, co
 static int read_smoke(struct arena *a, const struct node *smoke, struct recipe *recipe, struct error *err)
 {
 	recipe->smoke_imports = node_strings(a, node_get(smoke, "imports"));
+	recipe->smoke_driver_stub = node_bool(smoke, "driver_stub", false);
 	recipe->smoke_requires = sorted_strings(a, smoke, "requires");
 	recipe->smoke_without = sorted_strings(a, smoke, "without");
 	for (size_t i = 0; i < recipe->smoke_without.n; i++)

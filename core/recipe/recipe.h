@@ -68,6 +68,7 @@ struct recipe {
 	bool binaries_listed; /* an empty list says that there are none */
 
 	struct strings smoke_imports, smoke_requires, smoke_without;
+	bool smoke_driver_stub;
 	struct recipe_script *scripts;
 	size_t script_count;
 };

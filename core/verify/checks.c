@@ -54,3 +54,10 @@ struct strings checks_with(struct arena *a, const json_t *checks, enum check_res
 	}
 	return lines;
 }
+
+int checks_require(struct arena *a, const json_t *checks, struct error *err)
+{
+	struct strings failures = checks_with(a, checks, CHECK_FAIL);
+
+	return failures.n ? error_set(err, "%s", strings_join(a, &failures, "\n")) : 0;
+}

@@ -13,3 +13,5 @@ void checks_conclude(json_t *checks, const char *name, const struct strings *pro
 bool check_is(const json_t *check, enum check_result result);
 /* One "name: detail" for each check with that result. */
 struct strings checks_with(struct arena *a, const json_t *checks, enum check_result result);
+/* Fails, with all of them, if any check failed. */
+int checks_require(struct arena *a, const json_t *checks, struct error *err) CHECKED;

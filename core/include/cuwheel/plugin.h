@@ -127,6 +127,18 @@ struct cw_host {
 	int (*smoke_import)(struct cw_job *, const char *module);
 	/* Runs a script from the plugin's folder, with the options as JSON in $CUWHEEL_OPTIONS. Exit 77 skips. */
 	int (*smoke_script)(struct cw_job *, const char *script, unsigned flags);
+
+	/* In patch, trim and env: what to do differently in the build. */
+	/* Leaves the matching members out of the wheel. */
+	void (*exclude)(struct cw_job *, const char *pattern);
+	/* If the arch list has this arch, such as "12.0", builds it for its family (12.0f) where nvcc can. */
+	void (*use_family)(struct cw_job *, const char *arch);
+	/*
+	 * Has the source file `dispatcher` compiled before all others. The first group of `kernel_pattern` picks
+	 * a kernel's name out of a demangled symbol, and out of a line of source. Each kernel that the dispatcher
+	 * needs must be named in one of the files that the build would go on to compile.
+	 */
+	void (*check_link)(struct cw_job *, const char *dispatcher, const char *kernel_pattern);
 };
 
 typedef int cw_hook(const struct cw_host *, struct cw_job *);

@@ -1,10 +1,10 @@
-"""Compiles as many setup.py files do: with absolute paths, -lineinfo and an arch list of its own."""
+"""Compiles as many setup.py files do: with resolved paths, -lineinfo and an arch list of its own."""
 
 import os
 import subprocess
 from pathlib import Path
 
-nvcc = os.path.join(os.environ["CUDA_HOME"], "bin", "nvcc")
+nvcc = Path(os.environ["CUDA_HOME"], "bin", "nvcc").resolve()
 flags = ["-gencode", "arch=compute_75,code=sm_75", "-gencode=arch=compute_86,code=compute_86", "-lineinfo"]
 flags += ["-Xcompiler", "-fPIC", "-I", os.getcwd(), *os.environ.get("TINY_FLAGS", "").split()]
 objects = []
