@@ -1,0 +1,120 @@
+/* FlashAttention 3. Its DISABLE variables already drive both its list of files and its dispatch. */
+#include <string.h>
+
+#include "generations.h"
+
+static const struct knob {
+	const char *name;	     /* after FLASH_ATTENTION_DISABLE_ */
+	const char *option, *choice; /* it is set when the option is false, or lacks this choice */
+	const char *feature;	     /* a word of upstream's message for a call that needs it; or NULL */
+	const char *twin;	     /* a knob of newer trees that must go with it; or NULL */
+} knobs[] = {
+	{ "FP16", "dtypes", "fp16", "FP16", NULL },	     { "FP8", "dtypes", "fp8", "FP8", NULL },
+	{ "HDIM64", "head_dims", "64", NULL, "HDIMDIFF64" }, { "HDIM96", "head_dims", "96", NULL, NULL },
+	{ "HDIM128", "head_dims", "128", NULL, NULL },	     { "HDIM192", "head_dims", "192", NULL, "HDIMDIFF192" },
+	{ "HDIM256", "head_dims", "256", NULL, NULL },	     { "BACKWARD", "backward", NULL, "backward", NULL },
+	{ "SPLIT", "splitkv", NULL, "split", NULL },	     { "SOFTCAP", "softcap", NULL, "softcap", NULL },
+	{ "LOCAL", "local", NULL, "local", NULL },	     { "PAGEDKV", "paged_kv", NULL, "paged", NULL },
+	{ "APPENDKV", "append_kv", NULL, "append", NULL },   { "PACKGQA", "pack_gqa", NULL, "pack_?gqa", NULL },
+	{ "VARLEN", "varlen", NULL, "varlen", NULL },
+};
+
+static bool is_dropped(const struct cw_host *host, struct cw_job *job, const struct knob *knob)
+{
+	return knob->choice ? !host->option_has(job, knob->option, knob->choice)
+			    : !host->option_bool(job, knob->option);
+}
+
+static bool wants_ampere(const struct cw_host *host, struct cw_job *job)
+{
+	return strncmp(host->cell(job, "archs"), "8.0", 3) == 0;
+}
+
+int fa3_patch(const struct cw_host *host, struct cw_job *job)
+{
+	/* For most toolkits setup.py downloads another nvcc and puts it first, past the launcher. */
+	static const struct cw_edit keep_nvcc = {
+		.file = "setup.py",
+		.find = "^( +)if .*bare_metal_version.*:\\n(?=(?: *#.*\\n)* +download_and_copy\\()",
+		.replace = "$1if False:\n",
+		.count = 1,
+		.flags = CW_REGEX,
+		.done_if = "^ +if False:\\n +download_and_copy\\(",
+	};
+
+	if (!host->match(job, "\\A(?:8\\.0;)?9\\.0a?\\z", host->cell(job, "archs")))
+		return host->fail(job, "FlashAttention 3 builds for 9.0a, or for 8.0;9.0a, and not for %s",
+				  host->cell(job, "archs"));
+	return host->edit(job, &keep_nvcc);
+}
+
+static int refuse_combinations(const struct cw_host *host, struct cw_job *job)
+{
+	if (!host->option_has(job, "dtypes", "bf16"))
+		return host->fail(job, "FlashAttention 3 always has bf16; add it to the option 'dtypes'");
+	if (strcmp(host->option(job, "head_dims"), "32") == 0)
+		return host->fail(
+			job,
+			"FlashAttention 3 runs head size 32 in its kernel for 64; add that to the option 'head_dims'");
+	/* The dispatch for 8.0 always packs, and its fp8 branch names a packing kernel for 9.0. */
+	if (!host->option_bool(job, "pack_gqa") && host->option_has(job, "dtypes", "fp8") && wants_ampere(host, job))
+		return host->fail(job, "pack_gqa: false leaves an undefined symbol while both fp8 and arch 8.0 are "
+				       "built; drop one of those, or keep pack_gqa");
+	return refuse_options(host, job, (const char *const[]){ "causal", NULL });
+}
+
+/* The messages differ between trees, and a call is refused whether or not its message could be improved. */
+static int name_option_in(const struct cw_host *host, struct cw_job *job, const char *file, const struct knob *knob)
+{
+	struct cw_edit size = { .file = file,
+				.find = "\"(FlashAttention \\w+ only supports head dimension at most )",
+				.count = CW_SOME,
+				.flags = CW_REGEX };
+	const char *text = host->read_file(job, file);
+
+	size.replace = "\"With the recipe's option 'head_dims' as it is, $1";
+	if (!knob->feature)
+		return host->match(job, size.find, text) ? host->edit(job, &size) : 0;
+	if (!host->match(job, host->format(job, "(?i)build does not support [^\"]*%s", knob->feature), text))
+		return 0;
+	return name_option(host, job, file, knob->feature, knob->option);
+}
+
+int fa3_trim(const struct cw_host *host, struct cw_job *job)
+{
+	if (refuse_combinations(host, job) < 0)
+		return -1;
+	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++) {
+		if (!is_dropped(host, job, knob))
+			continue;
+		if (!host->match(job, host->format(job, "\"FLASH_ATTENTION_DISABLE_%s\"", knob->name),
+				 host->read_file(job, "setup.py")))
+			return host->fail(job,
+					  "setup.py does not read FLASH_ATTENTION_DISABLE_%s; upstream has changed",
+					  knob->name);
+		host->left_out(job,
+			       knob->choice ? host->format(job, "%s: %s", knob->option, knob->choice) : knob->option);
+		for (const char *const *file = host->glob(job, "flash_api*.cpp"); *file; file++)
+			if (name_option_in(host, job, *file, knob) < 0)
+				return -1;
+	}
+	return 0;
+}
+
+static void disable(const struct cw_host *host, struct cw_job *job, const char *knob, bool is_off)
+{
+	host->set_env(job, host->format(job, "FLASH_ATTENTION_DISABLE_%s", knob), is_off ? "TRUE" : "FALSE");
+}
+
+int fa3_env(const struct cw_host *host, struct cw_job *job)
+{
+	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++) {
+		disable(host, job, knob->name, is_dropped(host, job, knob));
+		if (knob->twin)
+			disable(host, job, knob->twin, is_dropped(host, job, knob));
+	}
+	disable(host, job, "SM80", !wants_ampere(host, job));
+	host->set_env(job, "FLASH_ATTENTION_OFFLINE_BUILD", "1");
+	host->expect_binary(job, "flash_attn_3/_C.*");
+	return 0;
+}

@@ -1,0 +1,90 @@
+#include <string.h>
+
+#include "common/torch_setup.h"
+#include "generations.h"
+
+int refuse_options(const struct cw_host *host, struct cw_job *job, const char *const *options)
+{
+	for (; *options; options++)
+		if (strcmp(host->option(job, *options), "true") != 0)
+			return host->fail(job, "%s can't be trimmed by the option '%s'", host->cell(job, "name"),
+					  *options);
+	return 0;
+}
+
+int name_option(const struct cw_host *host, struct cw_job *job, const char *file, const char *feature,
+		const char *option)
+{
+	struct cw_edit edit = { .file = file, .count = CW_SOME, .flags = CW_REGEX };
+
+	edit.find = host->format(job, "(?i)(build does not support [^\"]*%s[^\".]*)\\.?\"", feature);
+	edit.replace = host->format(job, "$1; change the recipe's option '%s'\"", option);
+	return host->edit(job, &edit);
+}
+
+static bool is_third(const struct cw_host *host, struct cw_job *job)
+{
+	return host->match(job, "[-_.]3\\z", host->cell(job, "name"));
+}
+
+static int patch(const struct cw_host *host, struct cw_job *job)
+{
+	return (is_third(host, job) ? fa3_patch : fa2_patch)(host, job) < 0
+		       ? -1
+		       : torch_raise_cxx_standard(host, job, "setup.py");
+}
+
+static int trim(const struct cw_host *host, struct cw_job *job)
+{
+	return (is_third(host, job) ? fa3_trim : fa2_trim)(host, job);
+}
+
+static int env(const struct cw_host *host, struct cw_job *job)
+{
+	host->set_env(job, "FLASH_ATTENTION_FORCE_BUILD", "TRUE"); /* or setup.py downloads a released wheel */
+	host->set_env(job, "FLASH_ATTENTION_SKIP_CUDA_BUILD", "FALSE");
+	return (is_third(host, job) ? fa3_env : fa2_env)(host, job);
+}
+
+static int smoke(const struct cw_host *host, struct cw_job *job)
+{
+	bool third = is_third(host, job);
+
+	if (host->smoke_import(job, third ? "flash_attn_3._C" : "flash_attn_2_cuda") < 0 ||
+	    host->smoke_import(job, third ? "flash_attn_interface" : "flash_attn") < 0)
+		return -1;
+	return host->smoke_script(job, "smoke_gpu.py", CW_NEEDS_GPU);
+}
+
+#define DTYPES "fp16 bf16 fp8"
+#define HEAD_DIMS "32 64 96 128 192 256"
+#define FEATURE(name, help) { name, CW_BOOL, "true", NULL, help, CW_TRIMS }
+
+CW_EXPORT const struct cw_plugin cw_plugin = {
+	CW_PLUGIN_HEAD,
+	.name = "flash_attn",
+	.summary = "FlashAttention 2 and 3, with a choice of kernels",
+	.options =
+		(const struct cw_option[]){
+			{ "dtypes", CW_SET, DTYPES, DTYPES, "types of q, k and v; fp8 is FA3's", CW_TRIMS },
+			{ "head_dims", CW_SET, HEAD_DIMS, HEAD_DIMS,
+			  "kernel sizes; each serves the head sizes down to the next", CW_TRIMS },
+			{ "causal", CW_STRING, "true", "true false only",
+			  "FA2: causal kernels beside the others, none, or alone", CW_TRIMS },
+			FEATURE("backward", "the backward pass"),
+			FEATURE("splitkv", "split-KV kernels, for decoding and KV caches"),
+			FEATURE("dropout", "FA2: dropout"),
+			FEATURE("alibi", "FA2: ALiBi slopes"),
+			FEATURE("softcap", "soft-capping of scores"),
+			FEATURE("local", "sliding windows"),
+			FEATURE("paged_kv", "FA3: paged KV caches"),
+			FEATURE("append_kv", "FA3: appending to a KV cache"),
+			FEATURE("pack_gqa", "FA3: packing of grouped queries"),
+			FEATURE("varlen", "FA3: batches of different lengths"),
+			{ 0 },
+		},
+	.patch = patch,
+	.trim = trim,
+	.env = env,
+	.smoke = smoke,
+};

@@ -1,0 +1,15 @@
+name: flash-attn-3
+version: 3.0.0b1
+description: FlashAttention 3, for Hopper
+plugin: flash_attn
+source:
+  git: https://github.com/Dao-AILab/flash-attention
+  ref: v2.8.3
+  submodules: [csrc/cutlass]
+  subdir: hopper
+archs: "9.0a"
+device_code: per_file
+abi3: "3.10"
+when: {cuda: ">=12.3"}
+build:
+  job_memory: 8GB
