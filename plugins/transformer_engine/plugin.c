@@ -1,0 +1,59 @@
+#include <cuwheel/plugin.h>
+
+static int patch(const struct cw_host *host, struct cw_job *job)
+{
+	/* Older trees go on after a forced build, and replace its result with a download. */
+	static const struct cw_edit stop_after_build = {
+		.file = "setup.py",
+		.find = "^( +if FORCE_BUILD:\\n +)(super\\(\\)\\.run\\(\\))\\n(?! +return\\b)",
+		.replace = "$1return $2\n",
+		.count = 1,
+		.flags = CW_REGEX,
+		.done_if = "^ +if FORCE_BUILD:\\n +(?:return\\b|super\\(\\)\\.run\\(\\)\\n +return\\b)",
+	};
+
+	return host->edit(job, &stop_after_build);
+}
+
+static int env(const struct cw_host *host, struct cw_job *job)
+{
+	host->set_env(job, "NVTE_PYTORCH_FORCE_BUILD", "TRUE"); /* or setup.py downloads a released wheel */
+	host->set_env(job, "NVTE_NO_LOCAL_VERSION", "1");
+	host->set_env(job, "NVTE_BUILD_MAX_JOBS", host->cell(job, "jobs"));
+	host->set_env(job, "NVTE_WITH_NCCL_EP", host->option_bool(job, "nccl_ep") ? "1" : "0");
+	host->expect_binary(job, "transformer_engine/*transformer_engine_torch.*");
+	return 0;
+}
+
+static int verify(const struct cw_host *host, struct cw_job *job)
+{
+	if (*host->wheel_files(job, "*+*.dist-info/METADATA"))
+		return host->fail(
+			job, "TransformerEngine refuses to import unless the binding has exactly the core's version; "
+			     "set local_version: \"\" and no label");
+	return 0;
+}
+
+static int smoke(const struct cw_host *host, struct cw_job *job)
+{
+	/* The binding can't be imported by its own name: the package loads the core first, and then finds it. */
+	if (host->smoke_import(job, "transformer_engine.pytorch") < 0)
+		return -1;
+	return host->smoke_script(job, "smoke_gpu.py", CW_NEEDS_GPU);
+}
+
+CW_EXPORT const struct cw_plugin cw_plugin = {
+	CW_PLUGIN_HEAD,
+	.name = "transformer_engine",
+	.summary = "TransformerEngine's torch binding, against the released core",
+	.options =
+		(const struct cw_option[]){
+			{ "nccl_ep", CW_BOOL, "true", NULL, "bind the core's expert parallelism over NCCL", 0 },
+			{ 0 },
+		},
+	.device_code = "none",
+	.patch = patch,
+	.env = env,
+	.verify = verify,
+	.smoke = smoke,
+};

@@ -1,0 +1,31 @@
+"""The plugin, on the real sdist."""
+
+import re
+
+import pytest
+from support import edit
+
+RECIPE = "transformer-engine-torch"
+
+
+def forced_branch(tree):
+    return re.search(r"if FORCE_BUILD:\n(.*?)\n\n", (tree / "setup.py").read_text(), re.DOTALL)[1].split()
+
+
+def test_a_forced_build_does_not_go_on_to_download(cuwheel):
+    tree = cuwheel.source(RECIPE)
+    assert forced_branch(tree) == ["super().run()", "return"]
+    edit(
+        tree / "setup.py",
+        "super().run()\n            return\n\n        wheel_url",
+        "super().run()\n\n        wheel_url",
+    )
+    assert forced_branch(cuwheel.source(RECIPE, "--set", f"source.path={tree}")) == ["return", "super().run()"]
+
+
+@pytest.mark.upstream
+def test_real_build(cuwheel):
+    cell = cuwheel.build(RECIPE)
+    assert "/transformer_engine_torch-2.21.0-cp" in cell["wheel"]
+    assert {check["name"]: check["result"] for check in cell["checks"]}["import transformer_engine.pytorch"] == "pass"
+    assert "exactly the core's version" in cuwheel.failure(RECIPE, "--set", "label=mine")
