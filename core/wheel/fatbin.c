@@ -107,11 +107,8 @@ static int add_entry(struct arena *a, const struct entry *entry, struct fatbin *
 		     struct error *err)
 {
 	uint64_t flags = field(entry, AT_FLAGS, 8), sm = field(entry, AT_ARCH, 4);
-	struct arch arch = { (int)(sm % 1000),
-			     flags & FLAG_SUFFIX_A   ? 'a'
-			     : flags & FLAG_SUFFIX_F ? 'f'
-						     : '\0',
-			     field(entry, AT_KIND, 2) == KIND_PTX };
+	const char *suffix = flags & FLAG_SUFFIX_A ? "a" : flags & FLAG_SUFFIX_F ? "f" : "";
+	struct arch arch = { (int)(sm % 1000), *suffix, field(entry, AT_KIND, 2) == KIND_PTX };
 
 	if (sm < 10 || sm > 999)
 		return error_input(err, "a fatbin entry names no arch");
