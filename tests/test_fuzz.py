@@ -1,4 +1,4 @@
-"""A short run of each fuzzer, the same every time. CUWHEEL_FUZZ_RUNS makes it longer."""
+"""A short, seeded run of each fuzzer. CUWHEEL_FUZZ_RUNS makes it longer."""
 
 import os
 
@@ -31,6 +31,7 @@ def names_seeds(folder):
     yield b"v1.0-alpha.1-2.DEV3+Ubuntu-01"
     yield b"8.0;9.0a+PTX sm_120f,compute_100 Hopper"
     yield b"a[x] (>=1,!=1.2.*,~=1.1,<2); (python_version < '3.13' or extra == \"x\") and os_name != 'nt'"
+    yield b"Name: x\n\r"
     yield b"Name: x\r\nVersion: 2\n folded\nversion: 3\n\nbody"
 
 
@@ -40,5 +41,16 @@ def test_parsers_survive_fuzzing(tmp_path, seeds):
         write(tmp_path / f"corpus/{number}", content)
     fuzzer = ROOT / "build/fuzz" / f"fuzz_{seeds.__name__.removesuffix('_seeds')}"
     runs = os.environ.get("CUWHEEL_FUZZ_RUNS", "20000")
-    run(fuzzer, "-seed=1", f"-runs={runs}", "-timeout=20", "corpus", cwd=tmp_path, errors="replace")
+    # Rereading the corpus by the clock, and learning from compared addresses, would make each run another.
+    run(
+        fuzzer,
+        "-seed=1",
+        "-reload=0",
+        "-use_cmp=0",
+        f"-runs={runs}",
+        "-timeout=20",
+        "corpus",
+        cwd=tmp_path,
+        errors="replace",
+    )
     assert len(list(tmp_path.glob("corpus/*"))) > 30, "the fuzzer found no new paths, so it is not reaching the parser"

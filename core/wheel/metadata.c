@@ -4,7 +4,7 @@
 
 static bool ends_headers(const char *line)
 {
-	return !*line || *line == '\n' || text_starts(line, "\r\n");
+	return !*line || *line == '\n' || *line == '\r';
 }
 
 /* With its continuation lines and its line end. */
