@@ -1,3 +1,4 @@
+# With torch 2.13.0 the core needs a newer cuBLAS than torch pins; the plugin's README has the override.
 name: transformer-engine-torch
 version: 2.21.0
 description: TransformerEngine's torch binding, for the released core

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import edit
+from support import edit, write
 
 RECIPE = "transformer-engine-torch"
 
@@ -25,6 +25,7 @@ def test_a_forced_build_does_not_go_on_to_download(cuwheel):
 
 @pytest.mark.upstream
 def test_real_build(cuwheel):
+    cuwheel.env["UV_OVERRIDE"] = write(cuwheel.dir / "newer.txt", "nvidia-cublas>=13.3\n")
     cell = cuwheel.build(RECIPE)
     assert "/transformer_engine_torch-2.21.0-cp" in cell["wheel"]
     assert {check["name"]: check["result"] for check in cell["checks"]}["import transformer_engine.pytorch"] == "pass"
