@@ -1,4 +1,12 @@
-#include <cuwheel/plugin.h>
+#include <string.h>
+
+#include "repository.h"
+
+/* The other source is the sdist of the binding alone, transformer-engine-torch. */
+static bool is_repository(const struct cw_host *host, struct cw_job *job)
+{
+	return host->match(job, "(?i)\\Atransformer[-_.]engine\\z", host->cell(job, "name")) != NULL;
+}
 
 static int patch(const struct cw_host *host, struct cw_job *job)
 {
@@ -12,6 +20,10 @@ static int patch(const struct cw_host *host, struct cw_job *job)
 		.done_if = "^ +if FORCE_BUILD:\\n +(?:return\\b|super\\(\\)\\.run\\(\\)\\n +return\\b)",
 	};
 
+	if (is_repository(host, job))
+		return repository_patch(host, job);
+	if (strcmp(host->option(job, "cudnn"), "torch") != 0)
+		return host->fail(job, "the option 'cudnn' is for the core, and this recipe builds the binding alone");
 	return host->edit(job, &stop_after_build);
 }
 
@@ -22,12 +34,12 @@ static int env(const struct cw_host *host, struct cw_job *job)
 	host->set_env(job, "NVTE_BUILD_MAX_JOBS", host->cell(job, "jobs"));
 	host->set_env(job, "NVTE_WITH_NCCL_EP", host->option_bool(job, "nccl_ep") ? "1" : "0");
 	host->expect_binary(job, "transformer_engine/*transformer_engine_torch.*");
-	return 0;
+	return is_repository(host, job) ? repository_env(host, job) : 0;
 }
 
 static int verify(const struct cw_host *host, struct cw_job *job)
 {
-	if (*host->wheel_files(job, "*+*.dist-info/METADATA"))
+	if (!is_repository(host, job) && *host->wheel_files(job, "*+*.dist-info/METADATA"))
 		return host->fail(
 			job, "TransformerEngine refuses to import unless the binding has exactly the core's version; "
 			     "set local_version: \"\" and no label");
@@ -45,10 +57,12 @@ static int smoke(const struct cw_host *host, struct cw_job *job)
 CW_EXPORT const struct cw_plugin cw_plugin = {
 	CW_PLUGIN_HEAD,
 	.name = "transformer_engine",
-	.summary = "TransformerEngine's torch binding, against the released core",
+	.summary = "TransformerEngine: its torch binding alone, or with the core",
 	.options =
 		(const struct cw_option[]){
-			{ "nccl_ep", CW_BOOL, "true", NULL, "bind the core's expert parallelism over NCCL", 0 },
+			{ "nccl_ep", CW_BOOL, "true", NULL, "build expert parallelism over NCCL", 0 },
+			{ "cudnn", CW_STRING, "torch", NULL, "the core's cuDNN: torch, toolkit or an absolute path",
+			  0 },
 			{ 0 },
 		},
 	.device_code = "none",

@@ -1,0 +1,4 @@
+__global__ void generic(float *x)
+{
+	*x = 1;
+}
