@@ -1,5 +1,7 @@
 """The bundled recipes that have no plugin."""
 
+import re
+
 import pytest
 from support import ROOT, device_code, member, write
 
@@ -25,6 +27,35 @@ def test_hadamard_with_its_real_setup_and_look_alike_sources(cuwheel):
     write(tree / "csrc/fast_hadamard_transform_cuda.cu", "__global__ void transform(float *x) { *x = 1; }")
     cell = cuwheel.build("fast-hadamard-transform", "--set", f"source.path={tree}", "--archs", "8.9")
     assert device_code(member(cell["wheel"], ".so")) == {"sm_89": 1}
+
+
+@pytest.mark.parametrize(("torch", "standard"), [("2.12.0", "17"), ("2.13.0", "20")])
+def test_qoptim_gets_its_version_and_standard(cuwheel, torch, standard):
+    [setup] = cuwheel.source("qoptim-cuda", "--torch", torch).rglob("setup.py")
+    assert re.findall(r"-std=c\+\+(\d+)", setup.read_text()) == [standard]
+    assert 'version="1.0.9"' in setup.read_text()
+
+
+def test_qoptim_headers_declare_what_the_source_defines(cuwheel):
+    def parameter_types(file):
+        [parameters] = re.findall(r"void FP8_AdamW(?:_expand)?\((.*?)\)", file.read_text(), re.DOTALL)
+        return re.findall(r"(torch::Tensor|float|int) \w+", parameters)
+
+    [bindings] = cuwheel.source("qoptim-cuda").rglob("bindings.cpp")
+    names = re.findall(r'#include "include/(\w+)\.h"', bindings.read_text())
+    declared = [parameter_types(bindings.parent / f"include/{name}.h") for name in names]
+    assert declared == [parameter_types(bindings.with_name(f"{name}_cuda.cpp")) for name in names]
+    assert [len(types) for types in declared] == [13, 18]
+
+
+@pytest.mark.upstream
+def test_qoptim_real_build(cuwheel):
+    cell = cuwheel.build("qoptim-cuda", "--archs", "9.0")
+    results = {check["name"]: check["result"] for check in cell["checks"]}
+    assert (results["symbols"], results["import qoptim_cuda"]) == ("pass", "pass")
+    assert results["script qoptim_gpu.py"] in ["pass", "skipped"]
+    assert "/qoptim_cuda-1.0.9+cu13torch2.13" in cell["wheel"]
+    assert device_code(member(cell["wheel"], ".so")) == {"sm_90": 2}
 
 
 @pytest.mark.upstream
