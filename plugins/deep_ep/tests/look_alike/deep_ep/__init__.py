@@ -1,0 +1,1 @@
+from deep_ep_cpp import attempt as attempt

@@ -1,0 +1,12 @@
+name: deep-ep
+version: 1.2.1
+description: DeepEP's dispatch and combine for expert parallelism
+plugin: deep_ep
+# The one sdist, of 1.0.0, lacks all headers.
+source:
+  git: https://github.com/deepseek-ai/DeepEP
+  ref: v1.2.1
+archs: "8.0;9.0"
+when: {cuda: ">=12.3", platform: "linux_*"}
+build:
+  headers: [infiniband/mlx5dv.h] # for the option nvshmem
