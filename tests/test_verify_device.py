@@ -143,6 +143,8 @@ def test_a_wheels_own_record_cannot_weaken_what_is_asked(cuwheel):
     files = {"x.so": library, "x-1.dist-info/cuwheel.json": json.dumps(record)}
     wheel = make_wheel(cuwheel.dir, f"x-1-py3-none-{PLATFORM}.whl", files)
     assert "1 of 2 kernel files" in cuwheel.checks(wheel, "--gpu", "H100", status=1)["gpu H100"]
+    lenient = cuwheel.checks(wheel, "--gpu", "H100", "--device-code", "per_file", status=1)
+    assert "was not built for it" in lenient["gpu H100"]
 
 
 def test_the_empty_kernel_of_cub_is_no_kernel(cuwheel):

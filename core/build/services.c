@@ -65,6 +65,7 @@ static const char *cell_fact(struct cw_job *job, const char *fact)
 		{ "cuda", cell->cuda },
 		{ "platform", cell->platform },
 		{ "archs", archs_format(job->a, &cell->archs) },
+		{ "device_code", recipe_device_code_name(job->a, job->recipe->device_code) },
 		{ "jobs", arena_printf(job->a, "%ld", job_parallelism(job)) },
 		{ "plugin_dir", job->recipe->plugin->dir },
 		{ "source_dir", job->dir },

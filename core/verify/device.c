@@ -172,6 +172,18 @@ void verify_archs(const struct verification *v, const char *name)
 		check_promises(v, name, &present);
 }
 
+/* Where upstream picks each file's arches, a helper file may have code for a GPU that the package does not serve. */
+static bool record_excludes(const struct verification *v, int gpu)
+{
+	const json_t *inputs = json_object_get(v->contents->record, "inputs");
+	const char *list = json_get_text(inputs, "archs");
+	struct archs promised;
+	struct error ignored;
+
+	return text_equal(json_get_text(inputs, "device_code"), "per_file") && list && *list &&
+	       archs_parse(v->a, list, &promised, &ignored) == 0 && archs_serve(&promised, gpu) == ARCH_NO;
+}
+
 static void check_gpu(const struct verification *v, const char *name, int gpu)
 {
 	struct coverage coverage = device_coverage(v->contents, &v->expected->binaries, gpu);
@@ -183,6 +195,9 @@ static void check_gpu(const struct verification *v, const char *name, int gpu)
 			   "the wheel has no kernels");
 	else if (uncovered)
 		checks_add(v->checks, name, CHECK_FAIL, "sm_%d can't run %s", gpu, uncovered);
+	else if (record_excludes(v, gpu))
+		checks_add(v->checks, name, CHECK_FAIL,
+			   "some files have code for sm_%d, but the wheel was not built for it", gpu);
 	else
 		checks_add(
 			v->checks, name, CHECK_PASS, "sm_%d runs it %s%s", gpu,

@@ -126,6 +126,10 @@ int repository_patch(const struct cw_host *host, struct cw_job *job)
 	if (!host->read_file(job, CORE_CMAKE) || read_archs(host, job, &archs) < 0 ||
 	    require_knob(host, job, "NVTE_CUDA_ARCHS") < 0 || check_nccl_ep(host, job, &archs) < 0)
 		return -1;
+	if (strcmp(host->cell(job, "device_code"), "per_file") != 0)
+		return host->fail(
+			job,
+			"the whole repository needs device_code: per_file, as some files need targets of their own");
 	return save_time(host, job);
 }
 

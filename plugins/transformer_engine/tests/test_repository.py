@@ -75,6 +75,7 @@ def test_what_is_refused(cuwheel, tree, flags):
     assert "picks the family targets itself" in error("10.0f")
     assert "PTX; drop that from 9.0+PTX" in error("9.0+PTX")
     assert "set device_code: per_file" in error("9.0", "device_code=null")
+    assert "needs device_code: per_file" in error("9.0", "device_code=all")
     assert "needs arch 9.0 or newer" in error("8.0;8.9", "options.nccl_ep=true")
     assert "in source.submodules" in error("9.0", "options.nccl_ep=true")
     for knob in ["NVTE_WITH_NCCL_EP", "NVTE_CUDA_ARCHS"]:
