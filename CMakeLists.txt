@@ -49,6 +49,7 @@ target_link_libraries(cuwheel PRIVATE core)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cuwheel)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/recipes ${PROJECT_BINARY_DIR}/share/cuwheel/recipes SYMBOLIC)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/python ${PROJECT_BINARY_DIR}/share/cuwheel/python SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/web ${PROJECT_BINARY_DIR}/share/cuwheel/web SYMBOLIC)
 
 set(CUWHEEL_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/core/include)
 include(cmake/CuwheelPlugin.cmake)

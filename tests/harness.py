@@ -6,8 +6,11 @@ import threading
 
 import pytest
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("support", "stores")
 
+from servers import running_gitea  # noqa: E402
+from stand_ins import GitHub, Proxy  # noqa: E402
+from stores import Folder, OnGitea, OnGitHub  # noqa: E402
 from support import Cuwheel  # noqa: E402
 
 
@@ -44,3 +47,28 @@ def web(tmp_path):
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def github():
+    with GitHub() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with running_gitea() as server:
+        yield server
+
+
+@pytest.fixture(params=["dir", "github", "gitea"])
+def new_store(request, cuwheel):
+    """Makes empty stores, of each kind in turn."""
+    if request.param == "gitea":
+        gitea = request.getfixturevalue("gitea")
+        with Proxy(gitea.url) as proxy:
+            yield lambda tag="v1": OnGitea(cuwheel, tag, gitea, proxy)
+    elif request.param == "github":
+        yield lambda tag="v1": OnGitHub(cuwheel, tag, request.getfixturevalue("github"))
+    else:
+        yield lambda tag="v1": Folder(cuwheel, tag)

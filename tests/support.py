@@ -86,11 +86,13 @@ class Cuwheel:
         self.home.mkdir()
         for name in ["tools", "envs", "digests"]:
             self.share(name)
-        ours = re.compile(r"CUWHEEL_|NVCC_|TORCH_|MAX_JOBS|CI$|CC$|CXX$")
+        ours = re.compile(r"CUWHEEL_|NVCC_|TORCH_|MAX_JOBS|CI$|CC$|CXX$|GITHUB_|GH_|GITEA_|TWINE_|ACTIONS_")
         self.env = {name: value for name, value in os.environ.items() if not ours.match(name)} | {
             "CUWHEEL_HOME": str(self.home),
             "PATH": f"{self.python_alone()}:{os.environ['PATH']}",
             "UV_PYTHON_DOWNLOADS": "never",
+            "GITHUB_API_URL": "http://127.0.0.1:9",
+            "GITHUB_SERVER_URL": "http://127.0.0.1:9",
             "ASAN_OPTIONS": f"handle_segv=0:log_path='{self.reports}/asan'",
             "UBSAN_OPTIONS": "print_stacktrace=1",
         }
@@ -129,6 +131,17 @@ class Cuwheel:
 
     def build(self, *arguments, **options):
         return self.cell("build", *arguments, **options)
+
+    def plan(self, *arguments, **options):
+        return self.json("plan", *arguments, **options)["cells"]
+
+    def reasons(self, *arguments, **options):
+        """Those of `plan`, with None for a skip."""
+        return [cell["reason"] if cell["action"] == "build" else None for cell in self.plan(*arguments, **options)]
+
+    def publish(self, *arguments, **options):
+        """What happened to each wheel, as {name: action}."""
+        return {wheel["name"]: wheel["action"] for wheel in self.json("publish", *arguments, **options)["wheels"]}
 
     def refusal(self, *arguments, **options):
         """The message for wrong input."""

@@ -4,7 +4,23 @@ import re
 
 from support import ROOT
 
-LAYERS = ["base", "wheel", "plugin", "recipe", "cell", "toolchain", "source", "verify", "compile", "build", "cli"]
+LAYERS = [
+    "base",
+    "wheel",
+    "plugin",
+    "recipe",
+    "cell",
+    "toolchain",
+    "source",
+    "verify",
+    "compile",
+    "store",
+    "build",
+    "plan",
+    "publish",
+    "ci",
+    "cli",
+]
 
 
 def test_folders_depend_only_on_those_below():
@@ -24,4 +40,11 @@ def test_every_recipe_key_is_in_the_manual():
     manual = (ROOT / "docs/recipes.md").read_text()
     keys = re.findall(r'^\t(?:[A-Z_]+\(|\{ \.key = )"(\w+)"', (ROOT / "core/recipe/keys.c").read_text(), re.MULTILINE)
     assert len(keys) > 40
+    assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)] == []
+
+
+def test_every_key_of_a_wheelhouse_is_in_the_manual():
+    manual = (ROOT / "docs/wheelhouse.md").read_text()
+    keys = re.findall(r'^\t(?:[A-Z_]+\(|\{ \.key = )"(\w+)"', (ROOT / "core/recipe/config.c").read_text(), re.MULTILINE)
+    assert len(keys) > 20
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)] == []

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/dir.h"
+#include "base/regex.h"
 
 bool file_exists(const char *path)
 {
@@ -45,6 +46,17 @@ const char *file_identity(struct arena *a, const char *path)
 		return NULL;
 	return arena_printf(a, "%jx-%jx-%jd-%jd.%ld", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino,
 			    (intmax_t)info.st_size, (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+}
+
+const char *file_stamp(struct arena *a, const char *path, uint64_t *size)
+{
+	struct stat info;
+
+	if (stat(path, &info) < 0 || !S_ISREG(info.st_mode))
+		return NULL;
+	*size = (uint64_t)info.st_size;
+	return arena_printf(a, "%jd-%jd.%ld", (intmax_t)info.st_size, (intmax_t)info.st_mtim.tv_sec,
+			    info.st_mtim.tv_nsec);
 }
 
 static void close_descriptor(void *fd)
@@ -132,6 +144,18 @@ int file_write_all(int fd, const void *bytes, size_t size, struct error *err)
 const char *file_partial_name(struct arena *a, const char *path)
 {
 	return arena_printf(a, "%s/.%.200s.%d.partial", path_dir(a, path), path_base(path), (int)getpid());
+}
+
+void file_remove_abandoned(struct arena *a, const char *dir)
+{
+	struct strings names = dir_names(a, dir);
+
+	for (size_t i = 0; i < names.n; i++) {
+		const char *pid = regex_find(a, "\\A\\..+\\.(\\d+)\\.partial\\z", names.v[i]);
+
+		if (pid && !file_exists(path_join(a, "/proc", pid)))
+			unlink(path_join(a, dir, names.v[i]));
+	}
 }
 
 int file_rename(const char *from, const char *to, struct error *err)

@@ -12,6 +12,8 @@ bool file_is_executable(const char *path);
 uint64_t file_size(const char *path);
 /* A text that changes when the file is replaced or written to; NULL if the file does not exist. */
 const char *file_identity(struct arena *a, const char *path);
+/* The same for a regular file alone, from its size and time, so that it is equal on all hosts that share the disk. */
+const char *file_stamp(struct arena *a, const char *path, uint64_t *size);
 
 /* The content is followed by a NUL. `size` may be NULL. */
 int file_read(struct arena *a, const char *path, char **content, size_t *size, struct error *err) CHECKED;
@@ -30,6 +32,8 @@ int file_symlink(const char *target, const char *path, struct error *err) CHECKE
 int file_append(const char *path, const char *text, struct error *err) CHECKED;
 /* A name beside `path` for this process to write to and then rename. */
 const char *file_partial_name(struct arena *a, const char *path);
+/* Removes such files from the folder, if the process that wrote them is gone. */
+void file_remove_abandoned(struct arena *a, const char *dir);
 
 /* These return a descriptor that the arena closes, or -1. */
 int file_open(struct arena *a, const char *path, struct error *err) CHECKED;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <openssl/evp.h>
+#include <openssl/rand.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -56,8 +57,8 @@ const char *hash_finish(struct arena *a, struct hash *hash)
 	char *hex = arena_alloc(a, HEX_SIZE + 1);
 
 	EVP_DigestFinal_ex(hash->context, digest, NULL);
-	for (size_t i = 0; i < DIGEST_SIZE; i++)
-		snprintf(hex + 2 * i, 3, "%02x", digest[i]);
+	for (size_t i = 0; i < HEX_SIZE; i++)
+		hex[i] = HEX_DIGITS[digest[i / 2] >> (i % 2 ? 0 : 4) & 0xf];
 	return hex;
 }
 
@@ -85,6 +86,17 @@ const char *hash_text(struct arena *a, const char *text)
 const char *hash_short(struct arena *a, const char *text)
 {
 	return arena_copy(a, hash_text(a, text), 16);
+}
+
+const char *hash_random(struct arena *a)
+{
+	uint64_t bits;
+
+	if (RAND_bytes((unsigned char *)&bits, sizeof bits) != 1) {
+		note("cuwheel: OpenSSL offers no random numbers");
+		abort();
+	}
+	return arena_printf(a, "%016jx", (uintmax_t)bits);
 }
 
 int hash_file(struct arena *a, const char *path, const char **digest, struct error *err)

@@ -18,6 +18,8 @@ const char *hash_finish_for_record(struct arena *a, struct hash *hash);
 const char *hash_text(struct arena *a, const char *text);
 /* 16 digits, for the names of folders. */
 const char *hash_short(struct arena *a, const char *text);
+/* 16 digits that no other process has. */
+const char *hash_random(struct arena *a);
 int hash_file(struct arena *a, const char *path, const char **digest, struct error *err) CHECKED;
 /* For large files that rarely change: remembers the digest in the state folder, by file_identity. */
 int hash_file_remembered(struct arena *a, const char *path, const char **digest, struct error *err) CHECKED;

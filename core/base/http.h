@@ -1,4 +1,4 @@
-/* Downloads. */
+/* Downloads, and requests to web services. */
 #pragma once
 
 #include "base/text.h"
@@ -8,3 +8,47 @@
  * connections and server errors are retried. The caller checks the digest.
  */
 int http_download(struct arena *a, const char *url, const char *path, struct error *err) CHECKED;
+
+/* Keeps connections open between requests, until the arena is released. */
+struct http *http_open(struct arena *a);
+
+struct http_field {
+	const char *name, *value;
+	const char *file; /* if set, its content is sent, and `value` is its name */
+};
+
+struct http_request {
+	const char *method; /* NULL: GET, which alone follows redirects */
+	const char *url;
+	struct strings headers; /* an Authorization among them does not follow a redirect to another origin */
+	const char *user, *password;
+	/* The body is one of these three, or empty. */
+	const char *body, *body_file;
+	struct http_field *fields;
+	size_t field_count;
+	const char *save_to; /* where the body of a successful answer goes, in place of the response */
+	bool stays;	     /* follows no redirect */
+	bool once;	     /* a second try could do it twice, so only a refusal for the rate limit is retried */
+};
+
+struct http_response {
+	long status;
+	const char *url;	/* after redirects */
+	struct strings headers; /* the status line first */
+	struct buffer body;
+};
+
+/*
+ * Fails only if there is no answer. Waits out rate limits as the server says, and retries dropped
+ * connections and server errors.
+ */
+int http_send(struct arena *a, struct http *http, const struct http_request *request, struct http_response *response,
+	      struct error *err) CHECKED;
+/* NULL if there is none. */
+const char *http_header(struct arena *a, const struct http_response *response, const char *name);
+bool http_is_success(const struct http_response *response);
+/* Whether the same request might do better in a moment. A status of 0 stands for no answer. */
+bool http_is_passing_fault(long status);
+/* An error with the status and the server's words, less the request's secrets. */
+int http_refusal(struct arena *a, const struct http_request *request, const struct http_response *response,
+		 struct error *err);

@@ -81,6 +81,15 @@ struct strings json_get_strings(struct arena *a, const json_t *object, const cha
 	return list;
 }
 
+struct strings json_keys(struct arena *a, json_t *object)
+{
+	struct strings keys = { 0 };
+
+	for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+		strings_push(a, &keys, json_object_iter_key(at));
+	return keys;
+}
+
 bool json_get_bool(const json_t *object, const char *key)
 {
 	return json_is_true(json_object_get(object, key));

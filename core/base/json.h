@@ -19,6 +19,8 @@ json_t *json_push_object(json_t *array);
 /* NULL unless the field is a string. */
 const char *json_get_text(const json_t *object, const char *key);
 struct strings json_get_strings(struct arena *a, const json_t *object, const char *key);
+/* In the order in which they were added. */
+struct strings json_keys(struct arena *a, json_t *object);
 bool json_get_bool(const json_t *object, const char *key);
 long json_get_long(const json_t *object, const char *key);
 

@@ -1,6 +1,7 @@
 #include "base/machine.h"
 
 #include <dlfcn.h>
+#include <gnu/libc-version.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
@@ -69,6 +70,11 @@ const char *machine_platform(struct arena *a)
 	struct utsname names;
 
 	return arena_printf(a, "linux_%s", uname(&names) == 0 ? names.machine : "unknown");
+}
+
+const char *machine_glibc(void)
+{
+	return gnu_get_libc_version();
 }
 
 int machine_terminal_width(void)

@@ -9,6 +9,8 @@ long machine_cores(struct arena *a);
 uint64_t machine_memory(struct arena *a);
 /* As in a wheel's name: "linux_x86_64". */
 const char *machine_platform(struct arena *a);
+/* "2.36" */
+const char *machine_glibc(void);
 /* The columns of the terminal on stderr, or 0 if a line can't be redrawn there. */
 int machine_terminal_width(void);
 /* The time and this process's id, for the name of a log. */

@@ -2,6 +2,7 @@
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
+#include <stdlib.h>
 
 static int explain(int code, const char *pattern, struct error *err)
 {
@@ -11,11 +12,28 @@ static int explain(int code, const char *pattern, struct error *err)
 	return error_set(err, "regular expression '%s': %s", pattern, (const char *)message);
 }
 
+/* Compiling takes far longer than matching, so the latest patterns are remembered. The result is only lent. */
 static pcre2_code *compile(const char *pattern, int *failure)
 {
+	static struct {
+		char *pattern;
+		pcre2_code *code;
+	} known[64];
+	static size_t next;
 	PCRE2_SIZE offset;
 
-	return pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_MULTILINE, failure, &offset, NULL);
+	for (size_t i = 0; i < COUNT_OF(known); i++)
+		if (text_equal(known[i].pattern, pattern))
+			return known[i].code;
+
+	pcre2_code *code =
+		pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED, PCRE2_MULTILINE, failure, &offset, NULL);
+	size_t slot = next++ % COUNT_OF(known);
+
+	free(known[slot].pattern);
+	pcre2_code_free(known[slot].code);
+	known[slot].pattern = code ? strdup(pattern) : NULL;
+	return known[slot].code = code;
 }
 
 const char *regex_find(struct arena *a, const char *pattern, const char *text)
@@ -32,14 +50,13 @@ const char *regex_find(struct arena *a, const char *pattern, const char *text)
 		found = span[0] == PCRE2_UNSET ? "" : arena_copy(a, text + span[0], span[1] - span[0]);
 	}
 	pcre2_match_data_free(match);
-	pcre2_code_free(code);
 	return found;
 }
 
 int regex_replace(struct arena *a, const char *pattern, const char *replacement, const char *text, const char **result,
 		  struct error *err)
 {
-	int count;
+	int count = 0;
 	pcre2_code *code = compile(pattern, &count);
 	PCRE2_SIZE size = strlen(text) + 1;
 
@@ -55,6 +72,5 @@ int regex_replace(struct arena *a, const char *pattern, const char *replacement,
 			NULL, (PCRE2_SPTR)replacement, PCRE2_ZERO_TERMINATED, (PCRE2_UCHAR *)out, &size);
 		*result = out;
 	}
-	pcre2_code_free(code);
 	return count < 0 ? explain(count, pattern, err) : count;
 }

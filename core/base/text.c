@@ -197,6 +197,14 @@ void strings_push_array(struct arena *a, struct strings *list, const char *const
 		strings_push(a, list, *until_null);
 }
 
+struct strings strings_of(struct arena *a, const char *text)
+{
+	struct strings list = { 0 };
+
+	STRINGS_ADD(a, &list, text);
+	return list;
+}
+
 void strings_extend(struct arena *a, struct strings *list, const struct strings *more)
 {
 	for (size_t i = 0; i < more->n; i++)
@@ -227,6 +235,18 @@ void strings_sort(struct strings *list)
 		if (strcmp(list->v[i], list->v[kept - 1]) != 0)
 			list->v[kept++] = list->v[i];
 	list->n = kept;
+}
+
+static int compare_as_versions(const void *x, const void *y)
+{
+	return strverscmp(*(const char *const *)x, *(const char *const *)y);
+}
+
+void strings_sort_as_versions(struct strings *list)
+{
+	strings_sort(list);
+	if (list->n)
+		qsort(list->v, list->n, sizeof *list->v, compare_as_versions);
 }
 
 bool strings_has_sorted(const struct strings *list, const char *text)

@@ -49,6 +49,8 @@ struct strings {
 	size_t n;
 };
 
+/* A list of this one text; an empty one for NULL. */
+struct strings strings_of(struct arena *a, const char *text);
 void strings_push(struct arena *a, struct strings *list, const char *text);
 void strings_push_array(struct arena *a, struct strings *list, const char *const *until_null);
 #define STRINGS_ADD(a, list, ...) strings_push_array(a, list, (const char *const[]){ __VA_ARGS__, NULL })
@@ -56,6 +58,8 @@ void strings_extend(struct arena *a, struct strings *list, const struct strings 
 bool strings_has(const struct strings *list, const char *text);
 /* Sorts, and drops repeats. */
 void strings_sort(struct strings *list);
+/* For people: 3.9 comes before 3.10. */
+void strings_sort_as_versions(struct strings *list);
 bool strings_has_sorted(const struct strings *list, const char *text);
 /* Splits at any of the separators, and drops empty pieces. */
 struct strings strings_split(struct arena *a, const char *text, const char *separators);

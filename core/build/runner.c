@@ -157,8 +157,33 @@ static void run_cell(struct run *run, bool is_last_pass)
 		run->observer->finished(run->observer->context, outcome);
 }
 
-int runner_run(struct arena *a, const struct build_settings *settings, const struct cells *cells, enum run_mode mode,
-	       const struct run_observer *observer, struct outcome **outcomes)
+struct outcome *runner_outcomes(struct arena *a, const struct cells *cells)
+{
+	struct outcome *all = arena_alloc(a, cells->n * sizeof *all);
+
+	for (size_t i = 0; i < cells->n; i++) {
+		all[i].cell = &cells->v[i];
+		all[i].log = state_path(a, "logs/%s-%s.log", cell_slug(a, all[i].cell), machine_stamp(a));
+		all[i].report = json_owned(a, json_object());
+	}
+	return all;
+}
+
+void runner_skip(struct outcome *outcome, const char *reason)
+{
+	json_put_text(outcome->report, "status", "skipped");
+	json_put_text(outcome->report, "reason", reason);
+	outcome->log = NULL;
+	outcome->done = true;
+}
+
+bool runner_is_skipped(const struct outcome *outcome)
+{
+	return text_equal(json_get_text(outcome->report, "status"), "skipped");
+}
+
+int runner_run(struct arena *a, const struct build_settings *settings, struct outcome *all, size_t count,
+	       enum run_mode mode, const struct run_observer *observer)
 {
 	static steps_fn *const passes[][3] = {
 		[RUN_BUILD] = { steps_prepare, steps_build },
@@ -166,20 +191,17 @@ int runner_run(struct arena *a, const struct build_settings *settings, const str
 		[RUN_DOCTOR_WITH_LINK] = { steps_doctor_with_link },
 		[RUN_SOURCE] = { steps_source },
 	};
-	struct outcome *all = *outcomes = arena_alloc(a, cells->n * sizeof *all);
 	enum status worst = STATUS_OK;
 
 	task_catch_interrupts();
-	for (size_t i = 0; i < cells->n; i++) {
-		all[i].cell = &cells->v[i];
-		all[i].log = state_path(a, "logs/%s-%s.log", cell_slug(a, all[i].cell), machine_stamp(a));
-		all[i].report = json_owned(a, json_object());
-	}
+	for (size_t i = 0; i < count; i++)
+		if (all[i].done)
+			observer->finished(observer->context, &all[i]);
 	for (steps_fn *const *pass = passes[mode]; *pass; pass++)
-		for (size_t i = 0; i < cells->n; i++)
+		for (size_t i = 0; i < count; i++)
 			if (!all[i].done)
 				run_cell(&(struct run){ a, settings, observer, *pass, &all[i], NULL }, !pass[1]);
-	for (size_t i = 0; i < cells->n; i++)
+	for (size_t i = 0; i < count; i++)
 		if (all[i].status > worst)
 			worst = all[i].status;
 	return task_interrupt() ? 128 + task_interrupt() : (int)worst;

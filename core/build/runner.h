@@ -24,9 +24,11 @@ struct run_observer {
 	void *context;
 };
 
-/*
- * Gives one outcome for each cell, and returns the exit status. RUN_BUILD examines every cell before it
- * builds the first.
- */
-int runner_run(struct arena *a, const struct build_settings *settings, const struct cells *cells, enum run_mode mode,
-	       const struct run_observer *observer, struct outcome **outcomes);
+/* One for each cell, to pass to runner_run. */
+struct outcome *runner_outcomes(struct arena *a, const struct cells *cells);
+/* Before the run. */
+void runner_skip(struct outcome *outcome, const char *reason);
+bool runner_is_skipped(const struct outcome *outcome);
+/* Returns the exit status. RUN_BUILD examines every cell before it builds the first. */
+int runner_run(struct arena *a, const struct build_settings *settings, struct outcome *all, size_t count,
+	       enum run_mode mode, const struct run_observer *observer);

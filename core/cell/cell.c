@@ -121,6 +121,8 @@ const char *cell_slug(struct arena *a, const struct cell *cell)
 
 const char *cell_axis(const struct cell *cell, const char *axis)
 {
+	if (text_equal(axis, "package"))
+		return cell->recipe->id;
 	if (text_equal(axis, "python"))
 		return cell->python;
 	if (text_equal(axis, "torch"))
@@ -136,7 +138,7 @@ bool cell_meets(struct arena *a, const struct cell *cell, const char *axis, cons
 
 	if (!value)
 		return false;
-	if (text_equal(axis, "platform") || text_equal(value, "cpu"))
+	if (text_among(axis, "package platform") || text_equal(value, "cpu"))
 		return path_matches(condition, value);
 	return version_meets(a, value, condition) == 1;
 }

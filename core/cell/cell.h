@@ -12,6 +12,8 @@ struct cell {
 	const char *platform;
 	struct archs archs; /* empty without device code */
 	struct wheel_name wheel;
+	const struct node *runner; /* labels, from cuwheel.yaml; or NULL */
+	const char *image;	   /* of a container; or NULL */
 };
 
 /* Fills in the id and the wheel's name from the other fields. */
@@ -25,7 +27,7 @@ const char *cell_slug(struct arena *a, const struct cell *cell);
 const char *cell_cuda_tag(struct arena *a, const char *cuda);
 bool cell_uses_cuda(const struct cell *cell);
 bool cell_is_rehost(const struct cell *cell);
-/* The value of python, torch, cuda or platform; NULL if the cell has none. */
+/* The value of package, python, torch, cuda or platform; NULL if the cell has none. */
 const char *cell_axis(const struct cell *cell, const char *axis);
 /* A cell that lacks the axis meets no condition on it. */
 bool cell_meets(struct arena *a, const struct cell *cell, const char *axis, const char *condition);

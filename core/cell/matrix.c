@@ -5,7 +5,16 @@
 
 enum { MOST_CELLS = 100000 };
 
-static int set_archs(struct arena *a, struct cell *cell, const struct archs *archs, struct error *err)
+struct strings *axes_get(struct axes *axes, const char *axis)
+{
+	return text_equal(axis, "python")     ? &axes->python
+	       : text_equal(axis, "torch")    ? &axes->torch
+	       : text_equal(axis, "cuda")     ? &axes->cuda
+	       : text_equal(axis, "platform") ? &axes->platform
+					      : NULL;
+}
+
+int matrix_set_archs(struct arena *a, struct cell *cell, const struct archs *archs, struct error *err)
 {
 	const struct recipe *recipe = cell->recipe;
 
@@ -39,7 +48,8 @@ static void fit_rehost(struct arena *a, struct cell *cell)
 		cell->platform = cpu ? arena_printf(a, "linux_%s", cpu) : wheel->platform;
 }
 
-static int add_cell(struct arena *a, struct cell cell, const struct axes *axes, struct cells *cells, struct error *err)
+static int add_cell(struct arena *a, struct cell cell, matrix_filter *filter, void *context, struct cells *cells,
+		    struct error *err)
 {
 	const struct recipe *recipe = cell.recipe;
 
@@ -48,21 +58,19 @@ static int add_cell(struct arena *a, struct cell cell, const struct axes *axes, 
 	if (cell_is_rehost(&cell))
 		fit_rehost(a, &cell);
 	if (!cell_matches(a, &cell, recipe->when) || (text_equal(cell.cuda, "cpu") && !recipe->has_cpu_variant) ||
-	    (recipe->abi3 && version_compare(cell.python, recipe->abi3) < 0))
+	    (recipe->abi3 && version_compare(cell.python, recipe->abi3) < 0) || (filter && !filter(&cell, context)))
 		return 0;
 	if (recipe->abi3)
 		cell.python = recipe->abi3;
 	if (cells->n == MOST_CELLS)
 		return error_input(err, "the matrix has over %d cells", MOST_CELLS);
-	if (set_archs(a, &cell, &axes->archs, err) < 0)
-		return -1;
 	cell_name(a, &cell);
 	*ARRAY_PUSH(a, cells->v, cells->n) = cell;
 	return 0;
 }
 
-int matrix_expand(struct arena *a, const struct recipe *recipe, const struct axes *axes, struct cells *cells,
-		  struct error *err)
+int matrix_expand(struct arena *a, const struct recipe *recipe, const struct axes *axes, matrix_filter *filter,
+		  void *context, struct cells *cells, struct error *err)
 {
 	const char *none = NULL;
 	const struct strings absent = { &none, 1 };
@@ -80,7 +88,7 @@ int matrix_expand(struct arena *a, const struct recipe *recipe, const struct axe
 			.platform = axes->platform.v[i / pythons / torch->n / cuda->n],
 		};
 
-		if (add_cell(a, cell, axes, cells, err) < 0)
+		if (add_cell(a, cell, filter, context, cells, err) < 0)
 			return -1;
 	}
 	return 0;

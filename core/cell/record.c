@@ -91,6 +91,20 @@ static void put_checks(struct arena *a, json_t *inputs, const struct recipe *rec
 	}
 }
 
+/* Without a container, the runner's labels are all that names the system that compiles. */
+static void put_machine(struct arena *a, json_t *inputs, const struct cell *cell)
+{
+	struct strings labels = node_strings(a, cell->runner);
+
+	strings_sort(&labels);
+	if (cell_is_rehost(cell))
+		return;
+	if (cell->image)
+		json_put_text(inputs, "image", cell->image);
+	else if (labels.n)
+		json_put_text(inputs, "runner", strings_join(a, &labels, ", "));
+}
+
 json_t *record_new(struct arena *a, const struct cell *cell, const char *source_id)
 {
 	const struct recipe *recipe = cell->recipe;
@@ -111,6 +125,7 @@ json_t *record_new(struct arena *a, const struct cell *cell, const char *source_
 	json_object_set(inputs, "options", recipe->options);
 	if (recipe->plugin)
 		json_put_text(json_put_object(inputs, "plugin"), recipe->plugin->name, recipe->plugin->digest);
+	put_machine(a, inputs, cell);
 	put_source(inputs, &recipe->source, source_id);
 	put_patches(a, inputs, cell);
 	put_build(a, inputs, cell);
@@ -118,6 +133,7 @@ json_t *record_new(struct arena *a, const struct cell *cell, const char *source_
 
 	json_object_set_new(record, "format", json_integer(RECORD_FORMAT));
 	json_put_text(record, "cell", cell->id);
+	json_put_text(record, "label", recipe->label);
 	json_put_text(record, "key", hash_text(a, json_compact(a, inputs)));
 	return record;
 }
@@ -126,6 +142,19 @@ bool record_is_readable(const json_t *record)
 {
 	return json_get_long(record, "format") == RECORD_FORMAT && json_get_text(record, "key") &&
 	       json_is_object(json_object_get(record, "inputs"));
+}
+
+bool record_describes(struct arena *a, const json_t *record, const struct wheel_name *wheel)
+{
+	const json_t *inputs = json_object_get(record, "inputs");
+	const char *name = json_get_text(inputs, "name");
+
+	return record_is_readable(record) && json_get_text(record, "cell") &&
+	       text_equal(json_get_text(record, "key"), hash_text(a, json_compact(a, inputs))) && name &&
+	       text_equal(name_for_file(a, name), wheel->distribution) &&
+	       text_equal(json_get_text(inputs, "version"), wheel->version) &&
+	       text_equal(json_get_text(inputs, "abi"), wheel->abi) &&
+	       text_equal(json_get_text(inputs, "platform"), wheel->platform);
 }
 
 /* A list of named entries as an object by name; NULL for anything else. */

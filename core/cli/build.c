@@ -48,18 +48,19 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 
 static int run(struct invocation *call)
 {
-	return progress_run(call, RUN_BUILD, "wheelhouse", report);
+	return progress_run(call, RUN_BUILD, DEFAULT_OUT, report);
 }
 
 const struct cli_command command_build = {
 	.name = "build",
-	.operands = "RECIPE...",
+	.operands = "[RECIPE...]",
 	.summary = "Build, check and smoke-test wheels.",
 	.flags =
 		(const struct flag_use[]){
 			SELECTION_FLAGS,
 			RESOURCE_FLAGS,
 			{ FLAG_OUT, "where the wheels go (default: wheelhouse)" },
+			{ FLAG_STORE, "skip what is published there (default: the config's store)" },
 			{ FLAG_COMPILE_CACHE, "the compile cache (default: ccache in $CUWHEEL_HOME)" },
 			{ FLAG_FORCE, "build even if the wheel is up to date" },
 			{ FLAG_RECOMPILE, "as --force, and reuse no object either" },

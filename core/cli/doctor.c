@@ -9,7 +9,10 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 	const char *wheel = wheel_name_format(a, &outcome->cell->wheel);
 
 	if (entry) {
-		json_put_text(entry, "status", outcome->error ? "failed" : "ready");
+		json_put_text(entry, "status",
+			      outcome->error		   ? "failed"
+			      : runner_is_skipped(outcome) ? "skipped"
+							   : "ready");
 		json_put_text(entry, "wheel", wheel);
 		json_put_text(entry, "archs", archs_format(a, &outcome->cell->archs));
 	} else {
@@ -20,13 +23,13 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 
 static int run(struct invocation *call)
 {
-	return progress_run(call, flags_has(&call->flags, FLAG_LINK) ? RUN_DOCTOR_WITH_LINK : RUN_DOCTOR, "wheelhouse",
+	return progress_run(call, flags_has(&call->flags, FLAG_LINK) ? RUN_DOCTOR_WITH_LINK : RUN_DOCTOR, DEFAULT_OUT,
 			    report);
 }
 
 const struct cli_command command_doctor = {
 	.name = "doctor",
-	.operands = "RECIPE...",
+	.operands = "[RECIPE...]",
 	.summary = "Find in seconds what would fail a build. `build` does this first.",
 	.flags = (const struct flag_use[]){ SELECTION_FLAGS,
 					    RESOURCE_FLAGS,

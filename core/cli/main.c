@@ -7,13 +7,23 @@
 enum { JSON_SCHEMA = 1 };
 
 static const struct cli_command *const commands[] = {
-	&command_build,	 &command_doctor,  &command_inspect, &command_verify,
-	&command_source, &command_recipes, &command_plugins, NULL,
+	&command_build,
+	&command_plan,
+	&command_doctor,
+	&command_inspect,
+	&command_verify,
+	&command_publish,
+	&command_pick,
+	&command_source,
+	&command_recipes,
+	&command_plugins,
+	NULL,
 };
 
 static void print_overview(FILE *to)
 {
-	fputs("cuwheel builds and checks prebuilt CUDA extension wheels.\n\nusage: cuwheel COMMAND [ARGUMENT...]\n\n",
+	fputs("cuwheel builds, checks and publishes prebuilt CUDA extension wheels.\n\nusage: cuwheel COMMAND "
+	      "[ARGUMENT...]\n\n",
 	      to);
 	for (size_t i = 0; commands[i]; i++)
 		fprintf(to, "  %-9s %s\n", commands[i]->name, commands[i]->summary);

@@ -4,6 +4,7 @@
 
 #include "base/machine.h"
 #include "cli/selection.h"
+#include "plan/plan.h"
 #include "verify/checks.h"
 
 /* Without a terminal, the least time between two lines that differ only in their counts. */
@@ -72,23 +73,69 @@ static void show_result(void *context, const struct outcome *outcome)
 		     outcome->log ? outcome->log : "none");
 	if (json_get_text(outcome->report, "work"))
 		note("  work folder: %s", json_get_text(outcome->report, "work"));
-	if (!d->call->document)
+	if (runner_is_skipped(outcome))
+		note("%s: skipped: %s", outcome->cell->id, json_get_text(outcome->report, "reason"));
+	else if (!d->call->document)
 		d->report(a, outcome, NULL);
 	fflush(stdout);
+}
+
+/* A whole matrix is built one host at a time, unless other platforms are asked for or it has no cell for this one. */
+static void skip_other_hosts(struct invocation *call, const struct cells *cells, struct outcome *outcomes)
+{
+	const char *here = machine_platform(call->a);
+	bool has_own = false;
+
+	for (size_t i = 0; i < cells->n; i++)
+		has_own = has_own || text_equal(cells->v[i].platform, here);
+	if (!has_own || flags_has(&call->flags, FLAG_PLATFORM) || flags_has(&call->flags, FLAG_CELL))
+		return;
+	for (size_t i = 0; i < cells->n; i++)
+		if (!outcomes[i].done && !text_equal(cells->v[i].platform, here))
+			runner_skip(&outcomes[i], arena_printf(call->a, "needs a %s host", cells->v[i].platform));
+}
+
+static int skip_published(struct invocation *call, const struct config *config, const struct build_settings *settings,
+			  const struct cells *cells, struct outcome *outcomes)
+{
+	struct plan_request request = { .cells = cells, .config = config, .out = settings->out };
+	struct plan plan;
+
+	if (selection_store(call, config, FLAG_STORE, &request.store) < 0)
+		return -1;
+	if (!request.store || settings->force)
+		return 0;
+	if (plan_make(call->a, &request, &plan, call->err) < 0)
+		return -1;
+	for (size_t i = 0; i < plan.n; i++) {
+		json_put_text(outcomes[i].report, "key", plan.v[i].key);
+		json_put_text(outcomes[i].report, "source_id", plan.v[i].source_id);
+		if (!plan.v[i].build)
+			runner_skip(&outcomes[i], arena_printf(call->a, "published in %s", plan.store));
+	}
+	return 0;
 }
 
 int progress_run(struct invocation *call, enum run_mode mode, const char *default_out, progress_report_fn *report)
 {
 	struct display display = { .call = call, .mode = mode, .report = report, .width = machine_terminal_width() };
 	struct build_settings settings;
-	struct outcome *outcomes;
+	struct config config;
 	struct cells cells;
 
-	if (selection_settings(call, default_out, &settings) < 0 || selection_cells(call, &cells) < 0)
+	if (selection_settings(call, default_out, &settings) < 0 || selection_config(call, &config) < 0 ||
+	    selection_cells(call, &config, &call->flags.operands, &cells) < 0)
 		return -1;
 
-	int status = runner_run(call->a, &settings, &cells, mode,
-				&(struct run_observer){ show_progress, show_result, &display }, &outcomes);
+	struct outcome *outcomes = runner_outcomes(call->a, &cells);
+
+	if (mode == RUN_BUILD && skip_published(call, &config, &settings, &cells, outcomes) < 0)
+		return -1;
+	if (mode != RUN_SOURCE && config.file)
+		skip_other_hosts(call, &cells, outcomes);
+
+	int status = runner_run(call->a, &settings, outcomes, cells.n, mode,
+				&(struct run_observer){ show_progress, show_result, &display });
 	json_t *entries = call->document ? json_put_array(call->document, "cells") : NULL;
 
 	for (size_t i = 0; entries && i < cells.n; i++) {

@@ -1,18 +1,35 @@
 #include "cli/selection.h"
 
 #include "base/environ.h"
-#include "base/machine.h"
-#include "base/path.h"
+#include "base/file.h"
 #include "base/state.h"
-#include "recipe/keys.h"
+#include "cell/wheelhouse.h"
+#include "cli/defaults.h"
+#include "recipe/catalog.h"
+#include "recipe/rules.h"
 #include "wheel/version.h"
 
 struct selector {
 	struct invocation *call;
+	const struct config *config;
+	struct defaults defaults;
 	struct axes given;
-	bool probed;
-	struct python python; /* the python3 on PATH; zeroed if there is none */
+	struct strings references; /* of the recipes that are named, or else of all in the config */
+	struct recipe *recipes;	   /* for each; zeroed until it is needed */
 };
+
+int selection_config(struct invocation *call, struct config *config)
+{
+	const char *path = flags_value(&call->flags, FLAG_CONFIG);
+	bool is_off = flags_has(&call->flags, FLAG_NO_CONFIG);
+
+	*config = (struct config){ 0 };
+	if (path && is_off)
+		return error_input(call->err, "pass --config or --no-config, not both");
+	if (is_off || (!path && !file_exists(CONFIG_FILE)))
+		return 0;
+	return config_read(call->a, path ? path : CONFIG_FILE, config, call->err);
+}
 
 static int read_axis(struct invocation *call, enum flag flag, schema_rule *rule, struct strings *values)
 {
@@ -25,177 +42,210 @@ static int read_axis(struct invocation *call, enum flag flag, schema_rule *rule,
 	return 0;
 }
 
-static const struct python *default_python(struct selector *s)
+int selection_axes(struct invocation *call, struct axes *given)
 {
-	struct error ignored;
-
-	if (!s->probed && python_probe(s->call->a, "python3", &s->python, &ignored) < 0)
-		s->python = (struct python){ 0 };
-	s->probed = true;
-	return &s->python;
+	if (read_axis(call, FLAG_PYTHON, rule_python, &given->python) < 0 ||
+	    read_axis(call, FLAG_TORCH, rule_torch, &given->torch) < 0 ||
+	    read_axis(call, FLAG_CUDA, rule_cuda, &given->cuda) < 0)
+		return -1;
+	return read_axis(call, FLAG_PLATFORM, rule_platform, &given->platform);
 }
 
-/* The installed torch, if it is a CUDA build of a version that an index can have. */
-static const char *installed_torch(struct selector *s)
-{
-	const struct python *python = default_python(s);
-	const char *version = python->torch_cuda ? version_public(s->call->a, python->torch_version) : NULL;
-
-	return version && !rule_torch(s->call->a, version) ? version : NULL;
-}
-
-static const char *default_cuda(struct selector *s, const struct recipe *recipe, const struct strings *torch)
-{
-	struct cuda cuda;
-
-	if (text_equal(recipe->cuda, "cpu"))
-		return recipe->cuda;
-	if (recipe->torch && torch->n == 1 && text_equal(torch->v[0], installed_torch(s)))
-		return version_prefix(s->call->a, s->python.torch_cuda, 2);
-	/* A toolkit of another major would not suit the recipe's default torch. */
-	if (cuda_find_default(s->call->a, &cuda) &&
-	    (s->given.torch.n || !recipe->torch || environ_value("CUDA_HOME") ||
-	     version_meets(s->call->a, cuda.version, version_prefix(s->call->a, recipe->cuda, 1)) == 1))
-		return version_prefix(s->call->a, cuda.version, 2);
-	return recipe->cuda;
-}
-
-static int choose_archs(struct selector *s, const struct recipe *recipe, struct axes *axes)
+static int find_in_config(struct selector *s, const char *operand, const char **reference)
 {
 	struct arena *a = s->call->a;
-	const struct strings *flag = &s->call->flags.values[FLAG_ARCHS];
-	const char *origin = flag->n ? "--archs" : "TORCH_CUDA_ARCH_LIST";
-	const char *text = flag->n		     ? strings_join(a, flag, ";")
-			   : recipe->archs_from_flag ? NULL
-						     : environ_value(origin);
-	bool is_native = text_equal(text, "native");
+	const struct config *config = s->config;
 
-	if (text && !is_native)
-		return archs_parse(a, text, &axes->archs, s->call->err) < 0 ? error_wrap(s->call->err, "%s", origin)
-									    : 0;
-	if (is_native ||
-	    (!recipe->archs_from_flag && axes->platform.n == 1 && text_equal(axes->platform.v[0], machine_platform(a))))
-		axes->archs = cuda_local_gpus(a);
-	if (is_native && axes->archs.n == 0)
-		return error_input(s->call->err, "%s is 'native', but this machine shows no GPU", origin);
-	if (axes->archs.n == 0)
-		axes->archs = recipe->archs;
+	for (size_t i = 0; i < config->packages.n; i++) {
+		*reference = config->references.v[i];
+		if (text_equal(operand, config->packages.v[i]) ||
+		    text_equal(path_real(a, operand), path_real(a, *reference)))
+			return 0;
+	}
+	return error_input(s->call->err, "%s has no package %s (it has: %s); --no-config sets that file aside",
+			   config->file, operand, strings_join(a, &config->packages, ", "));
+}
+
+/* What the config and publishing leave in a project's own folder must not change that source's digest. */
+static void exclude_own_files(struct arena *a, const struct config *config, struct recipe *recipe)
+{
+	const char *const paths[] = { config->file, config->index,
+				      config->store ? text_after(config->store, "dir:") : NULL };
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++)
+		STRINGS_ADD(a, &recipe->files, paths[i] ? path_real(a, paths[i]) : NULL);
+}
+
+static int load(struct selector *s, const char *reference, struct recipe *recipe)
+{
+	struct invocation *call = s->call;
+
+	if (recipe->id)
+		return 0;
+	if (recipe_load(call->a, reference, &call->flags.values[FLAG_SET], recipe, call->err) < 0)
+		return -1;
+	exclude_own_files(call->a, s->config, recipe);
 	return 0;
 }
 
-static struct strings only(struct arena *a, const char *value)
-{
-	struct strings list = { 0 };
-
-	STRINGS_ADD(a, &list, value);
-	return list;
-}
-
-static int fill_defaults(struct selector *s, const struct recipe *recipe, struct axes *axes)
+static int expand(struct selector *s, const struct recipe *recipe, const struct wanted *wanted, struct cells *cells)
 {
 	struct arena *a = s->call->a;
+	struct strings names = strings_split(a, CONFIG_AXES, " ");
+	struct axes base = wanted->axes;
 
-	if (axes->python.n == 0 && !recipe->abi3 && !default_python(s)->version)
-		return error_input(s->call->err, "there is no usable python3 on PATH; pass --python");
-	if (axes->python.n == 0)
-		axes->python = only(a, recipe->abi3 ? recipe->abi3 : version_prefix(a, s->python.version, 2));
-	if (axes->torch.n == 0 && recipe->torch)
-		axes->torch = only(a, installed_torch(s) ? installed_torch(s) : recipe->torch);
-	if (axes->cuda.n == 0 && recipe->cuda)
-		axes->cuda = only(a, default_cuda(s, recipe, &axes->torch));
-	if (axes->platform.n == 0)
-		axes->platform = only(a, machine_platform(a));
-	return choose_archs(s, recipe, axes);
-}
-
-static int load(struct selector *s, const char *reference, const struct recipe **out)
-{
-	struct recipe *recipe = arena_alloc(s->call->a, sizeof *recipe);
-
-	*out = recipe;
-	return recipe_load(s->call->a, reference, &s->call->flags.values[FLAG_SET], recipe, s->call->err);
-}
-
-static int expand(struct selector *s, const struct recipe *recipe, struct axes axes, struct cells *cells)
-{
-	return fill_defaults(s, recipe, &axes) < 0 ? -1 : matrix_expand(s->call->a, recipe, &axes, cells, s->call->err);
+	for (size_t i = 0; i < names.n; i++)
+		if (node_get(s->config->matrix, names.v[i]))
+			*axes_get(&base, names.v[i]) = node_strings(a, node_get(s->config->matrix, names.v[i]));
+	if (defaults_fill(&s->defaults, recipe, &base) < 0)
+		return -1;
+	return s->config->file ? wheelhouse_expand(a, s->config, recipe, &base, wanted, cells, s->call->err)
+			       : matrix_expand(a, recipe, &base, NULL, NULL, cells, s->call->err);
 }
 
 /* An id has torch's minor only. The patch level is that of --torch or of a default with this minor, or else 0. */
 static const char *torch_for_minor(struct selector *s, const struct recipe *recipe, const char *minor)
 {
-	struct strings known = { 0 };
+	struct arena *a = s->call->a;
+	struct strings known = { 0 }, configured = config_values(a, s->config, "torch");
 
-	strings_extend(s->call->a, &known, &s->given.torch);
-	STRINGS_ADD(s->call->a, &known, installed_torch(s));
-	STRINGS_ADD(s->call->a, &known, recipe->torch);
+	strings_extend(a, &known, &s->given.torch);
+	strings_extend(a, &known, &configured);
+	STRINGS_ADD(a, &known, defaults_installed_torch(&s->defaults));
+	STRINGS_ADD(a, &known, recipe->torch);
 	for (size_t i = 0; i < known.n; i++)
-		if (version_meets(s->call->a, known.v[i], minor) == 1)
+		if (version_meets(a, known.v[i], minor) == 1)
 			return known.v[i];
 	return minor;
 }
 
-static int select_by_id(struct selector *s, const char *id, const struct recipe **named, struct cells *cells)
+static int recipe_by_name(struct selector *s, const char *name, struct recipe **recipe)
 {
-	struct invocation *call = s->call;
-	const struct recipe *recipe = NULL;
+	const char *reference = name;
+
+	for (size_t i = 0; i < s->references.n; i++)
+		if (text_equal(catalog_name_of(s->call->a, s->references.v[i]), name))
+			return load(s, s->references.v[i], *recipe = &s->recipes[i]);
+	if (s->config->file && find_in_config(s, name, &reference) < 0)
+		return -1;
+	return load(s, reference, *recipe = arena_alloc(s->call->a, sizeof **recipe));
+}
+
+static int select_by_id(struct selector *s, const char *id, struct cells *cells)
+{
+	struct arena *a = s->call->a;
+	struct recipe *recipe;
 	struct cells found = { 0 };
 	struct cell want;
 	const char *name;
 
-	if (cell_parse_id(call->a, id, &name, &want, call->err) < 0)
-		return -1;
-	for (size_t i = 0; i < call->flags.operands.n; i++)
-		if (text_equal(named[i]->id, name))
-			recipe = named[i];
-	if (!recipe && load(s, name, &recipe) < 0)
+	if (cell_parse_id(a, id, &name, &want, s->call->err) < 0 || recipe_by_name(s, name, &recipe) < 0)
 		return -1;
 
-	struct axes axes = { only(call->a, want.python),
-			     only(call->a, want.torch ? torch_for_minor(s, recipe, want.torch) : NULL),
-			     only(call->a, want.cuda),
-			     only(call->a,
-				  want.platform && !rule_platform(call->a, want.platform) ? want.platform : NULL),
-			     { 0 } };
+	struct wanted wanted = {
+		.axes = { strings_of(a, want.python),
+			  strings_of(a, want.torch ? torch_for_minor(s, recipe, want.torch) : NULL),
+			  strings_of(a, want.cuda),
+			  strings_of(a, want.platform && !rule_platform(a, want.platform) ? want.platform : NULL) },
+		.all_optional = true,
+	};
 
-	if (expand(s, recipe, axes, &found) < 0)
+	if (expand(s, recipe, &wanted, &found) < 0)
 		return -1;
-	if (found.n != 1 || !text_equal(found.v[0].id, id))
-		return error_input(call->err, "the recipe %s has no cell %s%s%s", name, id, found.n ? "; it has " : "",
-				   found.n ? found.v[0].id : "");
-	*ARRAY_PUSH(call->a, cells->v, cells->n) = found.v[0];
+	for (size_t i = 0; i < found.n; i++) {
+		if (text_equal(found.v[i].id, id)) {
+			*ARRAY_PUSH(a, cells->v, cells->n) = found.v[i];
+			return 0;
+		}
+	}
+	return error_input(s->call->err, "%s %s has no cell %s%s%s", s->config->file ? "the matrix of" : "the recipe",
+			   s->config->file ? s->config->file : name, id, found.n ? "; it has " : "",
+			   found.n ? found.v[0].id : "");
+}
+
+static int select_all(struct selector *s, bool by_name, struct cells *cells)
+{
+	struct wanted wanted = { s->given, by_name, flags_has(&s->call->flags, FLAG_OPTIONAL) };
+
+	for (size_t i = 0; i < s->references.n; i++) {
+		size_t before = cells->n;
+
+		if (load(s, s->references.v[i], &s->recipes[i]) < 0 || expand(s, &s->recipes[i], &wanted, cells) < 0)
+			return -1;
+		if (by_name && cells->n == before)
+			note("%s has no cell for this selection: see its keys when, abi3 and cpu_variant%s",
+			     s->recipes[i].id, s->config->file ? ", and the matrix's exclude and optional" : "");
+	}
 	return 0;
 }
 
-int selection_cells(struct invocation *call, struct cells *cells)
+int selection_cells(struct invocation *call, const struct config *config, const struct strings *names,
+		    struct cells *cells)
 {
-	const struct strings *operands = &call->flags.operands;
-	const struct recipe **named = arena_alloc(call->a, operands->n * sizeof(const struct recipe *));
 	struct strings ids = flags_list(call->a, &call->flags, FLAG_CELL);
-	struct selector s = { .call = call };
+	struct selector s = { .call = call,
+			      .config = config,
+			      .defaults = { .call = call, .is_portable = config->file } };
 
 	*cells = (struct cells){ 0 };
-	if (read_axis(call, FLAG_PYTHON, rule_python, &s.given.python) < 0 ||
-	    read_axis(call, FLAG_TORCH, rule_torch, &s.given.torch) < 0 ||
-	    read_axis(call, FLAG_CUDA, rule_cuda, &s.given.cuda) < 0 ||
-	    read_axis(call, FLAG_PLATFORM, rule_platform, &s.given.platform) < 0)
+	if (selection_axes(call, &s.given) < 0 || wheelhouse_check(call->a, config, s.given, call->err) < 0)
 		return -1;
-	if (operands->n == 0 && ids.n == 0)
-		return error_input(call->err, "name a recipe; `cuwheel recipes` lists them");
-	for (size_t i = 0; i < operands->n; i++) {
-		size_t before = cells->n;
-
-		if (load(&s, operands->v[i], &named[i]) < 0 || (ids.n == 0 && expand(&s, named[i], s.given, cells) < 0))
+	if (names->n == 0 && ids.n == 0 && !config->file)
+		return error_input(call->err,
+				   "name a recipe, or write a " CONFIG_FILE "; `cuwheel recipes` lists them");
+	strings_extend(call->a, &s.references, names->n ? names : &config->references);
+	for (size_t i = 0; config->file && i < names->n; i++)
+		if (find_in_config(&s, names->v[i], &s.references.v[i]) < 0)
 			return -1;
-		if (ids.n == 0 && cells->n == before)
-			note("%s has no cell for this selection: see its keys when, abi3 and cpu_variant",
-			     named[i]->id);
-	}
+	s.recipes = arena_alloc(call->a, s.references.n * sizeof *s.recipes);
+	if (ids.n == 0 && select_all(&s, names->n, cells) < 0)
+		return -1;
 	for (size_t i = 0; i < ids.n; i++)
-		if (select_by_id(&s, ids.v[i], named, cells) < 0)
+		if (select_by_id(&s, ids.v[i], cells) < 0)
 			return -1;
-	return cells->n ? matrix_settle(call->a, cells, call->err)
-			: error_input(call->err, "the selection has no cell");
+	if (cells->n == 0)
+		return error_input(call->err, "the selection has no cell");
+	if (matrix_settle(call->a, cells, call->err) < 0)
+		return -1;
+	for (size_t i = 0; i < cells->n; i++) {
+		struct archs configured;
+
+		if (wheelhouse_override(call->a, config, &cells->v[i], &configured, call->err) < 0 ||
+		    defaults_choose_archs(&s.defaults, &cells->v[i], &configured) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int selection_store(struct invocation *call, const struct config *config, enum flag flag, const char **spec)
+{
+	const char *given = flags_value(&call->flags, flag);
+
+	*spec = given ? given : config->store;
+	if (given && rule_store(call->a, given))
+		return flags_refuse(flag, text_without_credentials(call->a, given), rule_store(call->a, given),
+				    call->err);
+	return 0;
+}
+
+int selection_gpus(struct invocation *call, struct gpu **gpus, size_t *count)
+{
+	const struct strings *given = &call->flags.values[FLAG_GPU];
+	struct strings names = strings_split(call->a, strings_join(call->a, given, ","), ",;");
+
+	if (given->n && names.n == 0)
+		return flags_refuse(FLAG_GPU, given->v[0], "names nothing", call->err);
+	for (size_t i = 0; i < names.n; i++)
+		if (gpu_parse(call->a, names.v[i], ARRAY_PUSH(call->a, *gpus, *count), call->err) < 0)
+			return error_wrap(call->err, "--gpu");
+	return 0;
+}
+
+const char *selection_out(struct invocation *call, const char *fallback)
+{
+	const char *out = flags_value(&call->flags, FLAG_OUT);
+
+	return path_absolute(call->a, out ? out : fallback);
 }
 
 int selection_settings(struct invocation *call, const char *default_out, struct build_settings *settings)
@@ -203,12 +253,11 @@ int selection_settings(struct invocation *call, const char *default_out, struct 
 	const struct flags *flags = &call->flags;
 	const char *jobs = flags_value(flags, FLAG_JOBS), *memory = flags_value(flags, FLAG_MEMORY),
 		   *deadline = flags_value(flags, FLAG_DEADLINE);
-	const char *out = flags_value(flags, FLAG_OUT), *cache = flags_value(flags, FLAG_COMPILE_CACHE),
-		   *index = flags_value(flags, FLAG_TORCH_INDEX);
+	const char *cache = flags_value(flags, FLAG_COMPILE_CACHE), *index = flags_value(flags, FLAG_TORCH_INDEX);
 	const char *count = jobs ? jobs : environ_value("MAX_JOBS");
 
 	*settings = (struct build_settings){
-		.out = path_absolute(call->a, out ? out : default_out),
+		.out = selection_out(call, default_out),
 		.compile_cache = cache ? path_absolute(call->a, cache) : state_path(call->a, "ccache"),
 		.torch_index = index ? index : environ_value("CUWHEEL_TORCH_INDEX"),
 		.force = flags_has(flags, FLAG_FORCE) || flags_has(flags, FLAG_RECOMPILE),

@@ -4,9 +4,19 @@
 #include "build/job.h"
 #include "cell/matrix.h"
 #include "cli/command.h"
+#include "recipe/config.h"
+#include "wheel/gpu.h"
+
+#define DEFAULT_OUT "wheelhouse"
 
 /* clang-format off */
+#define CONFIG_FLAGS \
+	{ FLAG_CONFIG, "the file that describes the wheelhouse (default: cuwheel.yaml, if there is one)" }, \
+	{ FLAG_NO_CONFIG, "do without that file" }
+
 #define SELECTION_FLAGS \
+	CONFIG_FLAGS, \
+	{ FLAG_OPTIONAL, "take in the matrix's optional cells" }, \
 	{ FLAG_PYTHON, "Python versions (default: that of python3)" }, \
 	{ FLAG_TORCH, "torch versions (default: python3's CUDA torch, or else the recipe's)" }, \
 	{ FLAG_CUDA, "CUDA versions, or cpu (default: that torch's, or else the toolkit's)" }, \
@@ -22,5 +32,17 @@
 	{ FLAG_DEADLINE, "stop with status 124 after this long, as in 90m; finished objects are kept" }
 /* clang-format on */
 
-int selection_cells(struct invocation *call, struct cells *cells) CHECKED;
+/* Zeroed if there is none. */
+int selection_config(struct invocation *call, struct config *config) CHECKED;
+/* The values of --python, --torch, --cuda and --platform. */
+int selection_axes(struct invocation *call, struct axes *given) CHECKED;
+/* `names` are recipes; none stands for all of the config's. */
+int selection_cells(struct invocation *call, const struct config *config, const struct strings *names,
+		    struct cells *cells) CHECKED;
+/* The store that the flag or else the config names; or NULL. */
+int selection_store(struct invocation *call, const struct config *config, enum flag flag, const char **spec) CHECKED;
+/* Appends those of --gpu. */
+int selection_gpus(struct invocation *call, struct gpu **gpus, size_t *count) CHECKED;
+/* An absolute path. */
+const char *selection_out(struct invocation *call, const char *fallback);
 int selection_settings(struct invocation *call, const char *default_out, struct build_settings *settings) CHECKED;

@@ -23,7 +23,7 @@ static int run(struct invocation *call)
 
 const struct cli_command command_source = {
 	.name = "source",
-	.operands = "RECIPE...",
+	.operands = "[RECIPE...]",
 	.summary = "Write out the patched and trimmed source that a cell would compile.",
 	.flags = (const struct flag_use[]){ SELECTION_FLAGS,
 					    { FLAG_OUT, "gets one folder for each cell (default: sources)" },

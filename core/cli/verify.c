@@ -5,9 +5,9 @@
 #include "base/environ.h"
 #include "base/path.h"
 
-#include "cell/record.h"
-#include "cli/command.h"
+#include "cell/cell.h"
 #include "cli/print.h"
+#include "cli/selection.h"
 #include "recipe/keys.h"
 #include "verify/set.h"
 #include "verify/torch.h"
@@ -17,20 +17,6 @@ struct request {
 	bool states_device_code;
 	const char *torch;
 };
-
-static int read_gpus(struct invocation *call, struct expectations *expected)
-{
-	const struct strings *given = &call->flags.values[FLAG_GPU];
-	struct strings names = strings_split(call->a, strings_join(call->a, given, ","), ",;");
-
-	if (given->n && names.n == 0)
-		return flags_refuse(FLAG_GPU, given->v[0], "names nothing", call->err);
-	for (size_t i = 0; i < names.n; i++)
-		if (gpu_parse(call->a, names.v[i], ARRAY_PUSH(call->a, expected->gpus, expected->gpu_count),
-			      call->err) < 0)
-			return error_wrap(call->err, "--gpu");
-	return 0;
-}
 
 static int read_target(struct invocation *call, struct request *request)
 {
@@ -72,26 +58,7 @@ static int read_request(struct invocation *call, struct request *request)
 	if (flags_has(flags, FLAG_ARCHS) &&
 	    archs_parse(a, strings_join(a, &flags->values[FLAG_ARCHS], ";"), &expected->archs, call->err) < 0)
 		return error_wrap(call->err, "--archs");
-	return read_gpus(call, expected) < 0 ? -1 : read_target(call, request);
-}
-
-/* A wheel is held to its own record only if nothing else is asked of its device code: the record also has exceptions.
- */
-static void adopt_record(struct arena *a, const struct request *request, const json_t *record,
-			 struct expectations *expected)
-{
-	const json_t *inputs = record_is_readable(record) && !expected->archs.n && !expected->gpu_count
-				       ? json_object_get(record, "inputs")
-				       : NULL;
-	const char *archs = json_get_text(inputs, "archs"), *mode = json_get_text(inputs, "device_code");
-	struct error ignored;
-
-	if (mode && !request->states_device_code)
-		recipe_parse_device_code(a, mode, &expected->device_code);
-	if (archs && archs_parse(a, archs, &expected->archs, &ignored) < 0)
-		expected->archs = (struct archs){ 0 };
-	if (inputs && expected->binaries.n == 0)
-		expected->binaries = json_get_strings(a, record, "binaries");
+	return selection_gpus(call, &expected->gpus, &expected->gpu_count) < 0 ? -1 : read_target(call, request);
 }
 
 static int choose_target(struct invocation *call, const struct request *request, const struct contents *contents,
@@ -126,7 +93,12 @@ static bool check_wheel(struct invocation *call, const struct request *request, 
 		checks_add(checks, "target", CHECK_SKIPPED, "%s", call->err->text);
 		expected.target = NULL;
 	}
-	adopt_record(call->a, request, contents->record, &expected);
+	/* A wheel is held to its own record only if nothing else is asked of its device code: the record also has
+	 * exceptions. */
+	if (expected.archs.n == 0 && expected.gpu_count == 0)
+		verify_adopt_record(call->a, contents->record, &expected);
+	if (request->states_device_code)
+		expected.device_code = request->expected.device_code;
 	verify_wheel(call->a, contents, &expected, checks);
 	return has_target;
 }

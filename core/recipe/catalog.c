@@ -11,19 +11,19 @@ static bool is_yaml(const char *name)
 	return text_ends(name, ".yaml") || text_ends(name, ".yml");
 }
 
-static const char *stem_of(struct arena *a, const char *path)
+const char *catalog_name_of(struct arena *a, const char *path)
 {
 	const char *name = path_base(path), *dot = strrchr(name, '.');
 
 	return dot && is_yaml(name) ? arena_copy(a, name, (size_t)(dot - name)) : name;
 }
 
-static struct strings folders(struct arena *a, const struct node *extends)
+/* `first` may be NULL. */
+static struct strings folders(struct arena *a, const char *first)
 {
 	struct strings dirs = { 0 };
 
-	if (extends)
-		strings_push(a, &dirs, path_dir(a, extends->file));
+	STRINGS_ADD(a, &dirs, first);
 	STRINGS_ADD(a, &dirs, "recipes", state_resource(a, "share/cuwheel/recipes"));
 	return dirs;
 }
@@ -37,21 +37,21 @@ struct strings catalog_names(struct arena *a)
 
 		for (size_t j = 0; j < files.n; j++)
 			if (is_yaml(files.v[j]) && files.v[j][0] != '.')
-				strings_push(a, &names, stem_of(a, files.v[j]));
+				strings_push(a, &names, catalog_name_of(a, files.v[j]));
 	}
 	strings_sort(&names);
 	return names;
 }
 
 /* Files that are already in the chain are passed over, so that a recipe can extend its bundled namesake. */
-static int locate(struct arena *a, const char *reference, const struct node *extends, const struct strings *chain,
-		  const char **path, struct error *err)
+static int locate(struct arena *a, const char *reference, const char *base, const char *first,
+		  const struct strings *chain, const char **path, struct error *err)
 {
-	struct strings dirs = folders(a, extends), candidates = { 0 };
+	struct strings dirs = folders(a, first), candidates = { 0 };
 	bool is_path = is_yaml(reference) || strchr(reference, '/'), circular = false;
 
 	if (is_path)
-		strings_push(a, &candidates, extends ? node_path(a, extends) : reference);
+		strings_push(a, &candidates, base ? path_absolute(a, path_join(a, base, reference)) : reference);
 	for (size_t i = 0; !is_path && i < dirs.n; i++)
 		STRINGS_ADD(a, &candidates, arena_printf(a, "%s/%s.yaml", dirs.v[i], reference),
 			    arena_printf(a, "%s/%s.yml", dirs.v[i], reference));
@@ -71,6 +71,13 @@ static int locate(struct arena *a, const char *reference, const struct node *ext
 		return error_input(err, "there is no recipe file %s", reference);
 	return error_input(err, "no recipe is named '%s'; did you mean '%s'? `cuwheel recipes` lists them", reference,
 			   strings_nearest(a, &names, reference));
+}
+
+int catalog_locate(struct arena *a, const struct node *reference, const char **path, struct error *err)
+{
+	const char *base = path_dir(a, reference->file);
+
+	return locate(a, reference->text, base, path_join(a, base, "recipes"), &(struct strings){ 0 }, path, err);
 }
 
 /* A new place for the source replaces the old one and its digest; `ref` and `submodules` carry over to a git fork. */
@@ -123,7 +130,7 @@ static int read_chain(struct arena *a, const char *path, struct strings *chain, 
 
 	if (!extends)
 		return 0;
-	if (locate(a, extends->text, extends, chain, &path, err) < 0)
+	if (locate(a, extends->text, path_dir(a, path), path_dir(a, path), chain, &path, err) < 0)
 		return node_error(extends, err, "%s", err->text);
 	if (read_chain(a, path, chain, &base, err) < 0)
 		return -1;
@@ -136,8 +143,8 @@ int catalog_read(struct arena *a, const char *reference, const struct strings *s
 {
 	const char *path;
 
-	*entry = (struct catalog_entry){ .id = stem_of(a, reference) };
-	if (locate(a, reference, NULL, &entry->files, &path, err) < 0 ||
+	*entry = (struct catalog_entry){ .id = catalog_name_of(a, reference) };
+	if (locate(a, reference, NULL, NULL, &entry->files, &path, err) < 0 ||
 	    read_chain(a, path, &entry->files, &entry->root, err) < 0)
 		return -1;
 	if (!name_is_valid(entry->id))

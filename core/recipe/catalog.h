@@ -6,6 +6,11 @@
 /* The recipes in ./recipes and the bundled ones. */
 struct strings catalog_names(struct arena *a);
 
+/* The name of the recipe that a name or path stands for. */
+const char *catalog_name_of(struct arena *a, const char *path);
+/* The file of a recipe that a document names; a recipes folder beside that document comes first. */
+int catalog_locate(struct arena *a, const struct node *reference, const char **path, struct error *err) CHECKED;
+
 struct catalog_entry {
 	const char *id;	      /* the file's stem */
 	struct strings files; /* real paths: its own, then those that it extends */

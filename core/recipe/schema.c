@@ -39,7 +39,7 @@ static int check_fields(struct arena *a, const struct schema *fields, const stru
 		const struct node *value = node_get(map, field->key);
 
 		if (!value && field->required)
-			return node_error(map, err, "%s lacks the key '%s'", where, field->key);
+			return node_error(map, err, "%s lacks the key '%s'", *where ? where : "the file", field->key);
 		if (value && check(a, field, value, below(a, where, field->key), err) < 0)
 			return -1;
 	}

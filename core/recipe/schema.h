@@ -27,3 +27,14 @@ int schema_check(struct arena *a, const struct schema *schema, const struct node
 /* The error for a key that is not among the valid ones, with the nearest of them. */
 int schema_unknown_key(struct arena *a, const struct node *key, const char *where, const struct strings *valid,
 		       struct error *err);
+
+/* Entries of a list of fields. */
+#define TEXT(name, check) { .key = (name), .type = SCHEMA_TEXT, .rule = (check) }
+#define REQUIRED(name, check) { .key = (name), .type = SCHEMA_TEXT, .rule = (check), .required = true }
+#define BOOL(name) { .key = (name), .type = SCHEMA_BOOL }
+#define TEXTS(name, check) { .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)TEXT(NULL, check) }
+#define FIELDS(name, fields) { .key = (name), .type = SCHEMA_FIELDS, .inner = (fields) }
+#define TEXT_MAP(name, check) \
+	{ .key = (name), .type = SCHEMA_MAP, .inner = &(const struct schema)TEXT(NULL, NULL), .rule = (check) }
+#define LIST_OF(name, fields) \
+	{ .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)FIELDS(NULL, fields) }

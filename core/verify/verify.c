@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "cell/record.h"
 
 bool verify_is_own(const struct verification *v, const struct binary *binary)
 {
@@ -185,4 +186,29 @@ struct expectations verify_expectations(const struct recipe *recipe)
 				      .binaries = recipe->binaries,
 				      .max_size = recipe->max_size,
 				      .skip = recipe->skipped_checks };
+}
+
+void verify_adopt_record(struct arena *a, const json_t *record, struct expectations *expected)
+{
+	const json_t *inputs = record_is_readable(record) ? json_object_get(record, "inputs") : NULL;
+	const char *archs = json_get_text(inputs, "archs"), *mode = json_get_text(inputs, "device_code");
+	struct error ignored;
+
+	if (mode)
+		recipe_parse_device_code(a, mode, &expected->device_code);
+	if (archs && archs_parse(a, archs, &expected->archs, &ignored) < 0)
+		expected->archs = (struct archs){ 0 };
+	if (inputs && expected->binaries.n == 0)
+		expected->binaries = json_get_strings(a, record, "binaries");
+}
+
+int verify_as_recorded(struct arena *a, const struct contents *contents, struct error *err)
+{
+	const json_t *inputs = json_object_get(contents->record, "inputs");
+	struct expectations expected = { .skip = json_get_strings(a, json_object_get(inputs, "verify"), "skip") };
+	json_t *checks = json_owned(a, json_array());
+
+	verify_adopt_record(a, contents->record, &expected);
+	verify_wheel(a, contents, &expected, checks);
+	return checks_require(a, checks, err);
 }

@@ -37,6 +37,11 @@ void verify_wheel(struct arena *a, const struct contents *contents, const struct
 /* What a recipe asks of its wheels, but for the arch list, which is the cell's. */
 struct expectations verify_expectations(const struct recipe *recipe);
 
+/* Takes the arch list, the kind of device code and, unless some are expected, the binaries from a build record. */
+void verify_adopt_record(struct arena *a, const json_t *record, struct expectations *expected);
+/* Fails if the wheel fails a check that needs no target, with what its own record promises and excepts. */
+int verify_as_recorded(struct arena *a, const struct contents *contents, struct error *err) CHECKED;
+
 /* The single checks. Each adds its result under `name`. */
 typedef void verify_fn(const struct verification *v, const char *name);
 verify_fn verify_version, verify_tags, verify_cuda_major, verify_torch_version, verify_cxx_abi, verify_floors;

@@ -1,0 +1,74 @@
+#include "base/markup.h"
+
+#include <stdlib.h>
+
+static const char *const entities[][2] = {
+	{ "&", "&amp;" }, { "<", "&lt;" }, { ">", "&gt;" }, { "\"", "&quot;" }, { "'", "&#39;" },
+};
+
+const char *markup_html(struct arena *a, const char *text)
+{
+	for (size_t i = 0; i < COUNT_OF(entities); i++)
+		if (strstr(text, entities[i][0]))
+			text = text_replace(a, text, entities[i][0], entities[i][1]);
+	return text;
+}
+
+/* Moves the cursor past one character or reference. */
+static char take_character(const char **html)
+{
+	const char *number = text_after(*html, "&#"), *rest;
+	char *end = NULL;
+	long code = number ? strtol(number + (*number == 'x'), &end, *number == 'x' ? 16 : 10) : 0;
+
+	if (code > 0 && code < 128 && *end == ';') {
+		*html = end + 1;
+		return (char)code;
+	}
+	for (size_t i = 0; i < COUNT_OF(entities); i++) {
+		if ((rest = text_after(*html, entities[i][1]))) {
+			*html = rest;
+			return *entities[i][0];
+		}
+	}
+	return *(*html)++;
+}
+
+const char *markup_from_html(struct arena *a, const char *html)
+{
+	char *text = arena_strdup(a, html), *end = text;
+
+	while (*html)
+		*end++ = take_character(&html);
+	*end = '\0';
+	return text;
+}
+
+const char *markup_markdown(struct arena *a, const char *text)
+{
+	struct buffer out = { 0 };
+
+	for (const char *c = text; *c; c++) {
+		bool is_in_word = c > text && strchr(LETTERS DIGITS, c[-1]) && c[1] && strchr(LETTERS DIGITS, c[1]);
+
+		if (strchr("\\`*[]<>|~&$", *c) || (*c == '_' && !is_in_word))
+			buffer_add(a, &out, "\\", 1);
+		buffer_add(a, &out, (unsigned char)*c < ' ' ? " " : c, 1);
+		/* No backslash stops a mention, a reference or a bare link, but an invisible joiner does. */
+		if (strchr("@#", *c) || text_starts(c, "://"))
+			buffer_printf(a, &out, "&#8288;");
+	}
+	return buffer_text(&out);
+}
+
+const char *markup_shorten(struct arena *a, const char *text, size_t most, const char *ending)
+{
+	if (strlen(text) <= most)
+		return text;
+
+	size_t length = most > strlen(ending) ? most - strlen(ending) : 0;
+
+	while (length && text[length - 1] != '\n')
+		length--;
+	return arena_printf(a, "%.*s%s", (int)length, text, ending);
+}

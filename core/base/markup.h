@@ -1,0 +1,13 @@
+/* Keeping text from being taken for markup. */
+#pragma once
+
+#include "base/text.h"
+
+/* For HTML, between tags or in a quoted attribute. */
+const char *markup_html(struct arena *a, const char *text);
+/* The reverse, with the numeric references of ASCII characters too. */
+const char *markup_from_html(struct arena *a, const char *html);
+/* For one line of Markdown, or a cell of a table. It links nothing and mentions nobody. */
+const char *markup_markdown(struct arena *a, const char *text);
+/* The first whole lines that fit into `most` bytes together with `ending`, which is added if any were cut. */
+const char *markup_shorten(struct arena *a, const char *text, size_t most, const char *ending);

@@ -1,0 +1,192 @@
+#include "plan/plan.h"
+
+#include "base/hash.h"
+#include "cell/record.h"
+#include "source/source.h"
+#include "verify/verify.h"
+#include "wheel/version.h"
+
+struct planner {
+	struct arena *a; /* for the decisions */
+	const struct plan_request *request;
+	struct store store;
+	struct inventory inventory;
+	const char *doubt; /* why the store tells nothing; or NULL */
+	json_t *sources;   /* by recipe: {id} or {problem} */
+	json_t *by_cell;   /* the position of each cell's newest wheel; made when first needed */
+};
+
+static int read_store(struct planner *p, struct arena *a, struct error *err)
+{
+	const struct plan_request *request = p->request;
+	struct strings distributions = { 0 };
+
+	if (store_open(a, request->store ? request->store : arena_printf(a, "dir:%s", request->out), request->config,
+		       &p->store, err) < 0)
+		return -1;
+	p->store.has_manifest = p->store.has_manifest && request->store;
+	inventory_init(&p->inventory, &p->store);
+	for (size_t i = 0; i < request->cells->n; i++)
+		strings_push(a, &distributions, request->cells->v[i].wheel.distribution);
+	strings_sort(&distributions);
+	if (!request->force && inventory_read(&p->inventory, &distributions, err) < 0) {
+		note("warning: can't read %s: %s", p->store.spec, err->text);
+		p->doubt = "the store can't be read";
+	}
+	return 0;
+}
+
+/* Once for each recipe, so that all its cells get the same commit. */
+static int identify_source(struct planner *p, const struct recipe *recipe, const json_t **source, struct error *err)
+{
+	const char *id;
+
+	if ((*source = json_object_get(p->sources, recipe->id)))
+		return 0;
+
+	json_t *found = json_put_object(p->sources, recipe->id);
+
+	*source = found;
+	if (recipe->plugin_failure)
+		json_put_text(found, "problem", recipe->plugin_failure);
+	else if (source_identify(p->a, recipe, p->request->out, &id, err) == 0)
+		json_put_text(found, "id", id);
+	else if (err->status == STATUS_INPUT)
+		return error_wrap(err, "%s", recipe->id);
+	else
+		json_put_text(found, "problem", arena_printf(p->a, "the source can't be resolved: %s", err->text));
+	return 0;
+}
+
+/* A cell's wheel under another name shows what changed along with the version. */
+static const struct stocked *earlier_wheel(struct planner *p, const struct cell *cell)
+{
+	const struct inventory *inventory = &p->inventory;
+	struct arena *a = p->store.a;
+
+	if (!p->by_cell) {
+		p->by_cell = json_owned(a, json_object());
+		for (size_t i = 0; i < inventory->n; i++) {
+			const char *id = entry_text(inventory->v[i].entry, "cell");
+			const json_t *other = id ? json_object_get(p->by_cell, id) : NULL;
+
+			if (id && (!other ||
+				   version_order(a, version_normalize(a, inventory->v[i].name.version),
+						 version_normalize(
+							 a, inventory->v[json_integer_value(other)].name.version)) > 0))
+				json_object_set_new(p->by_cell, id, json_integer((json_int_t)i));
+		}
+	}
+
+	const json_t *position = json_object_get(p->by_cell, cell->id);
+
+	return position ? &inventory->v[json_integer_value(position)] : NULL;
+}
+
+static const char *difference(struct arena *a, const struct stocked *old, const json_t *record)
+{
+	const json_t *before = json_from_text(a, old->entry->record);
+
+	if (entry_text(old->entry, "problem"))
+		return entry_text(old->entry, "problem");
+	if (!record_is_readable(before))
+		return "the wheel has no build record that this cuwheel can read";
+
+	struct strings changes = record_changes(a, before, record, "inputs");
+
+	return changes.n ? strings_join(a, &changes, "; ") : "the wheel is yanked";
+}
+
+static const char *check_again(struct planner *p, struct arena *a, const struct stocked *wheel)
+{
+	struct contents contents;
+	struct error err;
+	const char *path, *digest;
+	int rc = store_fetch(a, &p->store, wheel->file, &path, &err);
+
+	if (rc != 0 || hash_file(a, path, &digest, &err) < 0)
+		return arena_printf(a, "the wheel can't be downloaded: %s",
+				    rc == STORE_MOVED ? "it is gone" : err.text);
+	if (!text_equal(digest, entry_text(wheel->entry, "sha256")))
+		return "the wheel's digest is not the one that was published";
+	if (contents_read(a, path, VERIFY_PARTS, &contents, &err) < 0 || verify_as_recorded(a, &contents, &err) < 0)
+		return arena_printf(a, "the wheel fails its checks: %s", err.text);
+	if (!text_equal(json_get_text(contents.record, "key"), entry_text(wheel->entry, "key")))
+		return "the wheel's record is not the manifest's";
+	return NULL;
+}
+
+/* NULL for a skip. */
+static const char *reason_to_build(struct planner *p, struct arena *a, const json_t *record, struct decision *decision)
+{
+	const struct cell *cell = decision->cell;
+	bool is_built = !cell_is_rehost(cell);
+	struct stocked *first;
+	size_t count = inventory_siblings(a, &p->inventory, &cell->wheel, &first);
+	struct error err;
+
+	if (p->request->force || p->doubt)
+		return p->doubt ? p->doubt : "--force";
+	for (size_t i = 0; !p->store.has_manifest && i < count; i++)
+		if (inventory_describe(&p->inventory, &first[i], &err) != 0)
+			return arena_printf(a, "the wheel can't be downloaded: %s", err.text);
+
+	const struct stocked *current =
+		inventory_current(a, first, count, is_built ? cell->cuda : NULL,
+				  is_built && cell->torch ? version_prefix(a, cell->torch, 2) : NULL);
+	const struct stocked *old = current ? current : first ? first : earlier_wheel(p, cell);
+
+	if (!old)
+		return p->request->store ? "not published" : "not built";
+	if (!old->entry)
+		return p->inventory.manifest_problem ? p->inventory.manifest_problem
+						     : "the manifest does not describe the published wheel";
+	if (!current || !text_equal(entry_text(current->entry, "key"), decision->key))
+		return difference(a, old, record);
+
+	const char *problem = p->request->verify_wheels ? check_again(p, a, current) : NULL;
+
+	decision->published = problem ? NULL : arena_strdup(p->a, current->file->name);
+	return problem;
+}
+
+static int decide(struct planner *p, struct decision *decision, struct error *err)
+{
+	struct arena scratch = { 0 };
+	const json_t *source;
+
+	if (identify_source(p, decision->cell->recipe, &source, err) < 0)
+		return -1;
+
+	const char *reason = json_get_text(source, "problem");
+
+	if ((decision->source_id = json_get_text(source, "id"))) {
+		const json_t *record = record_new(&scratch, decision->cell, decision->source_id);
+
+		decision->key = arena_strdup(p->a, json_get_text(record, "key"));
+		reason = reason_to_build(p, &scratch, record, decision);
+	}
+	decision->build = reason;
+	decision->reason = reason		       ? arena_strdup(p->a, reason)
+			   : p->request->verify_wheels ? "up to date, and checked again"
+						       : "up to date";
+	arena_release(&scratch);
+	return 0;
+}
+
+int plan_make(struct arena *a, const struct plan_request *request, struct plan *plan, struct error *err)
+{
+	struct arena session = { 0 }; /* so that no connection is left open for a build to inherit */
+	struct planner planner = { .a = a, .request = request, .sources = json_owned(a, json_object()) };
+	int rc = read_store(&planner, &session, err);
+
+	*plan = (struct plan){ .v = arena_alloc(a, request->cells->n * sizeof *plan->v), .n = request->cells->n };
+	plan->store = rc == 0 ? arena_strdup(a, request->store ? planner.store.spec : request->out) : NULL;
+	for (size_t i = 0; rc == 0 && i < plan->n; i++) {
+		plan->v[i].cell = &request->cells->v[i];
+		rc = decide(&planner, &plan->v[i], err);
+		plan->builds += plan->v[i].build;
+	}
+	arena_release(&session);
+	return rc;
+}

@@ -1,0 +1,30 @@
+/* Which cells to build, and why. Doubt means build. */
+#pragma once
+
+#include "cell/matrix.h"
+#include "store/inventory.h"
+
+struct decision {
+	const struct cell *cell;
+	const char *source_id, *key; /* NULL if the source could not be identified */
+	bool build;
+	const char *reason;
+	const char *published; /* the file that makes it a skip; or NULL */
+};
+
+struct plan {
+	struct decision *v;
+	size_t n, builds;
+	const char *store; /* as it may be shown */
+};
+
+struct plan_request {
+	const struct cells *cells;
+	const struct config *config;
+	const char *store; /* or NULL for the output folder, whose wheels are read themselves */
+	const char *out;
+	bool force, verify_wheels;
+};
+
+/* Fails for wrong input alone: a store or a repository that can't be reached is a reason to build. */
+int plan_make(struct arena *a, const struct plan_request *request, struct plan *plan, struct error *err) CHECKED;

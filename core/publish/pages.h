@@ -1,0 +1,12 @@
+/*
+ * The static package index: a front page, and below simple/ one index for each CUDA, torch minor and label,
+ * since an installer would take the highest local version whatever it means.
+ */
+#pragma once
+
+#include "store/inventory.h"
+
+/* Fails if writing there would overwrite someone's own page. */
+int pages_check(struct arena *a, const char *dir, struct error *err) CHECKED;
+/* Every wheel has its entry. Pages that are no longer needed are removed. */
+int pages_write(struct arena *a, const struct inventory *inventory, const char *dir, struct error *err) CHECKED;

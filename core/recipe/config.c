@@ -1,0 +1,170 @@
+#include "recipe/config.h"
+
+#include "base/file.h"
+#include "recipe/catalog.h"
+#include "recipe/document.h"
+#include "recipe/rules.h"
+#include "wheel/version.h"
+
+static const struct schema condition_fields[] = {
+	TEXTS("package", rule_name),
+	TEXTS("python", rule_version_condition),
+	TEXTS("torch", rule_version_condition),
+	TEXTS("cuda", rule_cuda_condition),
+	TEXTS("platform", rule_platform_condition),
+	{ 0 },
+};
+
+static const struct schema optional_fields[] = {
+	TEXTS("package", rule_name), TEXTS("python", rule_python),     TEXTS("torch", rule_torch),
+	TEXTS("cuda", rule_cuda),    TEXTS("platform", rule_platform), { 0 },
+};
+
+static const struct schema matrix_fields[] = {
+	TEXTS("python", rule_python),
+	TEXTS("torch", rule_torch),
+	TEXTS("cuda", rule_cuda),
+	TEXTS("platform", rule_platform),
+	LIST_OF("exclude", condition_fields),
+	LIST_OF("optional", optional_fields),
+	{ 0 },
+};
+
+static const struct schema smoke_fields[] = {
+	TEXTS("requires", rule_not_a_flag),
+	TEXTS("without", rule_name),
+	{ 0 },
+};
+
+static const struct schema override_fields[] = {
+	FIELDS("when", condition_fields), TEXTS("archs", rule_archs),	 TEXTS("runner", rule_not_a_flag),
+	TEXT("image", rule_not_a_flag),	  FIELDS("smoke", smoke_fields), { 0 },
+};
+
+static const struct schema repository_fields[] = {
+	REQUIRED("url", rule_url),
+	TEXT("simple", rule_url),
+	{ 0 },
+};
+
+static const struct schema config_fields[] = {
+	{ .key = "packages", .type = SCHEMA_LIST, .inner = &(const struct schema)TEXT(NULL, NULL), .required = true },
+	TEXTS("archs", rule_archs),
+	TEXTS("runner", rule_not_a_flag),
+	TEXT("image", rule_not_a_flag),
+	FIELDS("matrix", matrix_fields),
+	LIST_OF("overrides", override_fields),
+	TEXT("store", rule_store),
+	TEXT("index", NULL),
+	{ .key = "repositories", .type = SCHEMA_MAP, .inner = &(const struct schema)FIELDS(NULL, repository_fields) },
+	{ 0 },
+};
+
+const struct schema config_schema = FIELDS(NULL, config_fields);
+
+struct strings config_values(struct arena *a, const struct config *config, const char *axis)
+{
+	const struct node *optional = node_get(config->matrix, "optional");
+	struct strings values = node_strings(a, node_get(config->matrix, axis));
+
+	for (size_t i = 0; i < node_length(optional); i++) {
+		struct strings more = node_strings(a, node_get(node_item(optional, i), axis));
+
+		for (size_t j = 0; j < more.n; j++)
+			STRINGS_ADD(a, &values, strings_has(&values, more.v[j]) ? NULL : more.v[j]);
+	}
+	return values;
+}
+
+static int read_packages(struct arena *a, struct config *config, struct error *err)
+{
+	const struct node *list = node_get(config->root, "packages");
+
+	if (node_length(list) == 0)
+		return node_error(list, err, "packages is empty");
+	for (size_t i = 0; i < node_length(list); i++) {
+		const struct node *item = node_item(list, i);
+		const char *name = catalog_name_of(a, item->text), *path;
+
+		if (strings_has(&config->packages, name))
+			return node_error(item, err, "the package %s is listed twice", name);
+		if (catalog_locate(a, item, &path, err) < 0)
+			return node_error(item, err, "%s", err->text);
+		strings_push(a, &config->packages, name);
+		strings_push(a, &config->references, path);
+	}
+	return 0;
+}
+
+/* A range may well match nothing today, but a single value that no cell has is a mistake. */
+static bool is_known(struct arena *a, const char *condition, const struct strings *values)
+{
+	bool known = values->n == 0 || strpbrk(condition, "<>!*");
+
+	for (size_t i = 0; i < values->n; i++)
+		known = known || text_equal(values->v[i], condition) ||
+			(strspn(values->v[i], DIGITS) && version_meets(a, values->v[i], condition) == 1);
+	return known;
+}
+
+static int check_values(struct arena *a, const struct config *config, const struct node *entry, struct error *err)
+{
+	for (size_t i = 0; entry && i < entry->count; i++) {
+		const char *axis = entry->entries[i].key->text;
+		const struct node *list = entry->entries[i].value;
+		struct strings values = text_equal(axis, "package") ? config->packages : config_values(a, config, axis);
+
+		if (list->kind == NODE_LIST && list->count == 0 && !text_starts(axis, "x-"))
+			return node_error(list, err, "%s is empty", axis);
+		for (size_t j = 0; values.n && j < node_length(list); j++)
+			if (!is_known(a, node_item(list, j)->text, &values))
+				return node_error(node_item(list, j), err, "no cell has the %s '%s' (there are: %s)",
+						  axis, node_item(list, j)->text, strings_join(a, &values, ", "));
+	}
+	return 0;
+}
+
+static int check_matrix(struct arena *a, const struct config *config, struct error *err)
+{
+	struct strings axes = strings_split(a, CONFIG_AXES, " ");
+	const struct node *overrides = node_get(config->root, "overrides");
+	const struct node *const lists[] = { node_get(config->matrix, "exclude"),
+					     node_get(config->matrix, "optional") };
+
+	for (size_t i = 0; i < axes.n; i++) {
+		const struct node *list = node_get(config->matrix, axes.v[i]);
+
+		if (list && node_length(list) == 0)
+			return node_error(list, err, "matrix.%s is empty; leave it out for the default", axes.v[i]);
+	}
+	for (size_t list = 0; list < COUNT_OF(lists); list++) {
+		for (size_t i = 0; i < node_length(lists[list]); i++) {
+			const struct node *entry = node_item(lists[list], i);
+
+			if (entry->count == 0)
+				return node_error(entry, err, "an entry without conditions would match every cell");
+			if (check_values(a, config, entry, err) < 0)
+				return -1;
+		}
+	}
+	for (size_t i = 0; i < node_length(overrides); i++)
+		if (check_values(a, config, node_get(node_item(overrides, i), "when"), err) < 0)
+			return -1;
+	return 0;
+}
+
+int config_read(struct arena *a, const char *path, struct config *config, struct error *err)
+{
+	*config = (struct config){ .file = path };
+	if (document_read(a, path, &config->root, err) < 0 || schema_check(a, &config_schema, config->root, err) < 0)
+		return -1;
+
+	const struct node *index = node_get(config->root, "index");
+	const char *store = node_text(config->root, "store"), *folder = store ? text_after(store, "dir:") : NULL;
+
+	config->matrix = node_get(config->root, "matrix");
+	config->store =
+		folder ? arena_printf(a, "dir:%s", path_absolute(a, path_join(a, path_dir(a, path), folder))) : store;
+	config->index = index ? node_path(a, index) : NULL;
+	return read_packages(a, config, err) < 0 ? -1 : check_matrix(a, config, err);
+}

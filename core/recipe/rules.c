@@ -1,0 +1,185 @@
+#include "recipe/rules.h"
+
+#include "base/path.h"
+#include "base/regex.h"
+#include "wheel/arch.h"
+#include "wheel/name.h"
+#include "wheel/version.h"
+
+static const char *unless_like(struct arena *a, const char *pattern, const char *text, const char *complaint)
+{
+	return regex_find(a, arena_printf(a, "\\A(?:%s)\\z", pattern), text) ? NULL : complaint;
+}
+
+static const char *unless_among(struct arena *a, const char *words, const char *text)
+{
+	return text_among(text, words) ? NULL : arena_printf(a, "is not one of: %s", words);
+}
+
+const char *rule_python(struct arena *a, const char *text)
+{
+	return unless_like(a, "3\\.(?:[89]|[1-9]\\d)", text, "is not a Python version from 3.8 on, such as 3.12");
+}
+
+const char *rule_torch(struct arena *a, const char *text)
+{
+	return unless_like(a, "\\d{1,2}\\.\\d{1,3}(?:\\.\\d{1,3}(?:(?:a|b|rc|\\.dev)\\d+)?)?", text,
+			   "is not a torch version such as 2.13.0");
+}
+
+const char *rule_cuda(struct arena *a, const char *text)
+{
+	return unless_like(a, "cpu|[1-9]\\d\\.\\d", text, "is not 'cpu' or a CUDA version such as 13.0");
+}
+
+const char *rule_platform(struct arena *a, const char *text)
+{
+	return unless_among(a, PLATFORMS, text);
+}
+
+const char *rule_torch_or_false(struct arena *a, const char *text)
+{
+	return node_parse_bool(text) < 0 ? rule_torch(a, text) : NULL;
+}
+
+const char *rule_cuda_or_false(struct arena *a, const char *text)
+{
+	return node_parse_bool(text) < 0 ? rule_cuda(a, text) : NULL;
+}
+
+const char *rule_name(struct arena *a, const char *text)
+{
+	(void)a;
+	return name_is_valid(text) ? NULL : "is not a name of letters, digits, '-', '_' and '.'";
+}
+
+const char *rule_version(struct arena *a, const char *text)
+{
+	if (strchr(text, '+'))
+		return "has a local part; set that with label or local_version";
+	return version_normalize(a, text) ? NULL : "is not a version such as 1.0.0 or 2.3.post1";
+}
+
+const char *rule_label(struct arena *a, const char *text)
+{
+	return unless_like(a, "[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*", text, "is not made of letters and digits");
+}
+
+const char *rule_local_version(struct arena *a, const char *text)
+{
+	struct strings fields = strings_split(a, LOCAL_VERSION_FIELDS, " ");
+
+	for (size_t i = 0; i < fields.n; i++)
+		text = text_replace(a, text, arena_printf(a, "{%s}", fields.v[i]), "x");
+	return *text && rule_label(a, text)
+		       ? "may hold only letters, digits, dots, and in braces: " LOCAL_VERSION_FIELDS
+		       : NULL;
+}
+
+const char *rule_sha256(struct arena *a, const char *text)
+{
+	return unless_like(a, "[0-9a-fA-F]{64}", text, "is not 64 hexadecimal digits");
+}
+
+const char *rule_archs(struct arena *a, const char *text)
+{
+	struct archs list;
+	struct error why;
+
+	return archs_parse(a, text, &list, &why) < 0 ? arena_printf(a, "is no arch list: %s", why.text) : NULL;
+}
+
+const char *rule_inner_path(struct arena *a, const char *text)
+{
+	(void)a;
+	return *text && path_is_contained(text) ? NULL : "must be a relative path inside the source tree";
+}
+
+const char *rule_url(struct arena *a, const char *text)
+{
+	return unless_like(a, "(?:https?|file)://\\S+", text, "is not an http, https or file URL");
+}
+
+const char *rule_not_a_flag(struct arena *a, const char *text)
+{
+	return unless_like(a, "[^-\\s][^\\n]*", text, "must be one line that does not start with '-'");
+}
+
+const char *rule_variable(struct arena *a, const char *text)
+{
+	if (text_among(text, "CC CXX CUDA_HOME CUDA_PATH CUDACXX PYTORCH_NVCC"))
+		return "belongs to the machine: set CC, CXX or CUDA_HOME in cuwheel's own environment";
+	if (text_among(text, "TORCH_CUDA_ARCH_LIST CUDAARCHS"))
+		return "is set from the key archs";
+	if (text_among(text, "MAX_JOBS CMAKE_BUILD_PARALLEL_LEVEL"))
+		return "is set from --jobs and the key build.job_memory";
+	return unless_like(a, "[A-Za-z_]\\w*", text, "is not the name of an environment variable");
+}
+
+const char *rule_module(struct arena *a, const char *text)
+{
+	return unless_like(a, "[A-Za-z_]\\w*(?:\\.\\w+)*", text, "is not the name of a Python module");
+}
+
+const char *rule_size(struct arena *a, const char *text)
+{
+	uint64_t bytes;
+
+	(void)a;
+	return text_to_bytes(text, &bytes) ? NULL : "is not a size such as 500MB or 4GiB";
+}
+
+const char *rule_strip(struct arena *a, const char *text)
+{
+	return unless_like(a, "\\d", text, "is not a number from 0 to 9");
+}
+
+const char *rule_device_code(struct arena *a, const char *text)
+{
+	return unless_among(a, DEVICE_CODE_MODES, text);
+}
+
+const char *rule_check(struct arena *a, const char *text)
+{
+	return unless_among(a, "archs symbols run-paths cuda-major cxx-abi", text);
+}
+
+const char *rule_version_condition(struct arena *a, const char *text)
+{
+	return version_meets(a, "0", text) < 0 ? "is not a condition such as 2.13 or \">=2.11,<2.14\"" : NULL;
+}
+
+const char *rule_cuda_condition(struct arena *a, const char *text)
+{
+	return text_equal(text, "cpu") ? NULL : rule_version_condition(a, text);
+}
+
+const char *rule_platform_condition(struct arena *a, const char *text)
+{
+	struct strings platforms = strings_split(a, PLATFORMS, " ");
+
+	for (size_t i = 0; i < platforms.n; i++)
+		if (path_matches(text, platforms.v[i]))
+			return NULL;
+	return "matches none of: " PLATFORMS;
+}
+
+const char *rule_condition(struct arena *a, const char *axis, const char *text)
+{
+	if (text_among(axis, "python torch"))
+		return rule_version_condition(a, text);
+	if (text_equal(axis, "cuda"))
+		return rule_cuda_condition(a, text);
+	return text_equal(axis, "platform") ? rule_platform_condition(a, text) : "is for an axis that does not exist";
+}
+
+const char *rule_store(struct arena *a, const char *text)
+{
+	if (regex_find(a, "://[^/\\s]*@", text))
+		return "holds credentials, which belong into the environment";
+	return unless_like(a,
+			   "dir:.+|(?:github:|gitea:https?://[^\\s@?#]+/)[\\w.-]+/[\\w.-]+@[^\\s~^:?*\\[\\\\]+|"
+			   "pypi:(?:[\\w.-]+|https?://\\S+)",
+			   text,
+			   "is not dir:PATH, github:OWNER/REPO@TAG, gitea:URL/OWNER/REPO@TAG or pypi:NAME-OR-URL");
+}

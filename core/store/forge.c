@@ -1,0 +1,116 @@
+#include "store/forge.h"
+
+#include "base/environ.h"
+#include "base/regex.h"
+#include "base/url.h"
+
+enum { MOST_PAGES = 10000 };
+
+/* A token that was pasted into a secret often ends with a line break. */
+static const char *token_from(struct arena *a, const char *variable)
+{
+	const char *value = environ_value(variable);
+
+	return value ? regex_find(a, "\\S+", value) : NULL;
+}
+
+struct forge forge_github(struct arena *a, const char *repository)
+{
+	const char *server = environ_value("GITHUB_SERVER_URL"), *api = environ_value("GITHUB_API_URL"),
+		   *token = token_from(a, "GH_TOKEN");
+
+	return (struct forge){
+		.a = a,
+		.http = http_open(a),
+		.server = url_trim(a, server ? server : "https://github.com"),
+		.api = url_trim(a, api ? api : "https://api.github.com"),
+		.repository = repository,
+		.token = token ? token : token_from(a, "GITHUB_TOKEN"),
+	};
+}
+
+struct forge forge_gitea(struct arena *a, const char *server, const char *repository)
+{
+	return (struct forge){
+		.a = a,
+		.http = http_open(a),
+		.is_gitea = true,
+		.server = url_trim(a, server),
+		.api = arena_printf(a, "%s/api/v1", url_trim(a, server)),
+		.repository = repository,
+		.token = token_from(a, "GITEA_TOKEN"),
+	};
+}
+
+long forge_send(const struct forge *forge, struct forge_call *call, struct error *err)
+{
+	struct arena *a = forge->a;
+
+	call->answer = NULL;
+	if (forge->token)
+		strings_push(a, &call->request.headers, arena_printf(a, "Authorization: Bearer %s", forge->token));
+	if (http_send(a, forge->http, &call->request, &call->response, err) < 0)
+		return -1;
+	call->answer = json_from_text(a, call->response.body.data);
+	return call->response.status;
+}
+
+static long ask_url(const struct forge *forge, const char *method, const char *url, json_t *body,
+		    struct forge_call *call, struct error *err)
+{
+	struct arena *a = forge->a;
+
+	call->request = (struct http_request){
+		.method = method,
+		.url = url,
+		.body = body ? json_compact(a, json_owned(a, body)) : NULL,
+		.once = text_equal(method, "POST"),
+	};
+	STRINGS_ADD(a, &call->request.headers,
+		    forge->is_gitea ? "Accept: application/json" : "Accept: application/vnd.github+json",
+		    body ? "Content-Type: application/json" : NULL);
+	return forge_send(forge, call, err);
+}
+
+static const char *url_of(const struct forge *forge, const char *path)
+{
+	return arena_printf(forge->a, "%s/repos/%s%s", forge->api, forge->repository, path);
+}
+
+long forge_ask(const struct forge *forge, const char *method, const char *path, json_t *body, struct forge_call *call,
+	       struct error *err)
+{
+	return ask_url(forge, method, url_of(forge, path), body, call, err);
+}
+
+int forge_refusal(const struct forge *forge, const struct forge_call *call, struct error *err)
+{
+	long status = call->response.status;
+
+	if (status == 0)
+		return -1; /* the error says why there was no answer */
+	http_refusal(forge->a, &call->request, &call->response, err);
+	if (status != 401 && status != 403 && status != 404)
+		return -1;
+	return error_set(err, "%s; check the repository's name, and that %s holds a token that may do this",
+			 arena_strdup(forge->a, err->text), forge->is_gitea ? "GITEA_TOKEN" : "GITHUB_TOKEN");
+}
+
+int forge_list(const struct forge *forge, const char *path, json_t *items, struct forge_call *call, struct error *err)
+{
+	struct arena *a = forge->a;
+	const char *url = url_of(forge, arena_printf(a, "%s?%s", path, forge->is_gitea ? "limit=50" : "per_page=100"));
+
+	for (int page = 0; url; page++) {
+		/* The token goes with each request. */
+		if (page == MOST_PAGES || !text_equal(url_origin(a, url), url_origin(a, forge->api)))
+			return error_set(err, "the pages of %s lead away from the server, or never end",
+					 url_of(forge, path));
+		if (ask_url(forge, NULL, url, NULL, call, err) != 200 || !json_is_array(call->answer))
+			return forge_refusal(forge, call, err);
+		json_array_extend(items, call->answer);
+		url = http_header(a, &call->response, "link");
+		url = url ? regex_find(a, "<([^>]+)>;\\s*rel=\"next\"", url) : NULL;
+	}
+	return 0;
+}

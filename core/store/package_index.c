@@ -1,0 +1,228 @@
+/* A package index as a store: its simple pages for reading, and its upload API for writing. */
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/markup.h"
+#include "base/regex.h"
+#include "base/url.h"
+#include "store/repository.h"
+#include "store/store.h"
+#include "wheel/metadata.h"
+#include "wheel/version.h"
+
+#define WAREHOUSE_LARGEST_FILE (UINT64_C(100) << 20)
+#define SINGLE_FIELDS                                                                                                 \
+	"Metadata-Version Name Summary Description-Content-Type Keywords Home-page Download-URL Author Author-email " \
+	"Maintainer Maintainer-email License License-Expression Requires-Python"
+#define REPEATED_FIELDS                                                                                    \
+	"Dynamic Platform Supported-Platform License-File Requires-Dist Requires-External Provides-Extra " \
+	"Provides-Dist Obsoletes-Dist"
+
+static int open_index(struct store *store, const char *address, const struct config *config, struct error *err)
+{
+	store->own = arena_alloc(store->a, sizeof(struct repository));
+	return repository_find(store->a, address, config, store->own, err);
+}
+
+/* A private index wants the credentials for reading too. They go to the upload URL's server alone. */
+static int get(struct store *store, struct http_request *request, struct http_response *response, struct error *err)
+{
+	const struct repository *repository = store->own;
+
+	if (!repository->is_warehouse &&
+	    text_equal(url_origin(store->a, request->url), url_origin(store->a, repository->upload))) {
+		request->user = repository->user;
+		request->password = repository->password;
+	}
+	if (http_send(store->a, repository->http, request, response, err) < 0)
+		return -1;
+	return response->status == 200	 ? 0
+	       : response->status == 404 ? STORE_MOVED
+					 : http_refusal(store->a, request, response, err);
+}
+
+static void read_page(struct store *store, const struct http_response *page)
+{
+	struct arena *a = store->a;
+
+	for (const char *at = buffer_text(&page->body); (at = strcasestr(at, "<a ")); at++) {
+		const char *anchor = arena_copy(a, at, strcspn(at + 1, "<") + 1);
+		const char *href = regex_find(a, "(?i)\\shref\\s*=\\s*[\"']([^\"']+)", anchor);
+		const char *url = href ? url_join(a, page->url, markup_from_html(a, href)) : NULL;
+
+		if (!url || !url_origin(a, url))
+			continue;
+
+		struct store_file file = {
+			.name = url_file_name(a, url),
+			.url = arena_copy(a, url, strcspn(url, "#")),
+			.sha256 = regex_find(a, "#sha256[=-]([0-9a-f]{64})", href),
+			.is_yanked = regex_find(a, "\\sdata-yanked\\b", anchor),
+		};
+
+		file.stamp = file.sha256 ? file.sha256 : url;
+		store_note_file(store, file);
+	}
+}
+
+static int list(struct store *store, const struct strings *distributions, struct error *err)
+{
+	struct arena *a = store->a;
+	const struct repository *repository = store->own;
+
+	store_clear(store);
+	for (size_t i = 0; i < distributions->n; i++) {
+		struct http_request request = { .url = arena_printf(a, "%s%s/", repository->simple,
+								    name_normalize(a, distributions->v[i])),
+						.stays = true };
+		struct http_response page;
+
+		STRINGS_ADD(a, &request.headers, "Accept: text/html", "Cache-Control: max-age=0");
+
+		int rc = get(store, &request, &page, err);
+
+		/* For a name that it lacks, a server may point to another index, whose files are not ours. */
+		if (rc < 0 && page.status / 100 != 3)
+			return -1;
+		if (rc == 0)
+			read_page(store, &page);
+	}
+	return 0;
+}
+
+static int fetch(struct store *store, const struct store_file *file, const char *dest, struct error *err)
+{
+	struct http_response response;
+
+	return get(store, &(struct http_request){ .url = file->url, .save_to = dest }, &response, err);
+}
+
+static const char *link_to(struct store *store, struct arena *a, const struct store_file *file)
+{
+	(void)store;
+	return text_without_credentials(a, file->url);
+}
+
+static const char *object(struct store *store, const struct store_upload *upload)
+{
+	struct arena *a = store->a;
+	const struct wheel_name *name = &upload->wheel->name;
+	struct strings requirements = metadata_values(a, upload->wheel->metadata, "Requires-Dist");
+
+	if (!((const struct repository *)store->own)->is_warehouse)
+		return NULL;
+	if (strchr(name->version, '+'))
+		return "has a local version; build it with local_version: \"\" and no label";
+	if (regex_find(a, "(?:\\A|\\.)linux_(?!armv[67]l)", name->platform))
+		return "is tagged for this Linux alone; it needs a manylinux tag";
+	if (!text_starts(upload->name,
+			 arena_printf(a, "%s-%s-", name->distribution, version_normalize(a, name->version))))
+		return "is not named in normal form, in lower case and with underscores";
+	if (regex_find(a, "^[^;]*@", strings_join(a, &requirements, "\n")))
+		return "depends on a URL";
+	return NULL;
+}
+
+static int learn_limits(struct store *store, struct error *err)
+{
+	(void)err;
+	store->largest_file = ((const struct repository *)store->own)->is_warehouse ? WAREHOUSE_LARGEST_FILE : 0;
+	return 0;
+}
+
+static int begin(struct store *store, struct error *err)
+{
+	return repository_log_in(store->own, err);
+}
+
+static void add_field(struct arena *a, struct http_request *request, const char *name, const char *value,
+		      const char *file)
+{
+	*ARRAY_PUSH(a, request->fields, request->field_count) = (struct http_field){ name, value, file };
+}
+
+static void add_metadata(struct arena *a, struct http_request *request, const char *metadata)
+{
+	struct strings fields = strings_split(a, SINGLE_FIELDS " " REPEATED_FIELDS " Classifier Project-URL", " ");
+	const char *description = regex_find(a, "(?s)\\r?\\n\\r?\\n(.+)", metadata);
+
+	for (size_t i = 0; i < fields.n; i++) {
+		struct strings values = metadata_values(a, metadata, fields.v[i]);
+		const char *name = arena_printf(a, "%s%s", text_replace(a, text_lower(a, fields.v[i]), "-", "_"),
+						text_among(fields.v[i], "Classifier Project-URL") ? "s" : "");
+
+		for (size_t j = 0; j < values.n; j++)
+			add_field(a, request, name, values.v[j], NULL);
+	}
+	if (description)
+		add_field(a, request, "description", description, NULL);
+}
+
+static int add_signatures(struct arena *a, struct http_request *request, const struct store_upload *upload,
+			  struct error *err)
+{
+	json_t *attestations = json_owned(a, json_array());
+
+	for (size_t i = 0; i < upload->bundles.n; i++) {
+		const char *path = upload->bundles.v[i];
+
+		if (text_ends(path, ".asc"))
+			add_field(a, request, "gpg_signature", arena_printf(a, "%s.asc", upload->name), path);
+		else if (!text_ends(path, ".attestation"))
+			note("a package index has no place for %s", path_base(path));
+		else if (json_array_append(attestations, json_from_file(a, path)) < 0)
+			return error_input(err, "%s is not JSON", path);
+	}
+	if (json_array_size(attestations))
+		add_field(a, request, "attestations", json_compact(a, attestations), NULL);
+	return 0;
+}
+
+/* Each kind of server has its own way to say so. */
+static bool says_it_exists(struct arena *a, const struct http_response *response)
+{
+	const char *words = arena_printf(a, "%s %s", response->headers.n ? response->headers.v[0] : "",
+					 buffer_text(&response->body));
+
+	return response->status == 409 ||
+	       ((response->status == 400 || response->status == 403) &&
+		regex_find(a, "(?i)already exist|updating asset|overwrite artifact|already been taken", words));
+}
+
+static int add(struct store *store, const struct store_upload *upload, const char **stamp, struct error *err)
+{
+	struct arena *a = store->a;
+	struct repository *repository = store->own;
+	struct http_request request = { .method = "POST", .url = repository->upload };
+	struct http_response response;
+
+	if (repository_log_in(repository, err) < 0 || hash_file(a, upload->path, stamp, err) < 0 ||
+	    add_signatures(a, &request, upload, err) < 0)
+		return -1;
+	request.user = repository->user;
+	request.password = repository->password;
+	add_field(a, &request, ":action", "file_upload", NULL);
+	add_field(a, &request, "protocol_version", "1", NULL);
+	add_field(a, &request, "filetype", "bdist_wheel", NULL);
+	add_field(a, &request, "pyversion", upload->wheel->name.python, NULL);
+	add_field(a, &request, "version", version_normalize(a, upload->wheel->name.version), NULL);
+	add_field(a, &request, "sha256_digest", *stamp, NULL);
+	add_metadata(a, &request, upload->wheel->metadata);
+	add_field(a, &request, "content", upload->name, upload->path);
+	if (http_send(a, repository->http, &request, &response, err) < 0)
+		return -1;
+	if (http_is_success(&response))
+		return 0;
+	return says_it_exists(a, &response) ? STORE_MOVED : http_refusal(a, &request, &response, err);
+}
+
+const struct store_kind store_package_index = {
+	.prefix = "pypi:",
+	.open = open_index,
+	.list = list,
+	.fetch = fetch,
+	.link = link_to,
+	.learn_limits = learn_limits,
+	.object = object,
+	.begin = begin,
+	.add = add,
+};

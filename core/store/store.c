@@ -1,0 +1,86 @@
+#include "store/store.h"
+
+#include "base/dir.h"
+#include "base/state.h"
+
+int store_open(struct arena *a, const char *spec, const struct config *config, struct store *store, struct error *err)
+{
+	static const struct store_kind *const kinds[] = { &store_directory, &store_github, &store_gitea,
+							  &store_package_index, NULL };
+
+	*store = (struct store){ .a = a,
+				 .spec = text_without_credentials(a, spec),
+				 .positions = json_owned(a, json_object()) };
+	for (size_t i = 0; kinds[i]; i++) {
+		store->kind = kinds[i];
+		if (text_starts(spec, kinds[i]->prefix))
+			return kinds[i]->open(store, text_after(spec, kinds[i]->prefix), config, err);
+	}
+	return error_input(err, "'%s' is not a store", store->spec);
+}
+
+void store_clear(struct store *store)
+{
+	store->files = NULL;
+	store->file_count = 0;
+	json_object_clear(store->positions);
+}
+
+void store_note_file(struct store *store, struct store_file file)
+{
+	if (!store_find(store, file.name) &&
+	    json_object_set_new(store->positions, file.name, json_integer((json_int_t)store->file_count)) == 0)
+		*ARRAY_PUSH(store->a, store->files, store->file_count) = file;
+}
+
+const struct store_file *store_find(const struct store *store, const char *name)
+{
+	const json_t *position = json_object_get(store->positions, name);
+
+	return position ? &store->files[json_integer_value(position)] : NULL;
+}
+
+static void remove_folder(void *path)
+{
+	dir_remove(path);
+}
+
+int store_scratch_path(struct arena *a, struct store *store, const char *name, const char **path, struct error *err)
+{
+	const char *dir;
+
+	if ((!store->scratch && state_scratch_dir(store->a, "store", &store->scratch, err) < 0) ||
+	    dir_create_unique(a, path_join(a, store->scratch, "file-"), &dir, err) < 0)
+		return -1;
+	arena_defer(a, remove_folder, arena_strdup(a, dir));
+	*path = path_join(a, dir, path_base(name));
+	return 0;
+}
+
+int store_fetch(struct arena *a, struct store *store, const struct store_file *file, const char **path,
+		struct error *err)
+{
+	if (store->folder) {
+		*path = path_join(a, store->folder, file->name);
+		return file_exists(*path) ? 0 : STORE_MOVED;
+	}
+
+	int rc = store_scratch_path(a, store, file->name, path, err) < 0 ? -1
+									 : store->kind->fetch(store, file, *path, err);
+
+	if (rc == 0 && file->size && file_size(*path) != file->size)
+		return error_set(err, "the download of %s has another size than the store lists", file->name);
+	return rc;
+}
+
+const char *store_merge_notes(struct arena *a, const char *old, const char *notes)
+{
+	static const char opening[] = "<!-- cuwheel rewrites what follows -->",
+			  closing[] = "<!-- end of cuwheel's part -->";
+	const char *start = old ? strstr(old, opening) : NULL, *end = start ? strstr(start, closing) : NULL;
+
+	if (!end)
+		return arena_printf(a, "%s%s%s\n\n%s\n%s", old ? old : "", old && *old ? "\n\n" : "", opening, notes,
+				    closing);
+	return arena_printf(a, "%.*s%s\n\n%s\n%s", (int)(start - old), old, opening, notes, end);
+}

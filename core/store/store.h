@@ -1,0 +1,88 @@
+/*
+ * A place where wheels are published. Call store_open, then kind->list, and for changes kind->begin before that.
+ * Other publishers may be at work: a call that gives STORE_MOVED found the store changed, so list it again.
+ */
+#pragma once
+
+#include "base/http.h"
+#include "base/json.h"
+#include "recipe/config.h"
+#include "wheel/wheel.h"
+
+enum { STORE_MOVED = 1 };
+
+struct store_file {
+	const char *name;
+	const char *stamp;  /* changes with the content */
+	const char *sha256; /* if the store states it; or NULL */
+	const char *url;    /* to fetch it from */
+	uint64_t size;	    /* 0 if the store does not say */
+	long id;
+	bool is_yanked;
+};
+
+struct store_upload {
+	const char *path, *name;
+	const struct wheel *wheel; /* NULL for any other file */
+	struct strings bundles;	   /* the paths of its signatures */
+};
+
+struct store {
+	struct arena *a;
+	const struct store_kind *kind;
+	const char *spec; /* as it may be shown */
+	void *own;
+	bool is_for_publishing; /* a publisher also sees a release that is still a draft */
+	bool has_begun;
+
+	const char *folder;	  /* of a store on this machine; or NULL */
+	bool has_manifest;	  /* and sums and notes; a package index has wheels alone */
+	uint64_t largest_file;	  /* 0: any size */
+	size_t most_files;	  /* 0: any number */
+	struct store_file *files; /* from the last listing, with no name twice */
+	size_t file_count;
+	json_t *positions;
+	const char *scratch;
+};
+
+struct store_kind {
+	const char *prefix;
+	int (*open)(struct store *, const char *address, const struct config *, struct error *);
+	/* A package index lists only these distributions. A store that does not exist yet is empty. */
+	int (*list)(struct store *, const struct strings *distributions, struct error *);
+	int (*fetch)(struct store *, const struct store_file *, const char *dest, struct error *);
+	/* Where anyone can download the file. */
+	const char *(*link)(struct store *, struct arena *, const struct store_file *);
+	/* These two change nothing. The second says why the store would refuse a wheel, and may be NULL. */
+	int (*learn_limits)(struct store *, struct error *);
+	const char *(*object)(struct store *, const struct store_upload *);
+
+	/* Creates the store, and from then on has each listing mend what a killed publisher left. */
+	int (*begin)(struct store *, struct error *);
+	/* Never overwrites. *stamp is the new file's. */
+	int (*add)(struct store *, const struct store_upload *, const char **stamp, struct error *);
+	/* The rest is for stores with a manifest. */
+	int (*replace)(struct store *, const struct store_upload *, const char **stamp, struct error *);
+	int (*remove)(struct store *, const struct store_file *, struct error *);
+	/* Sets the notes, and shows a new store to the world. STORE_MOVED if that changed anything. */
+	int (*finish)(struct store *, const char *notes, struct error *);
+};
+
+extern const struct store_kind store_directory, store_github, store_gitea, store_package_index;
+
+/* `spec` has passed rule_store. Reaches no server. */
+int store_open(struct arena *a, const char *spec, const struct config *config, struct store *store,
+	       struct error *err) CHECKED;
+const struct store_file *store_find(const struct store *store, const char *name);
+/* A path with the file's name and content, which lasts as long as the arena. May give STORE_MOVED. */
+int store_fetch(struct arena *a, struct store *store, const struct store_file *file, const char **path,
+		struct error *err) CHECKED;
+/* A path for a file of this name, which is removed with the arena. */
+int store_scratch_path(struct arena *a, struct store *store, const char *name, const char **path,
+		       struct error *err) CHECKED;
+
+/* For the kinds' listings. A name that is there already is passed over. */
+void store_clear(struct store *store);
+void store_note_file(struct store *store, struct store_file file);
+/* The old notes, which may be NULL, with cuwheel's part replaced and a person's own text kept. */
+const char *store_merge_notes(struct arena *a, const char *old, const char *notes);

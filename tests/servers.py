@@ -1,0 +1,122 @@
+"""Real servers on loopback: Gitea and pypiserver."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import os
+import pwd
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+from support import ROOT, run, wait_until, write
+
+GITEA = ROOT / "build/conda/bin/gitea"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def fetch(url, method="GET", body=None, token=None):
+    """The body, or None for a 404."""
+    headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    body = json.dumps(body).encode() if isinstance(body, dict) else body
+    try:
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers, method=method)) as response:
+            return response.read()
+    except urllib.error.HTTPError as error:
+        with error:
+            assert error.code == 404, error.read()
+        return None
+
+
+@contextlib.contextmanager
+def serving(argv, port, **options):
+    def is_up():
+        assert process.poll() is None, argv
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen([str(word) for word in argv], stdout=subprocess.DEVNULL, **options) as process:
+        try:
+            wait_until(is_up)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+class Gitea:
+    """The user `me` and the repository me/wheels. Files may have 1 MiB."""
+
+    def __init__(self, url, token):
+        self.url, self.token = url, token
+        self.api("/user/repos", "POST", {"name": "wheels", "auto_init": True})
+
+    def api(self, path, method="GET", body=None):
+        answer = fetch(f"{self.url}/api/v1{path}", method, body, self.token)
+        return json.loads(answer) if answer else None
+
+    def repo(self, path, *arguments):
+        return self.api(f"/repos/me/wheels{path}", *arguments)
+
+
+@contextlib.contextmanager
+def running_gitea():
+    if not GITEA.exists():
+        pytest.skip("needs Gitea, which ./dev installs if there is micromamba")
+    user, port = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid()), free_port()
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        settings = f"""
+            RUN_USER = {user.pw_name}
+            WORK_PATH = {folder}
+            [server]
+            HTTP_ADDR = 127.0.0.1
+            HTTP_PORT = {port}
+            ROOT_URL = http://127.0.0.1:{port}/
+            OFFLINE_MODE = true
+            DISABLE_SSH = true
+            [database]
+            DB_TYPE = sqlite3
+            PATH = {folder}/gitea.db
+            SQLITE_JOURNAL_MODE = WAL
+            SQLITE_TIMEOUT = 20000
+            [security]
+            INSTALL_LOCK = true
+            [attachment]
+            MAX_SIZE = 1
+            [cron.update_checker]
+            ENABLED = false
+        """
+        for path in [folder, write(folder / "app.ini", settings)]:
+            os.chown(path, user.pw_uid, -1)
+        # That user may not be able to reach the checkout.
+        gitea = [shutil.copy(GITEA, folder / "gitea"), "-w", folder, "-c", folder / "app.ini"]
+        options = {"user": user.pw_uid, "cwd": folder, "env": {"HOME": name, "USER": user.pw_name, "PATH": os.defpath}}
+        run(*gitea, "migrate", **options)
+        account = ["--username=me", "--password=secret-password", "--email=me@localhost.test"]
+        run(*gitea, "admin", "user", "create", *account, "--must-change-password=false", **options)
+        token = run(*gitea, "admin", "user", "generate-access-token", account[0], "--scopes=all", "--raw", **options)
+        with serving([*gitea, "web"], port, **options) as url:
+            yield Gitea(url, token.split()[-1])
+
+
+def running_pypiserver(folder):
+    """With the user `me` and the password `secret-password`."""
+    port = free_port()
+    users = write(
+        folder / "users", f"me:{{SHA}}{base64.b64encode(hashlib.sha1(b'secret-password').digest()).decode()}\n"
+    )
+    (folder / "packages").mkdir()
+    flags = ["--host=127.0.0.1", f"--port={port}", f"--passwords={users}", "--disable-fallback", folder / "packages"]
+    return serving([sys.executable, "-m", "pypiserver", "run", *flags], port, stderr=subprocess.DEVNULL)

@@ -1,0 +1,105 @@
+"""`publish` to a package index: real pypiserver, real Gitea, and a stand-in for Warehouse."""
+
+import json
+
+import pytest
+from servers import running_pypiserver
+from stand_ins import Server, Warehouse
+from stores import pinned_recipe, some_wheel, wheel_for, write_config
+from support import PYTHON, UV, make_wheel, run, sha256, write
+
+
+@pytest.fixture(params=["pypiserver", "gitea"])
+def index(request, cuwheel):
+    """The upload URL and the password."""
+    cuwheel.env["HOME"] = cuwheel.dir
+    if request.param == "gitea":
+        gitea = request.getfixturevalue("gitea")
+        yield f"{gitea.url}/api/packages/me/pypi", gitea.token
+    else:
+        with running_pypiserver(cuwheel.dir / "server") as url:
+            yield url, "secret-password"
+
+
+def test_upload_plan_pick_and_install(cuwheel, index):
+    url, password = index
+    pinned_recipe(cuwheel)
+    write_config(cuwheel, packages="pkg", matrix={"python": PYTHON}, store="pypi:ours")
+    write(cuwheel.dir / ".pypirc", f"[ours]\r\nrepository = {url}\r\nusername: me\r\npassword = {password}\r\n")
+    [cell] = cuwheel.plan()
+    wheel = wheel_for(cuwheel.out, cell)
+    refused = cuwheel("publish", env={"TWINE_PASSWORD": "wrong-password"}, status=1).stderr
+    assert "HTTP 40" in refused and "wrong-password" not in refused
+    assert [cuwheel.publish(), cuwheel.publish()] == [{wheel.name: "upload"}, {wheel.name: "skip"}]
+    assert cuwheel.reasons() == cuwheel.reasons("--verify-wheels") == [None]
+    assert cuwheel.reasons("--set", "build.debug=true") == ["build debug: false -> true"]
+
+    wheel_for(cuwheel.out, cell, content="CHANGED = True")
+    assert "never replaces" in cuwheel.refusal("publish", "--replace")
+    [(name, action)] = cuwheel.publish().items()
+    assert ("-1-cp" in name, action, cuwheel.publish()) == (True, "upload", {name: "skip"})
+    assert cuwheel.json("pick", "pkg", "--torch", "2.13", "--cuda", "13.0")["wheel"] == name
+    run(
+        UV.with_name("pip"),
+        "install",
+        "--no-deps",
+        "--target",
+        cuwheel.dir / "site",
+        "--index-url",
+        f"{url}/simple/",
+        "pkg",
+    )
+    assert "CHANGED" in (cuwheel.dir / "site/pkg.py").read_text()
+
+
+@pytest.fixture
+def warehouse(cuwheel):
+    with Warehouse() as server:
+        cuwheel.env |= server.env | {"HOME": cuwheel.dir}
+        server.flags = ["--to", f"pypi:{server.url}/legacy/"]
+        yield server
+
+
+def test_trusted_publishing(cuwheel, warehouse):
+    metadata = "Classifier: A\nClassifier: B\nRequires-Python: >=3.9\n\nThe long text.\n"
+    wheel = make_wheel(cuwheel.out, "pkg-1.0-py3-none-any.whl", metadata=metadata)
+    write(cuwheel.out / f"{wheel.name}.publish.attestation", '{"version": 1}')
+    result = cuwheel("publish", *warehouse.flags)
+    assert "secret" not in result.stdout + result.stderr
+    [form] = warehouse.forms
+    expected = {":action": "file_upload", "protocol_version": "1", "name": "pkg", "version": "1.0", "pyversion": "py3"}
+    expected |= {"metadata_version": "2.1", "filetype": "bdist_wheel", "sha256_digest": sha256(wheel)}
+    expected |= {"requires_python": ">=3.9", "description": "The long text.\n"}
+    assert {name: dict(form)[name].decode() for name in expected} == expected
+    assert [value for name, value in form if name == "classifiers"] == [b"A", b"B"]
+    assert (dict(form)["content"], json.loads(dict(form)["attestations"])) == (wheel.read_bytes(), [{"version": 1}])
+    assert "id-token: write" in cuwheel.refusal("publish", *warehouse.flags, env={"ACTIONS_ID_TOKEN_REQUEST_URL": None})
+
+
+def test_what_warehouse_would_refuse_is_said_first(cuwheel, warehouse):
+    make_wheel(cuwheel.out, "fine-1-py3-none-any.whl")
+    make_wheel(cuwheel.out, "Loud-1-py3-none-any.whl")
+    make_wheel(cuwheel.out, "far-1-py3-none-any.whl", metadata="Requires-Dist: x @ http://127.0.0.1:9/x.whl\n")
+    some_wheel(cuwheel.out, "local")
+    some_wheel(cuwheel.out, "linux", local="")
+    lines = cuwheel("publish", *warehouse.flags, "--dry-run", status=1).stderr.splitlines()[1:]
+    for line, words in zip(lines, ["normal form", "depends on a URL", "manylinux", "local version"], strict=True):
+        assert words in line
+    assert {method for method, *_ in warehouse.requests} == {"GET"}
+
+
+def test_an_address_is_never_guessed(cuwheel, warehouse):
+    make_wheel(cuwheel.out, "pkg-1-py3-none-any.whl")
+    assert "the upload URL of 'pypi' is unknown" in cuwheel.refusal("publish", "--to", "pypi:pypi")
+    pinned_recipe(cuwheel)
+    write_config(cuwheel, packages="pkg", repositories={"pypi": {"url": f"{warehouse.url}/legacy/"}})
+    write(cuwheel.dir / ".pypirc", "[pypi]\npassword = minted-secret\n")
+    cuwheel.publish("--to", "pypi:pypi", env={"ACTIONS_ID_TOKEN_REQUEST_URL": None})
+    assert len(warehouse.forms) == 1
+
+
+def test_a_redirect_to_another_index_is_not_ours(cuwheel, warehouse):
+    with Server(lambda request: (303, b"", {"Location": f"{warehouse.url}/simple/pkg/"})) as server:
+        wheel = make_wheel(cuwheel.out, "pkg-1-py3-none-any.whl")
+        assert cuwheel.publish("--to", f"pypi:{server.url}", "--dry-run") == {wheel.name: "upload"}
+    assert warehouse.requests == []
