@@ -91,6 +91,7 @@ class Store:
 
     def assert_truthful(self):
         there = self.digests()
+        assert not self.named()[2] or not self.server or not self.release()["draft"]
         for listing in self.named():
             assert listing.items() <= there.items()
 

@@ -134,6 +134,7 @@ def test_paths_start_at_the_file(cuwheel, configure):
         ("packages: one\nmatrix: {exclude: [{package: two}]}", ":2:30: no cell has the package 'two'"),
         ("packages: one\nmatrix: {python: 3.12, exclude: [{python: 3.1}]}", ":2:43: no cell has the python '3.1'"),
         ("packages: one\nmatrix: {cuda: 13.0}\noverrides: [{when: {cuda: cpu}}]", ":3:27: no cell has the cuda 'cpu'"),
+        ("packages: one\nmatrix: {exclude: [{python: null}]}", ":2:29: python is empty"),
         ("packages: one\nstore: github:me", ":2:8: store: 'github:me' is not dir:PATH"),
         ("packages: one\nstore: pypi:http://me:secret@host/", ":2:8: store: 'pypi:http://host/' holds credentials"),
     ],
@@ -149,5 +150,20 @@ def test_selections_that_are_refused(cuwheel, configure):
     assert "has no package mamba-ssm" in cuwheel.refusal("build", "mamba-ssm")
     assert "the selection has no cell" in cuwheel.refusal("plan", "one", "--python", "3.12")
     assert len(cuwheel.plan("one", "--no-config", "--python", "3.9")) == 1
+    configure({"cuda": ["13.0", "12.6"]}, archs="12.0")
+    assert "CUDA 12.6 can't build for sm_120" in cuwheel.refusal("plan")
     configure({"cuda": ["13.0", "13.1"]})
     assert "would both be named two-1.0+cu13torch2.13" in cuwheel.refusal("plan")
+
+
+def test_optional_values_and_axes_that_the_matrix_leaves_open(cuwheel, configure):
+    matrix = {"python": "3.12", "torch": "2.14.1", "optional": [{"torch": "2.14"}, {"platform": OTHER}]}
+    write_config(cuwheel, packages="one", matrix=matrix, overrides=[{"when": {"platform": PLATFORM}, "archs": "8.0"}])
+    assert [(cell["torch"], cell["archs"]) for cell in cuwheel.plan("--torch", "2.14")] == [("2.14.1", "8.0")]
+
+
+def test_a_cell_with_an_image_builds_only_there(cuwheel):
+    cuwheel.pure_package()
+    write_config(cuwheel, packages="tiny", image="builder:1")
+    assert "to be built in the image builder:1" in cuwheel.failure(status=2)
+    assert cuwheel.build(env={"CUWHEEL_IMAGE": "builder:1"})["status"] == "built"

@@ -1,7 +1,7 @@
 """`pick`: the wheel that fits."""
 
 import pytest
-from stores import some_wheel
+from stores import some_wheel, wheel_for
 from support import NVCC, PLATFORM, PYTHON, UV, compile_library, make_wheel, run, sha256, write
 
 ASK = ["--python", "3.12", "--torch", "2.13.0", "--cuda", "13.0"]
@@ -82,3 +82,25 @@ def test_gpus_abi3_and_manylinux(cuwheel, pick):
     )
     assert pick("pkg", *ASK, "--gpu", "A100,T4", status=1) == [["has no code for the GPU T4, only for 8.0+PTX"]]
     assert pick("pkg", "--python", "3.9", status=1) == [["is for cp310-abi3, not Python 3.9"]]
+
+
+def test_no_guess_and_no_wheel_that_an_installer_would_refuse(cuwheel, pick):
+    def offer(*names):
+        return [make_wheel(cuwheel.out, f"{name}-py3-none-any.whl").name for name in names]
+
+    old_torch = [*ASK[:3], "2.5.1", "--cuda", "12.4"]
+    assert offer("abi-1+cu12torch2.5cxx11abiFALSE", "abi-1+cu12torch2.5cxx11abiTRUE")[0] == pick("abi", *old_torch)
+    assert offer("geo-1+pt213cu130", "geo-1+pt29cu130")[0] == pick("geo", *ASK)
+    assert offer("pre-1.post1", "pre-2.dev1", "pre-2rc1")[0] == pick("pre", *ASK)
+    offer("lang-1+cu12", "lang-1+cu13")
+    assert "pass --cuda" in pick("lang", status=1)[0][0]
+    make_wheel(cuwheel.out, f"new-1-py3-none-{PLATFORM.replace('linux', 'manylinux_2_99')}.whl")
+    assert "needs glibc 2.99" in pick("new", status=1)[0][0]
+
+    cell = {"id": "lts/x", "python": "3.12", "torch": None, "cuda": None}
+    wanted = wheel_for(cuwheel.out, cell | {"wheel": "pkg-1.0-py3-none-any.whl"}).name
+    newer = wheel_for(cuwheel.out, cell | {"id": "pkg/x", "wheel": "pkg-2.0-py3-none-any.whl"}).name
+    wheel_for(cuwheel.out, cell | {"id": "pkg/x", "wheel": "pkg-2.0+small-py3-none-any.whl"}, label="small")
+    cuwheel.publish("--to", "dir:wheelhouse")
+    cuwheel.recipe("lts", name="pkg")
+    assert (pick("lts"), pick("pkg")) == (wanted, newer)

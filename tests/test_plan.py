@@ -99,6 +99,9 @@ def test_a_moving_ref_is_resolved(cuwheel):
     run(*git, "commit", "--allow-empty", "-m", "Move")
     [cell] = cuwheel.plan("tiny")
     assert (cell["source"], cell["reason"]) == (run(*git, "rev-parse", "HEAD").strip(), "source commit changed")
+    [job] = outputs(cuwheel, "tiny")["matrix"]["include"]
+    run(*git, "commit", "--allow-empty", "-m", "Move again")
+    assert cuwheel.build("--cell", job["cells"])["key"] == cell["key"]
     assert "has no branch or tag 'mian'" in cuwheel.refusal("plan", "tiny", "--set", "source.ref=mian")
     [cell] = cuwheel.plan("tiny", "--set", "source.git=http://127.0.0.1:9/gone.git")
     assert (cell["action"], cell["key"]) == ("build", None) and "can't be resolved" in cell["reason"]
@@ -109,6 +112,7 @@ def test_publishing_into_a_local_source_does_not_make_it_stale(cuwheel):
     write(folder / "cuwheel.yaml", "packages: ../recipes/tiny.yaml\nstore: dir:public\n")
     cuwheel.build("--config", folder / "cuwheel.yaml")
     cuwheel.publish("--config", folder / "cuwheel.yaml")
+    cuwheel.publish("--to", f"dir:{folder}/other")
     assert cuwheel.reasons("--config", folder / "cuwheel.yaml") == [None]
 
 

@@ -47,8 +47,8 @@ def test_new_bytes_get_a_build_tag_and_replace_only_on_request(cuwheel, new_stor
     assert cuwheel.publish(third, *store.flags, "--replace") == {tagged(first, 1): "replace"}
     assert len(store.wheels()) == 2 and store.wheels()[copy.name] != copy.read_bytes()
     assert "other bytes" in cuwheel("publish", copy, *store.flags, status=1).stderr
-    # Going back is a change too: installers take the highest tag.
-    assert cuwheel.publish(first, *store.flags) == {tagged(first, 2): "upload"}
+    assert cuwheel.publish(first, *store.flags) == {first.name: "skip"}
+    assert cuwheel.publish(first, *store.flags, "--force") == {tagged(first, 2): "upload"}
     store.assert_complete()
 
 
@@ -205,3 +205,35 @@ def test_what_is_refused(cuwheel, folder):
     write(folder.index / "manifest.json", '{"format": 2}')
     assert "takes a newer cuwheel" in cuwheel.refusal("publish", wheel, *folder.flags, "--index", "pages")
     assert folder.wheels() == {}
+
+
+def test_an_old_wheel_comes_back_only_when_the_config_wants_it(cuwheel, folder):
+    def configure(torch):
+        write_config(cuwheel, packages="pkg", matrix={"python": "3.12", "torch": torch}, store=folder.spec)
+
+    pinned_recipe(cuwheel)
+    wheels = {}
+    for torch in ["2.13.0", "2.13.1"]:
+        configure(torch)
+        wheels[torch] = wheel_for(cuwheel.dir / torch, *cuwheel.plan())
+        cuwheel.publish(wheels[torch])
+    assert "superseded" in cuwheel("publish", wheels["2.13.0"]).stdout and cuwheel.reasons() == [None]
+    configure("2.13.0")
+    assert cuwheel.publish(wheels["2.13.0"]) == {tagged(wheels["2.13.0"], 2): "upload"} and cuwheel.reasons() == [None]
+
+
+def test_other_peoples_files_and_the_remains_of_a_deleted_wheel(cuwheel, folder):
+    wheel = some_wheel(cuwheel.dir)
+    write(folder.index / "manifest.json", '{"name": "Our site"}')
+    assert "manifest.json is not cuwheel's" in cuwheel.refusal("publish", wheel, *folder.flags)
+    (folder.index / "manifest.json").unlink()
+    line = f"{sha256(write(folder.index / 'source.tar', 'x'))}  source.tar\n"
+    for name, text in [
+        ("SHA256SUMS", f"{line}{line[:66]}gone.tar\n"),
+        (f"{wheel.name}.sig", ""),
+        ("x.whl.metadata", ""),
+    ]:
+        write(folder.index / name, text)
+    cuwheel.publish(wheel, *folder.flags)
+    assert folder.text("SHA256SUMS") == f"{sha256(wheel)}  {wheel.name}\n{line}"
+    assert (folder.text(f"{wheel.name}.sig"), folder.text("x.whl.metadata")) == (None, None)

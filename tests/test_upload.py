@@ -32,6 +32,7 @@ def test_upload_plan_pick_and_install(cuwheel, index):
     assert "HTTP 40" in refused and "wrong-password" not in refused
     assert [cuwheel.publish(), cuwheel.publish()] == [{wheel.name: "upload"}, {wheel.name: "skip"}]
     assert cuwheel.reasons() == cuwheel.reasons("--verify-wheels") == [None]
+    assert cuwheel.publish(make_wheel(cuwheel.dir, "other-1-py3-none-any.whl"), "--require-complete")
     assert cuwheel.reasons("--set", "build.debug=true") == ["build debug: false -> true"]
 
     wheel_for(cuwheel.out, cell, content="CHANGED = True")
@@ -93,9 +94,12 @@ def test_an_address_is_never_guessed(cuwheel, warehouse):
     assert "the upload URL of 'pypi' is unknown" in cuwheel.refusal("publish", "--to", "pypi:pypi")
     pinned_recipe(cuwheel)
     write_config(cuwheel, packages="pkg", repositories={"pypi": {"url": f"{warehouse.url}/legacy/"}})
+    cuwheel.env["ACTIONS_ID_TOKEN_REQUEST_URL"] = None
     write(cuwheel.dir / ".pypirc", "[pypi]\npassword = minted-secret\n")
-    cuwheel.publish("--to", "pypi:pypi", env={"ACTIONS_ID_TOKEN_REQUEST_URL": None})
-    assert len(warehouse.forms) == 1
+    assert "no credentials" in cuwheel.refusal("publish", "--to", "pypi:pypi")
+    write(cuwheel.dir / ".pypirc", f"[any]\nrepository = {warehouse.url}/legacy\npassword = minted-secret\n")
+    cuwheel.publish("--to", "pypi:pypi")
+    assert [method for method, _, headers in warehouse.requests if headers["Authorization"]] == ["POST"]
 
 
 def test_a_redirect_to_another_index_is_not_ours(cuwheel, warehouse):
@@ -103,3 +107,25 @@ def test_a_redirect_to_another_index_is_not_ours(cuwheel, warehouse):
         wheel = make_wheel(cuwheel.out, "pkg-1-py3-none-any.whl")
         assert cuwheel.publish("--to", f"pypi:{server.url}", "--dry-run") == {wheel.name: "upload"}
     assert warehouse.requests == []
+
+
+def test_a_private_page_that_moved_has_a_yanked_wheel(cuwheel):
+    wheel = some_wheel(cuwheel.out, local="")
+    cuwheel.env |= {"HOME": cuwheel.dir, "TWINE_PASSWORD": "secret"}
+
+    def answer(request):
+        if request.command == "POST":
+            return 409, b""
+        if not request.headers["Authorization"]:
+            return 401, b""
+        link = f'<a href="../{wheel.name}#sha256={sha256(wheel)}" {server.mark}>'.encode()
+        pages = {"/simple/pkg/": (301, b"", {"Location": "/moved/"}), "/moved/": (200, link)}
+        return (pages | {f"/{wheel.name}": (200, wheel.read_bytes())}).get(request.route, (404, b""))
+
+    with Server(answer) as server:
+        flags = ["--to", f"pypi:{server.url}"]
+        for server.mark in ["data-yanked", ""]:
+            assert cuwheel.publish(*flags) == {wheel.name: "skip"}
+        for other, words in [({"local": "", "cuda": "12.8"}, "could not tell the two apart"), ({}, "does not list it")]:
+            assert words in cuwheel("publish", some_wheel(cuwheel.dir, **other), *flags, status=1).stderr
+    assert [method for method, *_ in server.requests].count("POST") == 1

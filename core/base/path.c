@@ -38,6 +38,13 @@ char *path_absolute(struct arena *a, const char *path)
 	return path_join(a, getcwd(here, sizeof here) ? here : ".", path);
 }
 
+const char *path_expand_home(struct arena *a, const char *path)
+{
+	const char *home = getenv("HOME");
+
+	return home && text_starts(path, "~/") ? path_join(a, home, path + 2) : path;
+}
+
 const char *path_tidy(struct arena *a, const char *path)
 {
 	struct strings parts = strings_split(a, path, "/"), kept = { 0 };

@@ -9,6 +9,8 @@ const char *path_base(const char *path);
 char *path_dir(struct arena *a, const char *path);
 /* From the current folder; symbolic links are kept. */
 char *path_absolute(struct arena *a, const char *path);
+/* With a leading "~/" as the home folder, for places where no shell does that. */
+const char *path_expand_home(struct arena *a, const char *path);
 /* A relative path without "." and repeated or closing slashes, and with each "name/.." taken out. */
 const char *path_tidy(struct arena *a, const char *path);
 /* With links resolved; NULL if the path does not exist. */

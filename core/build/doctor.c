@@ -1,6 +1,7 @@
 #include "build/doctor.h"
 
 #include "base/dir.h"
+#include "base/environ.h"
 #include "base/machine.h"
 #include "base/regex.h"
 #include "verify/checks.h"
@@ -162,6 +163,20 @@ static const char *check_output(struct cw_job *job)
 	return NULL;
 }
 
+/* The image is part of the key, so a wheel from elsewhere would pass for one that was built in it. */
+static const char *check_image(struct cw_job *job)
+{
+	const char *image = cell_is_rehost(job->cell) ? NULL : job->cell->image;
+
+	if (!image || text_equal(environ_value("CUWHEEL_IMAGE"), image))
+		return image ? image : "";
+	error_put(job->err, STATUS_INPUT,
+		  "this cell is to be built in the image %s; run cuwheel there with CUWHEEL_IMAGE set to that name, or "
+		  "pass --no-config",
+		  image);
+	return NULL;
+}
+
 static const char *check_jobs(struct cw_job *job)
 {
 	return arena_printf(job->a, "%ld at once, reckoning %s for each", job_parallelism(job),
@@ -174,15 +189,11 @@ int doctor_examine(struct cw_job *job)
 		const char *name;
 		check_fn *run;
 	} checks[] = {
-		{ "python", check_python },
-		{ "cuda", check_cuda },
-		{ "host-compiler", check_host_compiler },
-		{ "archs", check_archs },
-		{ "requirements", check_requirements },
-		{ "headers", check_headers },
-		{ "git", check_git },
-		{ "disk", check_disk },
-		{ "output", check_output },
+		{ "image", check_image },     { "python", check_python },
+		{ "cuda", check_cuda },	      { "host-compiler", check_host_compiler },
+		{ "archs", check_archs },     { "requirements", check_requirements },
+		{ "headers", check_headers }, { "git", check_git },
+		{ "disk", check_disk },	      { "output", check_output },
 		{ "jobs", check_jobs },
 	};
 	enum status worst = STATUS_OK;

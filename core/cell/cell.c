@@ -26,7 +26,7 @@ const char *cell_cuda_tag(struct arena *a, const char *cuda)
 }
 
 /* torch's Linux builds took the new C++ ABI with 2.7, and with 2.6 for CUDA 12.6. */
-static bool has_cxx11_abi(const struct cell *cell)
+bool cell_has_cxx11_abi(const struct cell *cell)
 {
 	if (!text_starts(cell->platform, "linux"))
 		return false;
@@ -45,7 +45,7 @@ static const char *expand_template(struct arena *a, const struct cell *cell, con
 		{ "{cuda_nodot}", without_dots(a, cuda) },
 		{ "{torch}", torch },
 		{ "{torch_nodot}", without_dots(a, torch) },
-		{ "{cxx11abi}", has_cxx11_abi(cell) ? "TRUE" : "FALSE" },
+		{ "{cxx11abi}", cell_has_cxx11_abi(cell) ? "TRUE" : "FALSE" },
 	};
 
 	if (text_equal(cell->cuda, "cpu"))

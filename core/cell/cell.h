@@ -26,6 +26,7 @@ const char *cell_slug(struct arena *a, const struct cell *cell);
 /* "cu130" for "13.0"; "cpu" for that or NULL. */
 const char *cell_cuda_tag(struct arena *a, const char *cuda);
 bool cell_uses_cuda(const struct cell *cell);
+bool cell_has_cxx11_abi(const struct cell *cell);
 bool cell_is_rehost(const struct cell *cell);
 /* The value of package, python, torch, cuda or platform; NULL if the cell has none. */
 const char *cell_axis(const struct cell *cell, const char *axis);

@@ -83,6 +83,18 @@ static bool is_wanted(const struct cell *cell, void *context)
 	return true;
 }
 
+/* An entry's torch 2.14 means the matrix's 2.14.1, and not a 2.14.0 beside it. */
+static struct strings as_in_matrix(struct arena *a, const struct node *list, const struct strings *matrix)
+{
+	struct strings values = node_strings(a, list);
+
+	for (size_t i = 0; i < values.n; i++)
+		for (size_t j = 0; j < matrix->n; j++)
+			if (text_starts(matrix->v[j], arena_printf(a, "%s.", values.v[i])))
+				values.v[i] = matrix->v[j];
+	return values;
+}
+
 /* The matrix with the entry's values in place of its own; false if the entry is not for this recipe. */
 static bool widen(struct arena *a, const struct recipe *recipe, const struct node *entry, struct axes *axes)
 {
@@ -90,7 +102,8 @@ static bool widen(struct arena *a, const struct recipe *recipe, const struct nod
 
 	for (size_t i = 0; i < COUNT_OF(axis_names); i++)
 		if (node_get(entry, axis_names[i]))
-			*axes_get(axes, axis_names[i]) = node_strings(a, node_get(entry, axis_names[i]));
+			*axes_get(axes, axis_names[i]) =
+				as_in_matrix(a, node_get(entry, axis_names[i]), axes_get(axes, axis_names[i]));
 	return (packages.n == 0 || strings_has(&packages, recipe->id)) &&
 	       (recipe->torch || !node_get(entry, "torch")) && (recipe->cuda || !node_get(entry, "cuda"));
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/file.h"
 #include "base/machine.h"
 #include "cli/print.h"
 #include "cli/selection.h"
@@ -28,6 +29,7 @@ static int read_recipe(struct invocation *call, const struct config *config, str
 		return -1;
 	request->distribution = name_for_file(call->a, recipe.name);
 	request->label = recipe.label;
+	request->version = recipe.version;
 	return 0;
 }
 
@@ -152,6 +154,8 @@ static int run(struct invocation *call)
 	struct strings distributions =
 		strings_of(call->a, request.distribution ? request.distribution : request.recipe);
 
+	if (store.folder && !file_exists(store.folder))
+		return error_input(call->err, "%s does not exist", store.folder);
 	inventory_init(&inventory, &store);
 	if (inventory_read(&inventory, &distributions, call->err) < 0 ||
 	    pick_rank(call->a, &inventory, &request, &candidates, call->err) < 0)

@@ -6,9 +6,11 @@
 #include "cli/selection.h"
 #include "plan/plan.h"
 
-static void require(struct arena *a, struct publish_request *request, const char *id, const char *key)
+static void require(struct arena *a, struct publish_request *request, const char *id, const char *key,
+		    const char *wheel)
 {
-	*ARRAY_PUSH(a, request->required, request->required_count) = (struct required){ id, key };
+	*ARRAY_PUSH(a, request->required, request->required_count) =
+		(struct required){ id, key, wheel ? arena_copy(a, wheel, strcspn(wheel, "-")) : NULL };
 }
 
 static int require_planned(struct invocation *call, const char *path, struct publish_request *request)
@@ -18,7 +20,8 @@ static int require_planned(struct invocation *call, const char *path, struct pub
 	for (size_t i = 0; i < json_array_size(cells); i++)
 		if (json_get_text(json_array_get(cells, i), "id"))
 			require(call->a, request, json_get_text(json_array_get(cells, i), "id"),
-				json_get_text(json_array_get(cells, i), "key"));
+				json_get_text(json_array_get(cells, i), "key"),
+				json_get_text(json_array_get(cells, i), "wheel"));
 	return request->required_count
 		       ? 0
 		       : flags_refuse(FLAG_PLAN, path, "is not a file with the output of `plan --json`", call->err);
@@ -38,8 +41,39 @@ static int require_selected(struct invocation *call, const struct config *config
 	    plan_make(call->a, &keys, &plan, call->err) < 0)
 		return -1;
 	for (size_t i = 0; i < plan.n; i++)
-		require(call->a, request, plan.v[i].cell->id, plan.v[i].key);
+		require(call->a, request, plan.v[i].cell->id, plan.v[i].key, plan.v[i].cell->wheel.distribution);
 	return 0;
+}
+
+struct intent {
+	struct invocation *call;
+	const struct config *config;
+	struct publish_request cells; /* those that are required, or else the config's, once they are needed */
+};
+
+/* When a change is taken back, the old wheel is the right one again. */
+static bool is_wanted(void *context, const char *key)
+{
+	struct intent *intent = context;
+	struct publish_request *cells = &intent->cells;
+
+	if (flags_has(&intent->call->flags, FLAG_FORCE))
+		return true;
+	if (key && cells->required_count == 0 && intent->config->file &&
+	    require_selected(intent->call, intent->config, cells) < 0)
+		return false;
+	for (size_t i = 0; key && i < cells->required_count; i++)
+		if (text_equal(cells->required[i].key, key))
+			return true;
+	return false;
+}
+
+static const char *remark(const struct parcel *parcel)
+{
+	if (parcel->is_superseded)
+		return "  (superseded or yanked; --force makes it the newest again)";
+	return text_equal(parcel->final.name, parcel->given.name) ? ""
+								  : "  (with a build tag, since its own name is taken)";
 }
 
 static int read_request(struct invocation *call, const struct config *config, struct publish_request *request)
@@ -57,7 +91,7 @@ static int read_request(struct invocation *call, const struct config *config, st
 										  : NULL,
 		.stage = flags_value(flags, FLAG_STAGE),
 		.dry_run = flags_has(flags, FLAG_DRY_RUN),
-		.replace = flags_has(flags, FLAG_REPLACE),
+
 	};
 	if (size && !text_to_bytes(size, &request->max_size))
 		return flags_refuse(FLAG_MAX_SIZE, size, "is not a size such as 100MiB", call->err);
@@ -88,14 +122,13 @@ static void report(struct invocation *call, const struct store *store, const str
 
 		if (!entry) {
 			printf("%-13s  %s%s\n", actions[parcel->action][1 + is_done], parcel->final.name,
-			       text_equal(parcel->final.name, parcel->given.name)
-				       ? ""
-				       : "  (with a build tag, since other bytes have its name)");
+			       remark(parcel));
 			continue;
 		}
 		json_put_text(entry, "file", parcel->given.path);
 		json_put_text(entry, "name", parcel->final.name);
 		json_put_text(entry, "sha256", entry_text(&parcel->final.entry, "sha256"));
+		json_object_set_new(entry, "superseded", json_boolean(parcel->is_superseded));
 		json_put_text(entry, "action", actions[parcel->action][0]);
 	}
 	if (call->document) {
@@ -122,8 +155,12 @@ static int run(struct invocation *call)
 	if (operands.n == 0 && file_is_dir(DEFAULT_OUT))
 		operands = strings_of(call->a, DEFAULT_OUT);
 	if (read_request(call, &config, &request) < 0 || store_open(call->a, spec, &config, &store, call->err) < 0 ||
-	    batch_read(call->a, &operands, &batch, call->err) < 0 ||
-	    publish_batch(&store, &batch, &request, call->err) < 0)
+	    batch_read(call->a, &operands, &batch, call->err) < 0)
+		return -1;
+	batch.replace = flags_has(&call->flags, FLAG_REPLACE);
+	batch.is_wanted = is_wanted;
+	batch.context = &(struct intent){ call, &config, request };
+	if (publish_batch(&store, &batch, &request, call->err) < 0)
 		return -1;
 	report(call, &store, &batch, &request);
 	return 0;
@@ -138,6 +175,7 @@ const struct cli_command command_publish = {
 			{ FLAG_TO, "dir:PATH, github:OWNER/REPO@TAG, gitea:URL/OWNER/REPO@TAG or pypi:NAME-OR-URL" },
 			{ FLAG_DRY_RUN, "say what would happen, and change nothing" },
 			{ FLAG_REPLACE, "overwrite a published wheel, instead of adding one with a new build tag" },
+			{ FLAG_FORCE, "make a wheel that was superseded the newest again" },
 			{ FLAG_INDEX, "write the static package index there (default: into a dir: store)" },
 			{ FLAG_STAGE, "only copy the wheels there under their final names, to be signed" },
 			{ FLAG_MAX_SIZE, "the largest file that the store takes, if it is not the usual limit" },

@@ -131,15 +131,29 @@ static int recipe_by_name(struct selector *s, const char *name, struct recipe **
 	return load(s, reference, *recipe = arena_alloc(s->call->a, sizeof **recipe));
 }
 
-static int select_by_id(struct selector *s, const char *id, struct cells *cells)
+static int pin_commit(struct selector *s, struct recipe **recipe, const char *commit)
+{
+	struct recipe *copy = arena_alloc(s->call->a, sizeof *copy);
+
+	if ((*recipe)->source.kind != SOURCE_GIT || strlen(commit) != 40 || !text_only(commit, HEX_DIGITS))
+		return flags_refuse(FLAG_CELL, commit, "is not a full commit of a git source", s->call->err);
+	*copy = **recipe;
+	copy->source.ref = commit;
+	*recipe = copy;
+	return 0;
+}
+
+static int select_by_id(struct selector *s, const char *given, struct cells *cells)
 {
 	struct arena *a = s->call->a;
+	const char *at = strchr(given, '@'), *id = arena_copy(a, given, strcspn(given, "@"));
 	struct recipe *recipe;
 	struct cells found = { 0 };
 	struct cell want;
 	const char *name;
 
-	if (cell_parse_id(a, id, &name, &want, s->call->err) < 0 || recipe_by_name(s, name, &recipe) < 0)
+	if (cell_parse_id(a, id, &name, &want, s->call->err) < 0 || recipe_by_name(s, name, &recipe) < 0 ||
+	    (at && pin_commit(s, &recipe, at + 1) < 0))
 		return -1;
 
 	struct wanted wanted = {

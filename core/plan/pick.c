@@ -4,6 +4,7 @@
 
 #include "base/path.h"
 #include "base/regex.h"
+#include "cell/cell.h"
 #include "wheel/requirement.h"
 #include "wheel/version.h"
 
@@ -52,7 +53,8 @@ static void judge_libraries(struct arena *a, const struct pick_request *request,
 	const struct entry *entry = candidate->wheel->entry;
 	const char *torch = entry_text(entry, "torch"), *cuda = entry_text(entry, "cuda"),
 		   *glibc = entry_text(entry, "glibc");
-	const char *pythons = entry_text(entry, "requires_python");
+	const char *pythons = entry_text(entry, "requires_python"),
+		   *abi = regex_find(a, "cxx11abi(true|false)", candidate->version);
 	bool is_cpu = text_equal(cuda, "cpu"), has_cuda = request->cuda && !text_equal(request->cuda, "cpu");
 
 	if (torch && !request->torch)
@@ -69,6 +71,12 @@ static void judge_libraries(struct arena *a, const struct pick_request *request,
 		     is_cpu ? "" : cuda);
 	if (glibc && request->glibc && version_compare(glibc, request->glibc) > 0)
 		MISS("needs glibc %s, and this machine has %s", glibc, request->glibc);
+	if (abi && torch && request->torch && request->cuda &&
+	    text_equal(abi, "true") != cell_has_cxx11_abi(&(struct cell){ .torch = request->torch,
+									  .cuda = request->cuda,
+									  .platform = request->platform }) &&
+	    text_starts(request->platform, "linux"))
+		MISS("has the other C++ ABI than the usual builds of torch %s", request->torch);
 	if (pythons && candidate->misses.n == 0 &&
 	    !requirement_can_be_met(a, arena_printf(a, "%s,==%s.*", pythons, request->python)))
 		MISS("needs Python %s", pythons);
@@ -93,17 +101,49 @@ static void judge_gpus(struct arena *a, const struct pick_request *request, stru
 }
 
 /* A trimmed wheel is picked only when it is asked for, and never stands in for the complete one. */
-static void judge_label(struct arena *a, const struct pick_request *request, struct candidate *candidate)
+static void judge_recipe(struct arena *a, const struct pick_request *request, struct candidate *candidate)
 {
-	const char *label = entry_text(candidate->wheel->entry, "label"),
-		   *cell = entry_text(candidate->wheel->entry, "cell");
+	const struct stocked *wheel = candidate->wheel;
+	const char *label = entry_text(wheel->entry, "label"), *cell = entry_text(wheel->entry, "cell");
+	const char *recipe = cell ? arena_copy(a, cell, strcspn(cell, "/")) : NULL;
 
-	if (text_equal(label, request->label) || (!request->distribution && cell))
+	/* Without its file, a recipe with a name of its own stands for whatever label it gave. */
+	if (!request->distribution && !text_equal(name_for_file(a, request->recipe), wheel->name.distribution))
 		return;
-	if (label && cell)
-		MISS("is the variant '%s', of the recipe %.*s", label, (int)strcspn(cell, "/"), cell);
-	else
-		MISS("is not the variant '%s'", request->label ? request->label : "");
+	if (label && !text_equal(label, request->label))
+		MISS("is the variant '%s', of the recipe %s", label, recipe ? recipe : "");
+	else if (!label && request->label)
+		MISS("is not the variant '%s'", request->label);
+	else if (recipe && request->version &&
+		 !text_equal(name_for_file(a, recipe), name_for_file(a, request->recipe)) &&
+		 !text_equal(version_public(a, candidate->version), request->version))
+		MISS("is another version, of the recipe %s", recipe);
+}
+
+/* With no torch to tell, a choice between CUDA versions would be a guess. */
+static void judge_open_cuda(struct arena *a, struct candidates *candidates)
+{
+	struct strings kinds = { 0 };
+
+	for (size_t i = 0; i < candidates->n; i++) {
+		const char *cuda = entry_text(candidates->v[i].wheel->entry, "cuda");
+
+		if (cuda && candidates->v[i].misses.n == 0)
+			strings_push(a, &kinds, arena_copy(a, cuda, strcspn(cuda, ".")));
+	}
+	strings_sort(&kinds);
+	for (struct candidate *candidate = candidates->v; kinds.n > 1 && candidate < candidates->v + candidates->n;
+	     candidate++)
+		if (entry_text(candidate->wheel->entry, "cuda"))
+			MISS("is one of several for the CUDA versions %s; pass --cuda", strings_join(a, &kinds, ", "));
+}
+
+static bool is_prerelease(const char *version)
+{
+	const char *suffix = version + strspn(version, DIGITS ".!"), *dev = strstr(version, ".dev"),
+		   *local = strchr(version, '+');
+
+	return (*suffix && strchr("abr", *suffix)) || (dev && (!local || dev < local));
 }
 
 static bool is_asked_for(struct arena *a, const struct pick_request *request, const struct stocked *wheel)
@@ -121,6 +161,8 @@ static int by_nearness(const void *x, const void *y)
 	struct arena scratch = { 0 };
 	int order = (left->misses.n > right->misses.n) - (left->misses.n < right->misses.n);
 
+	if (order == 0)
+		order = is_prerelease(left->version) - is_prerelease(right->version);
 	if (order == 0)
 		order = version_order(&scratch, right->version, left->version);
 	arena_release(&scratch);
@@ -158,8 +200,10 @@ static int rank(struct arena *a, struct inventory *inventory, const struct pick_
 			continue;
 		judge_libraries(a, request, candidate);
 		judge_gpus(a, request, candidate);
-		judge_label(a, request, candidate);
+		judge_recipe(a, request, candidate);
 	}
+	if (!request->cuda)
+		judge_open_cuda(a, candidates);
 	if (candidates->n)
 		qsort(candidates->v, candidates->n, sizeof *candidates->v, by_nearness);
 	return 0;

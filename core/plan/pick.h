@@ -5,9 +5,9 @@
 #include "wheel/gpu.h"
 
 struct pick_request {
-	const char *recipe;	  /* its name, as in a cell's id */
-	const char *distribution; /* as name_for_file spells it; NULL without the recipe's file */
-	const char *label;	  /* or NULL */
+	const char *recipe;	     /* its name, as in a cell's id */
+	const char *distribution;    /* as name_for_file spells it; NULL without the recipe's file */
+	const char *label, *version; /* the recipe's; or NULL */
 
 	const char *python, *platform;
 	const char *torch, *cuda; /* NULL without; "cpu" for a CPU build */

@@ -98,6 +98,16 @@ static size_t count_jobs(json_t *groups, size_t cells_per_job)
 	return jobs;
 }
 
+/* With the commit, so that every job builds what was planned even if the branch moves. */
+static const char *pinned_id(struct arena *a, const struct decision *decision)
+{
+	const struct cell *cell = decision->cell;
+
+	return cell->recipe->source.kind == SOURCE_GIT && decision->source_id
+		       ? arena_printf(a, "%s@%s", cell->id, decision->source_id)
+		       : cell->id;
+}
+
 static void add_job(struct arena *a, const struct plan *plan, const json_t *group, size_t from, size_t most,
 		    json_t *jobs)
 {
@@ -106,7 +116,7 @@ static void add_job(struct arena *a, const struct plan *plan, const json_t *grou
 	struct strings ids = { 0 };
 
 	for (size_t i = from; i < from + most && i < json_array_size(group); i++)
-		strings_push(a, &ids, plan->v[json_integer_value(json_array_get(group, i))].cell->id);
+		strings_push(a, &ids, pinned_id(a, &plan->v[json_integer_value(json_array_get(group, i))]));
 	if (ids.n == 1)
 		put_axes(job, first);
 	json_put_text(job, "name", ids.n == 1 ? first->id : arena_printf(a, "%s and %zu more", first->id, ids.n - 1));

@@ -162,11 +162,60 @@ static int decide_exactly(struct parcel *parcel, const struct stocked *first, si
 	return conclude(parcel, PARCEL_UPLOAD);
 }
 
-static int decide(const struct batch *batch, struct parcel *parcel, struct inventory *inventory, bool replace,
-		  struct error *err)
+/* 1 if an older or yanked sibling has the parcel's bytes, and is to stay what it is. An old folder must not roll the
+ * store back. */
+static int is_superseded(const struct batch *batch, struct parcel *parcel, struct store *store,
+			 const struct stocked *first, size_t count, const struct stocked *current, struct error *err)
 {
-	struct store *store = inventory->store;
-	struct arena *a = store->a;
+	const char *key = entry_text(&parcel->given.entry, "key");
+
+	for (const struct stocked *old = first; old < first + count; old++) {
+		if (old == current || !text_equal(entry_text(old->entry, "key"), key))
+			continue;
+		if (retag(store, parcel, old->name.build, err) < 0)
+			return -1;
+		if (has_bytes(old, &parcel->final))
+			return !batch->is_wanted(batch->context,
+						 old->file->is_yanked || !current ||
+								 text_equal(entry_text(current->entry, "key"), key)
+							 ? NULL
+							 : key);
+	}
+	return 0;
+}
+
+/* For a name that the store has, and a wheel without a build tag. */
+static int decide_on_tag(const struct batch *batch, struct parcel *parcel, struct store *store, struct stocked *first,
+			 size_t count, struct error *err)
+{
+	const char *cuda = entry_text(&parcel->given.entry, "cuda"), *torch = entry_text(&parcel->given.entry, "torch");
+	const struct stocked *current = inventory_current(store->a, first, count, cuda, torch);
+
+	if (current && retag(store, parcel, current->name.build, err) < 0)
+		return -1;
+	if (current && (has_bytes(current, &parcel->final) || batch->replace))
+		return conclude(parcel, has_bytes(current, &parcel->final) ? PARCEL_SKIP : PARCEL_REPLACE);
+
+	int superseded = is_superseded(batch, parcel, store, first, count, current, err);
+
+	parcel->is_superseded = superseded > 0;
+	if (superseded != 0)
+		return superseded < 0 ? -1 : conclude(parcel, PARCEL_SKIP);
+	if (!store->has_manifest && inventory_current(store->a, first, count, NULL, NULL) != current)
+		return error_set(err,
+				 "the index has a wheel named %s for another CUDA or torch, and installers could not "
+				 "tell the two apart; give them different versions or names",
+				 parcel->given.name);
+
+	const char *next =
+		arena_printf(store->a, "%llu", (first->name.build ? strtoull(first->name.build, NULL, 10) : 0) + 1);
+
+	return retag(store, parcel, next, err) < 0 ? -1 : conclude(parcel, PARCEL_UPLOAD);
+}
+
+static int decide(const struct batch *batch, struct parcel *parcel, struct inventory *inventory, struct error *err)
+{
+	struct arena *a = inventory->store->a;
 	struct stocked *first;
 	size_t count = inventory_siblings(a, inventory, &parcel->name, &first);
 
@@ -180,25 +229,14 @@ static int decide(const struct batch *batch, struct parcel *parcel, struct inven
 			return conclude(parcel, PARCEL_SKIP);
 	}
 	if (count == 0 || parcel->name.build || has_sibling(a, batch, parcel))
-		return decide_exactly(parcel, first, count, replace, err);
-
-	const struct stocked *current = inventory_current(a, first, count, entry_text(&parcel->given.entry, "cuda"),
-							  entry_text(&parcel->given.entry, "torch"));
-
-	if (current && retag(store, parcel, current->name.build, err) < 0)
-		return -1;
-	if (current && (has_bytes(current, &parcel->final) || replace))
-		return conclude(parcel, has_bytes(current, &parcel->final) ? PARCEL_SKIP : PARCEL_REPLACE);
-
-	const char *next = arena_printf(a, "%llu", (first->name.build ? strtoull(first->name.build, NULL, 10) : 0) + 1);
-
-	return retag(store, parcel, next, err) < 0 ? -1 : conclude(parcel, PARCEL_UPLOAD);
+		return decide_exactly(parcel, first, count, batch->replace, err);
+	return decide_on_tag(batch, parcel, inventory->store, first, count, err);
 }
 
-int batch_decide(struct batch *batch, struct inventory *inventory, bool replace, struct error *err)
+int batch_decide(struct batch *batch, struct inventory *inventory, struct error *err)
 {
 	for (struct parcel *parcel = batch->v; parcel && parcel < batch->v + batch->n; parcel++) {
-		int rc = parcel->is_settled ? 0 : decide(batch, parcel, inventory, replace, err);
+		int rc = parcel->is_settled ? 0 : decide(batch, parcel, inventory, err);
 
 		if (rc != 0)
 			return rc;

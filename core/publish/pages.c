@@ -229,6 +229,19 @@ static int remove_stale_pages(struct site *site)
 	return 0;
 }
 
+static void remove_stale_metadata(struct site *site)
+{
+	const struct store *store = site->inventory->store;
+
+	for (size_t i = 0; site->holds_wheels && i < store->file_count; i++) {
+		const char *path = path_join(site->a, site->dir, store->files[i].name);
+
+		if (text_ends(path, ".whl.metadata") &&
+		    !file_exists(arena_copy(site->a, path, strlen(path) - strlen(".metadata"))))
+			dir_remove(path);
+	}
+}
+
 int pages_write(struct arena *a, const struct inventory *inventory, const char *dir, struct error *err)
 {
 	const char *folder = inventory->store->folder;
@@ -253,5 +266,6 @@ int pages_write(struct arena *a, const struct inventory *inventory, const char *
 		if (put_index(&site, json_object_iter_key(at),
 			      inventory->v[json_integer_value(json_object_iter_value(at))].entry) < 0)
 			return -1;
+	remove_stale_metadata(&site);
 	return put_front_page(&site) < 0 ? -1 : remove_stale_pages(&site);
 }

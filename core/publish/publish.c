@@ -2,6 +2,7 @@
 
 #include "base/dir.h"
 #include "base/process.h"
+#include "base/regex.h"
 #include "publish/notes.h"
 #include "publish/pages.h"
 
@@ -24,7 +25,7 @@ static int look(struct publisher *p)
 {
 	if (inventory_read(&p->inventory, &p->batch->distributions, p->err) < 0)
 		return -1;
-	return batch_decide(p->batch, &p->inventory, p->request->replace, p->err);
+	return batch_decide(p->batch, &p->inventory, p->err);
 }
 
 static int describe_all(struct publisher *p)
@@ -160,6 +161,21 @@ static int put_text(struct publisher *p, const char *name, const char *text, con
 		       : STORE_MOVED;
 }
 
+/* The lines that others have written for files of their own. */
+static void keep_other_sums(struct publisher *p, const char *old, struct buffer *sums)
+{
+	struct strings lines = strings_split(p->a, old ? old : "", "\r\n");
+
+	for (size_t i = 0; i < lines.n; i++) {
+		const char *name = text_ends(lines.v[i], ".whl")
+					   ? NULL
+					   : regex_find(p->a, "\\A[0-9a-fA-F]{64} [ *](?:\\./)?(.+)", lines.v[i]);
+
+		if (name && store_find(p->store, name))
+			buffer_printf(p->a, sums, "%s\n", lines.v[i]);
+	}
+}
+
 /* The manifest is last, since a plan skips what it names. STORE_MOVED if anything had to be written. */
 static int put_listings(struct publisher *p, const struct inventory *inventory)
 {
@@ -176,12 +192,16 @@ static int put_listings(struct publisher *p, const struct inventory *inventory)
 		buffer_printf(p->a, &sums, "%s  %s\n", entry_text(inventory->v[i].entry, "sha256"),
 			      inventory->v[i].file->name);
 	}
+
+	const char *old = path ? file_text(p->a, path) : NULL;
+
+	keep_other_sums(p, old, &sums);
 	/* GitHub takes no empty file. */
 	if (sums.size)
-		rc = put_text(p, SUMS_FILE, sums.data, path ? file_text(p->a, path) : NULL);
+		rc = put_text(p, SUMS_FILE, sums.data, old);
 	else if (file)
 		rc = p->store->kind->remove(p->store, file, p->err);
-	if (rc < 0 || (p->index && pages_write(p->a, inventory, p->index, p->err) < 0))
+	if (rc < 0 || (p->index && !p->store->is_draft && pages_write(p->a, inventory, p->index, p->err) < 0))
 		return -1;
 
 	int last = put_text(p, MANIFEST_FILE, manifest_format(p->a, &entries), inventory->manifest);
@@ -189,7 +209,17 @@ static int put_listings(struct publisher *p, const struct inventory *inventory)
 	return last ? last : rc;
 }
 
-/* Takes the wheels that are to be replaced off all lists, and their signatures away. 0 if that is done already. */
+/* Those that stand beside other bytes of that name, or beside a wheel that was deleted. */
+static int remove_signatures(struct publisher *p, const char *wheel)
+{
+	for (size_t i = 0; p->store->has_manifest && i < p->store->file_count; i++)
+		if (batch_is_bundle(p->store->files[i].name, wheel) &&
+		    p->store->kind->remove(p->store, &p->store->files[i], p->err) < 0)
+			return -1;
+	return 0;
+}
+
+/* Takes the wheels that are to be replaced off all lists. 0 if that is done already. */
 static int withdraw(struct publisher *p)
 {
 	struct inventory rest = p->inventory;
@@ -208,11 +238,6 @@ static int withdraw(struct publisher *p)
 	for (size_t i = 0; i < p->inventory.n; i++)
 		if (!strings_has(&names, p->inventory.v[i].file->name))
 			*ARRAY_PUSH(p->a, rest.v, rest.n) = p->inventory.v[i];
-	for (size_t i = 0; i < p->store->file_count; i++)
-		for (size_t j = 0; j < names.n; j++)
-			if (batch_is_bundle(p->store->files[i].name, names.v[j]) &&
-			    p->store->kind->remove(p->store, &p->store->files[i], p->err) < 0)
-				return -1;
 	return put_listings(p, &rest);
 }
 
@@ -222,7 +247,7 @@ static int send_wheel(struct publisher *p, struct parcel *parcel)
 	struct arena scratch = { 0 };
 	struct store_upload upload;
 	const char *stamp = NULL;
-	int rc = as_upload(&scratch, parcel, &upload, p->err);
+	int rc = remove_signatures(p, parcel->final.name) < 0 ? -1 : as_upload(&scratch, parcel, &upload, p->err);
 
 	note("%s %s", parcel->action == PARCEL_REPLACE ? "replacing" : "uploading", parcel->final.name);
 	if (rc == 0)
@@ -337,15 +362,22 @@ int publish_batch(struct store *store, struct batch *batch, const struct publish
 
 	store->is_for_publishing = true;
 	inventory_init(&p.inventory, store);
-	if (!store->has_manifest && (request->replace || request->index))
+	if (!store->has_manifest && (batch->replace || request->index))
 		return error_input(err, "a package index %s",
-				   request->replace ? "never replaces a file"
-						    : "has its own pages, so none are written for it");
+				   batch->replace ? "never replaces a file"
+						  : "has its own pages, so none are written for it");
 	for (size_t i = 0; i < batch->n; i++)
 		inventory_learn(&p.inventory, &batch->v[i].given.entry);
+	for (size_t i = 0; i < request->required_count; i++)
+		STRINGS_ADD(p.a, &batch->distributions, request->required[i].distribution);
+	strings_sort(&batch->distributions);
 	if ((p.index && pages_check(p.a, p.index, err) < 0) || until_settled(&p, check) < 0)
 		return -1;
 	if (request->dry_run || request->stage)
 		return request->dry_run ? 0 : stage(&p);
-	return store->kind->begin(store, err) < 0 ? -1 : until_settled(&p, advance);
+	if (store->kind->begin(store, err) < 0 || until_settled(&p, advance) < 0)
+		return -1;
+	if (p.index && store->is_draft)
+		note("the release is a draft, so there is no index yet; run publish again once it is public");
+	return 0;
 }

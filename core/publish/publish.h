@@ -8,14 +8,14 @@
 
 /* A cell that must be in the store afterwards. */
 struct required {
-	const char *id, *key;
+	const char *id, *key, *distribution;
 };
 
 struct publish_request {
 	const char *index; /* a folder for the static index; NULL: the store's own, if it is one */
 	const char *stage; /* if set, the wheels go there under their final names, and nothing is published */
 	uint64_t max_size; /* in place of the store's own limit; or 0 */
-	bool dry_run, replace;
+	bool dry_run;
 	struct required *required;
 	size_t required_count;
 };

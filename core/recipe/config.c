@@ -99,7 +99,7 @@ static int read_packages(struct arena *a, struct config *config, struct error *e
 /* A range may well match nothing today, but a single value that no cell has is a mistake. */
 static bool is_known(struct arena *a, const char *condition, const struct strings *values)
 {
-	bool known = values->n == 0 || strpbrk(condition, "<>!*");
+	bool known = strpbrk(condition, "<>!*");
 
 	for (size_t i = 0; i < values->n; i++)
 		known = known || text_equal(values->v[i], condition) ||
@@ -114,9 +114,10 @@ static int check_values(struct arena *a, const struct config *config, const stru
 		const struct node *list = entry->entries[i].value;
 		struct strings values = text_equal(axis, "package") ? config->packages : config_values(a, config, axis);
 
-		if (list->kind == NODE_LIST && list->count == 0 && !text_starts(axis, "x-"))
+		if (node_length(list) == 0 && !text_starts(axis, "x-"))
 			return node_error(list, err, "%s is empty", axis);
-		for (size_t j = 0; values.n && j < node_length(list); j++)
+		for (size_t j = 0;
+		     (text_equal(axis, "package") || node_get(config->matrix, axis)) && j < node_length(list); j++)
 			if (!is_known(a, node_item(list, j)->text, &values))
 				return node_error(node_item(list, j), err, "no cell has the %s '%s' (there are: %s)",
 						  axis, node_item(list, j)->text, strings_join(a, &values, ", "));
@@ -164,7 +165,9 @@ int config_read(struct arena *a, const char *path, struct config *config, struct
 
 	config->matrix = node_get(config->root, "matrix");
 	config->store =
-		folder ? arena_printf(a, "dir:%s", path_absolute(a, path_join(a, path_dir(a, path), folder))) : store;
+		folder ? arena_printf(a, "dir:%s",
+				      path_absolute(a, path_join(a, path_dir(a, path), path_expand_home(a, folder))))
+		       : store;
 	config->index = index ? node_path(a, index) : NULL;
 	return read_packages(a, config, err) < 0 ? -1 : check_matrix(a, config, err);
 }

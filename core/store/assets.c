@@ -179,6 +179,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 	if (!release->id && release_find(release, store->is_for_publishing, err) < 0)
 		return -1;
 	store_clear(store);
+	store->is_draft = release->is_draft;
 	if (!release->id || (release->is_unfinished && !store->is_for_publishing))
 		return 0;
 	for (int attempt = 1; rc == STORE_MOVED && attempt <= PROCESS_ATTEMPTS; attempt++)
@@ -212,6 +213,9 @@ static int learn_limits(struct store *store, struct error *err)
 	const struct forge *forge = &release_of(store)->forge;
 	struct forge_call call = { .request.url = arena_printf(store->a, "%s/settings/attachment", forge->api) };
 
+	if (!forge->token)
+		return error_input(err, "publishing to %s takes a token in %s", store->spec,
+				   forge->is_gitea ? "GITEA_TOKEN" : "GITHUB_TOKEN");
 	if (forge->is_gitea && forge_send(forge, &call, err) < 0)
 		return -1;
 	store->largest_file =
@@ -228,13 +232,8 @@ static const char *object(struct store *store, const struct store_upload *wheel)
 
 static int begin(struct store *store, struct error *err)
 {
-	struct release *release = release_of(store);
-
-	if (!release->forge.token)
-		return error_input(err, "publishing to %s takes a token in %s", store->spec,
-				   release->forge.is_gitea ? "GITEA_TOKEN" : "GITHUB_TOKEN");
 	store->has_begun = true;
-	return release_find_or_create(release, err);
+	return release_find_or_create(release_of(store), err);
 }
 
 /* After a failed upload: STORE_MOVED if the file is there after all, and 0 once its remains are gone. */
@@ -333,6 +332,9 @@ static int finish(struct store *store, const char *notes, struct error *err)
 	if (list_assets(store, &listing, err) < 0)
 		return -1;
 	for (const struct asset *asset = listing.v; asset < listing.v + listing.n; asset++) {
+		if (asset->target && text_ends(asset->target, ".whl"))
+			note("warning: %s is from an unfinished --replace; run that again, or delete this asset",
+			     asset->file.name);
 		if (!asset->target || text_ends(asset->target, ".whl") || release_of(store)->is_immutable)
 			continue;
 		if (remove_asset(store, &asset->file, err) < 0)

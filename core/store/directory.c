@@ -8,7 +8,7 @@
 static int open_folder(struct store *store, const char *address, const struct config *config, struct error *err)
 {
 	(void)config;
-	store->folder = path_absolute(store->a, address);
+	store->folder = path_absolute(store->a, path_expand_home(store->a, address));
 	store->has_manifest = true;
 	if (file_exists(store->folder) && !file_is_dir(store->folder))
 		return error_input(err, "%s is not a folder", address);

@@ -30,6 +30,15 @@ static const char *cuda_in_name(struct arena *a, const struct wheel_name *name)
 	return regex_find(a, "(?i)\\+cpu", name->version) ? "cpu" : verify_claimed_cuda(a, name);
 }
 
+/* Some projects write torch 2.9 as "+pt29". */
+static const char *torch_of(struct arena *a, const struct contents *contents)
+{
+	const char *minor = verify_torch_minor(a, contents),
+		   *digits = regex_find(a, "\\+pt(\\d\\d+)", contents->wheel.name.version);
+
+	return minor || !digits ? minor : arena_printf(a, "%c.%s", *digits, digits + 1);
+}
+
 /* Where upstream picks each file's arches, a helper file may have more than the package serves. */
 static struct strings arch_lists(struct arena *a, const struct contents *contents, const json_t *record)
 {
@@ -78,8 +87,8 @@ int entry_from_contents(struct arena *a, const struct contents *contents, struct
 		{ "label", json_get_text(record, "label") },
 		{ "record_sha256", record ? hash_text(a, entry->record) : NULL },
 		{ "cuda", cuda ? cuda : cuda_in_name(a, &wheel->name) },
-		{ "torch", verify_torch_minor(a, contents) },
-		{ "glibc", contents_floor(contents, "GLIBC_") },
+		{ "torch", torch_of(a, contents) },
+		{ "glibc", verify_glibc_needed(a, contents) },
 		{ "requires_python", metadata_value(a, wheel->metadata, "Requires-Python") },
 		{ "metadata_sha256", hash_text(a, wheel->metadata) },
 	};
@@ -188,6 +197,9 @@ int manifest_parse(struct arena *a, const char *text, struct entries *entries, s
 	const json_t *whole = json_from_text(a, text), *wheels = json_object_get(whole, "wheels");
 
 	*entries = (struct entries){ 0 };
+	if (whole && !wheels && !json_is_integer(json_object_get(whole, "format")))
+		return error_input(err,
+				   "the store's " MANIFEST_FILE " is not cuwheel's; move it, or use another store");
 	if (json_get_long(whole, "format") > MANIFEST_FORMAT)
 		return error_input(err, MANIFEST_FILE " has the format %ld, which takes a newer cuwheel",
 				   json_get_long(whole, "format"));

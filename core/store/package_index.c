@@ -23,21 +23,46 @@ static int open_index(struct store *store, const char *address, const struct con
 	return repository_find(store->a, address, config, store->own, err);
 }
 
-/* A private index wants the credentials for reading too. They go to the upload URL's server alone. */
+/* The credentials go to the upload URL's server alone, and only when it asks for them. */
 static int get(struct store *store, struct http_request *request, struct http_response *response, struct error *err)
 {
+	struct arena *a = store->a;
 	const struct repository *repository = store->own;
 
-	if (!repository->is_warehouse &&
-	    text_equal(url_origin(store->a, request->url), url_origin(store->a, repository->upload))) {
+	if (http_send(a, repository->http, request, response, err) < 0)
+		return -1;
+	if ((response->status == 401 || response->status == 403) && repository->password && !request->password &&
+	    text_equal(url_origin(a, response->url), url_origin(a, repository->upload))) {
+		request->url = response->url;
 		request->user = repository->user;
 		request->password = repository->password;
+		return get(store, request, response, err);
 	}
-	if (http_send(store->a, repository->http, request, response, err) < 0)
-		return -1;
 	return response->status == 200	 ? 0
 	       : response->status == 404 ? STORE_MOVED
-					 : http_refusal(store->a, request, response, err);
+					 : http_refusal(a, request, response, err);
+}
+
+/* For a name that it lacks, a server may point to another index, whose files are not ours. */
+static int get_page(struct store *store, const char *url, struct http_response *page, struct error *err)
+{
+	enum { MOST_REDIRECTS = 5 };
+	struct arena *a = store->a;
+	const char *origin = url_origin(a, url);
+
+	for (int redirects = 0;; redirects++) {
+		struct http_request request = { .url = url, .stays = true };
+
+		STRINGS_ADD(a, &request.headers, "Accept: text/html", "Cache-Control: max-age=0");
+
+		int rc = get(store, &request, page, err);
+		const char *next = page->status / 100 == 3 ? http_header(a, page, "location") : NULL;
+
+		if (!next || redirects == MOST_REDIRECTS || !(url = url_join(a, url, next)))
+			return rc;
+		if (!text_equal(url_origin(a, url), origin))
+			return STORE_MOVED;
+	}
 }
 
 static void read_page(struct store *store, const struct http_response *page)
@@ -71,17 +96,12 @@ static int list(struct store *store, const struct strings *distributions, struct
 
 	store_clear(store);
 	for (size_t i = 0; i < distributions->n; i++) {
-		struct http_request request = { .url = arena_printf(a, "%s%s/", repository->simple,
-								    name_normalize(a, distributions->v[i])),
-						.stays = true };
 		struct http_response page;
+		int rc = get_page(store,
+				  arena_printf(a, "%s%s/", repository->simple, name_normalize(a, distributions->v[i])),
+				  &page, err);
 
-		STRINGS_ADD(a, &request.headers, "Accept: text/html", "Cache-Control: max-age=0");
-
-		int rc = get(store, &request, &page, err);
-
-		/* For a name that it lacks, a server may point to another index, whose files are not ours. */
-		if (rc < 0 && page.status / 100 != 3)
+		if (rc < 0)
 			return -1;
 		if (rc == 0)
 			read_page(store, &page);
@@ -212,7 +232,16 @@ static int add(struct store *store, const struct store_upload *upload, const cha
 		return -1;
 	if (http_is_success(&response))
 		return 0;
-	return says_it_exists(a, &response) ? STORE_MOVED : http_refusal(a, &request, &response, err);
+	if (!says_it_exists(a, &response))
+		return http_refusal(a, &request, &response, err);
+	if (list(store, &(struct strings){ &(const char *){ upload->wheel->name.distribution }, 1 }, err) < 0)
+		return -1;
+	if (store_find(store, upload->name))
+		return STORE_MOVED;
+	return error_set(err,
+			 "the index says that it has this file, but %s does not list it; name the right pages as "
+			 "`simple` under repositories",
+			 text_without_credentials(a, repository->simple));
 }
 
 const struct store_kind store_package_index = {

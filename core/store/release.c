@@ -26,6 +26,7 @@ static void adopt(struct release *release, const json_t *found)
 
 	release->id = json_get_long(found, "id");
 	release->is_unfinished = json_get_bool(found, "draft") && body && strstr(body, UNFINISHED);
+	release->is_draft = json_get_bool(found, "draft");
 	release->is_immutable = json_get_bool(found, "immutable");
 	/* Gitea names itself by its configured address, which need not be the one that the user gave. */
 	if (release->forge.is_gitea || !upload)
@@ -113,6 +114,7 @@ int release_finish(struct release *release, const char *notes, struct error *err
 	const struct forge *forge = &release->forge;
 	struct arena *a = forge->a;
 	const char *path = arena_printf(a, "/releases/%ld", release->id);
+	bool was_draft = release->is_draft;
 	struct forge_call call;
 
 	if (forge_ask(forge, NULL, path, NULL, &call, err) != 200)
@@ -123,12 +125,15 @@ int release_finish(struct release *release, const char *notes, struct error *err
 	const char *new = store_merge_notes(a, old ? text_replace(a, old, UNFINISHED, "") : NULL, notes);
 
 	if (text_equal(old, new))
-		return 0;
+		return was_draft != release->is_draft;
 
 	/* GitHub takes the tag away from a draft that is edited without it. */
 	json_t *body = json_pack("{s:o, s:o}", "tag_name", json_of_text(release->tag), "body", json_of_text(new));
 
 	if (release->is_unfinished)
 		json_object_set_new(body, "draft", json_false());
-	return forge_ask(forge, "PATCH", path, body, &call, err) == 200 ? 1 : forge_refusal(forge, &call, err);
+	if (forge_ask(forge, "PATCH", path, body, &call, err) != 200)
+		return forge_refusal(forge, &call, err);
+	adopt(release, call.answer);
+	return 1;
 }

@@ -9,7 +9,7 @@ struct release {
 	long id; /* 0 until it is found */
 	const char *upload_url;
 	bool is_unfinished; /* a draft that cuwheel made, and has not published yet */
-	bool is_immutable;
+	bool is_draft, is_immutable;
 };
 
 /* "OWNER/REPO@TAG", with the server's URL in front for Gitea. */

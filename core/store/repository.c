@@ -57,9 +57,6 @@ int repository_find(struct arena *a, const char *name_or_url, const struct confi
 	const json_t *section = url ? section_for_url(a, sections, url) : json_object_get(sections, name_or_url);
 	const char *user = environ_value("TWINE_USERNAME"), *password = environ_value("TWINE_PASSWORD");
 
-	/* A section that leaves out the URL has the credentials for the repository of its name. */
-	if (!section && !json_get_text(json_object_get(sections, name_or_url), "repository"))
-		section = json_object_get(sections, name_or_url);
 	url = url ? url : json_get_text(section, "repository");
 	if (!url || !url_origin(a, url))
 		return error_input(err,
@@ -108,7 +105,8 @@ int repository_log_in(struct repository *repository, struct error *err)
 		return 0;
 	if (!issuer || !permit)
 		return error_input(err,
-				   "there are no credentials for %s; set TWINE_PASSWORD, use ~/.pypirc, or give the "
+				   "there are no credentials for %s; set TWINE_PASSWORD, give ~/.pypirc a section with "
+				   "this upload URL as its `repository`, or give the "
 				   "job `id-token: write` for trusted publishing",
 				   host);
 

@@ -34,6 +34,7 @@ struct store {
 	void *own;
 	bool is_for_publishing; /* a publisher also sees a release that is still a draft */
 	bool has_begun;
+	bool is_draft; /* so that its links do not work yet */
 
 	const char *folder;	  /* of a store on this machine; or NULL */
 	bool has_manifest;	  /* and sums and notes; a package index has wheels alone */

@@ -70,23 +70,40 @@ static void check_binary(struct arena *a, const struct binary *binary, const cha
 	}
 }
 
+/* NULL unless one is a manylinux tag. */
+static const char *oldest_tag(struct arena *a, const struct wheel_name *name)
+{
+	struct strings tags = strings_split(a, name->platform, ".");
+	const char *oldest = NULL;
+
+	for (size_t i = 0; i < tags.n; i++) {
+		const char *promise = glibc_of_tag(a, tags.v[i]);
+
+		if (promise && (!oldest || version_compare(promise, glibc_of_tag(a, oldest)) < 0))
+			oldest = tags.v[i];
+	}
+	return oldest;
+}
+
+const char *verify_glibc_needed(struct arena *a, const struct contents *contents)
+{
+	const char *floor = contents_floor(contents, "GLIBC_"), *tag = oldest_tag(a, &contents->wheel.name);
+
+	return tag && (!floor || version_compare(glibc_of_tag(a, tag), floor) > 0) ? glibc_of_tag(a, tag) : floor;
+}
+
 void verify_floors(const struct verification *v, const char *name)
 {
 	struct strings tags = strings_split(v->a, v->contents->wheel.name.platform, "."), problems = { 0 };
 	const char *glibc = contents_floor(v->contents, "GLIBC_"), *libstdcxx = contents_floor(v->contents, "GLIBCXX_");
-	const char *oldest = NULL;
+	const char *oldest = oldest_tag(v->a, &v->contents->wheel.name);
 
 	if (!glibc && !libstdcxx)
 		return;
-	for (size_t i = 0; i < tags.n; i++) {
-		const char *promise = glibc_of_tag(v->a, tags.v[i]);
-
-		if (promise && (!oldest || version_compare(promise, glibc_of_tag(v->a, oldest)) < 0))
-			oldest = tags.v[i];
+	for (size_t i = 0; i < tags.n; i++)
 		if (glibc && text_starts(tags.v[i], "musllinux"))
 			strings_push(v->a, &problems,
 				     arena_printf(v->a, "it needs glibc, which %s does not have", tags.v[i]));
-	}
 	for (size_t i = 0; oldest && i < v->contents->binary_count; i++)
 		check_binary(v->a, &v->contents->binaries[i], oldest, glibc_of_tag(v->a, oldest), &problems);
 	checks_conclude(v->checks, name, &problems,

@@ -53,5 +53,7 @@ bool verify_is_own(const struct verification *v, const struct binary *binary);
 const char *verify_torch_minor(struct arena *a, const struct contents *contents);
 /* The CUDA major that the wheel's name claims, or NULL. */
 const char *verify_claimed_cuda(struct arena *a, const struct wheel_name *name);
+/* The glibc that its binaries or its tags ask for, whichever is newer; or NULL. */
+const char *verify_glibc_needed(struct arena *a, const struct contents *contents);
 /* The C++ ABI that a binary's symbols show: 1 for the new one, 0 for the old, -1 if they show none. */
 int verify_abi_of(const struct binary *binary);

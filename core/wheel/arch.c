@@ -1,5 +1,6 @@
 #include "wheel/arch.h"
 
+#include "wheel/version.h"
 #include <stdlib.h>
 
 /* torch's names, fixed here because their meaning differs between torch versions. */
@@ -38,6 +39,17 @@ bool archs_has(const struct archs *list, struct arch arch)
 		if (arch_compare(list->v[i], arch) == 0)
 			return true;
 	return false;
+}
+
+bool arch_may_exist_in(struct arch arch, const char *cuda)
+{
+	if (version_compare(cuda, "13") >= 0)
+		return arch.sm >= 75 && arch.sm != 101;
+	if (arch.sm == 88 || arch.sm == 110)
+		return false;
+	return version_compare(cuda, arch.suffix == 'f' || arch.sm == 103 || arch.sm == 121 ? "12.9"
+				     : arch.sm >= 100					    ? "12.8"
+											    : "0") >= 0;
 }
 
 void archs_add(struct arena *a, struct archs *list, struct arch arch)

@@ -22,6 +22,9 @@ const char *arch_sm_name(struct arena *a, struct arch arch);
 /* As nvcc's `code=`: "sm_90a", or "compute_90a" for PTX. */
 const char *arch_code_name(struct arena *a, struct arch arch);
 
+/* False if the toolkit, such as "12.6", is known to lack it. */
+bool arch_may_exist_in(struct arch arch, const char *cuda);
+
 void archs_add(struct arena *a, struct archs *list, struct arch arch);
 bool archs_has(const struct archs *list, struct arch arch);
 /* Reads "8.0;9.0+PTX", "80 90a", "sm_80,compute_90", "12.0f" and names such as "Hopper". */
