@@ -96,7 +96,12 @@ bool path_is_contained(const char *path)
 
 bool path_matches(const char *pattern, const char *path)
 {
-	return fnmatch(pattern, path, 0) == 0;
+	/* In a UTF-8 locale fnmatch first converts both to wide characters, which is slow. */
+	size_t fixed = strcspn(pattern, "*?[\\");
+
+	if (strncmp(pattern, path, fixed) != 0)
+		return false;
+	return pattern[fixed] ? fnmatch(pattern, path, 0) == 0 : !path[fixed];
 }
 
 bool path_matches_any(const struct strings *patterns, const char *path)
