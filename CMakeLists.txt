@@ -24,7 +24,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
 find_library(ISAL_LIBRARY isal REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/cli/main\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "/main\\.c$")
 if(CUWHEEL_FUZZ)
   list(FILTER core_sources INCLUDE REGEX "/core/(base|wheel)/[^/]*$")
   add_compile_options(-fsanitize=fuzzer-no-link)
@@ -44,6 +44,11 @@ endif()
 
 add_executable(cuwheel core/cli/main.c)
 target_link_libraries(cuwheel PRIVATE core)
+
+add_executable(launcher core/compile/main.c)
+target_link_libraries(launcher PRIVATE core)
+target_link_options(launcher PRIVATE -Wl,--as-needed)
+set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cuwheel)
 
 # The program finds these beside itself.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cuwheel)

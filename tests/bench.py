@@ -1,5 +1,6 @@
 """`./dev bench [NAME...]`: cuwheel and the usual way, side by side in one run."""
 
+import contextlib
 import resource
 import statistics
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import bench_builds
 from stand_ins import GitHub
 from stores import Folder, OnGitHub, pinned_recipe, wheel_for, write_config
 from support import CUOBJDUMP, PROGRAM, Cuwheel, published_wheel
@@ -58,46 +60,47 @@ def record_of_usual_size(number):
 
 
 def time_plan(cuwheel, store, cells):
-    """The median CPU seconds of five runs, and the requests of one."""
-    seconds = []
-    for _ in range(5):
-        before, requests = (
-            resource.getrusage(resource.RUSAGE_CHILDREN),
-            len(store.server.requests if store.server else []),
-        )
-        output = cuwheel("plan", "--store", store.spec, "--json").stdout
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        assert output.count('"action": "skip"') == cells
-        seconds.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    return statistics.median(seconds), len(store.server.requests) - requests if store.server else 0
+    """The CPU seconds and the requests of one run."""
+    requests = store.server.requests if store.server else []
+    before, asked = resource.getrusage(resource.RUSAGE_CHILDREN), len(requests)
+    output = cuwheel("plan", "--store", store.spec, "--json").stdout
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    assert output.count('"action": "skip"') == cells
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, len(requests) - asked
+
+
+@contextlib.contextmanager
+def published(cells):
+    """Gives a function that plans that many cells against the folder (0) or the release (1) that has them all."""
+    matrix = {"python": [f"3.{minor}" for minor in range(10, 15)], "torch": [f"2.{minor}.0" for minor in range(10, 15)]}
+    matrix["platform"] = ["linux_x86_64", "linux_aarch64", "win_amd64", "win_arm64"]
+    with tempfile.TemporaryDirectory() as name, GitHub() as github:
+        cuwheel, packages = Cuwheel(Path(name)), [f"pkg{number}" for number in range(cells // 100)]
+        for package in packages:
+            pinned_recipe(cuwheel, package)
+        write_config(cuwheel, packages=packages, matrix=matrix)
+        for number, cell in enumerate(cuwheel.plan()):
+            wheel_for(cuwheel.out, cell, **record_of_usual_size(number))
+        stores = Folder(cuwheel, "wheelhouse"), OnGitHub(cuwheel, "v1", github)
+        cuwheel("publish", *stores[0].flags)
+        # Filled from behind, since the real one takes only 1,000 files.
+        github.releases[1] = {"id": 1, "tag_name": "v1", "draft": False}
+        for file in [*cuwheel.out.glob("*.whl"), cuwheel.out / "manifest.json"]:
+            github.add_asset(1, file.name, file.read_bytes())
+        yield lambda kind: time_plan(cuwheel, stores[kind], cells)
 
 
 def plan():
-    matrix = {"python": [f"3.{minor}" for minor in range(10, 15)], "torch": [f"2.{minor}.0" for minor in range(10, 15)]}
-    matrix["platform"] = ["linux_x86_64", "linux_aarch64", "win_amd64", "win_arm64"]
-    results = {}
-    for cells in [1000, 10_000]:
-        with tempfile.TemporaryDirectory() as name, GitHub() as github:
-            cuwheel, packages = Cuwheel(Path(name)), [f"pkg{number}" for number in range(cells // 100)]
-            for package in packages:
-                pinned_recipe(cuwheel, package)
-            write_config(cuwheel, packages=packages, matrix=matrix)
-            for number, cell in enumerate(cuwheel.plan()):
-                wheel_for(cuwheel.out, cell, **record_of_usual_size(number))
-            folder, release = Folder(cuwheel, "wheelhouse"), OnGitHub(cuwheel, "v1", github)
-            cuwheel("publish", *folder.flags)
-            # Filled from behind, since the real one takes only 1,000 files.
-            github.releases[1] = {"id": 1, "tag_name": "v1", "draft": False}
-            for file in [*cuwheel.out.glob("*.whl"), cuwheel.out / "manifest.json"]:
-                github.add_asset(1, file.name, file.read_bytes())
-            results[cells] = [time_plan(cuwheel, store, cells) for store in [folder, release]]
     print("plan, with every cell published")
-    for (small, few), (large, many), name in zip(*results.values(), ["folder", "GitHub stand-in"], strict=True):
-        print(f"  {name:16} 1,000 cells: {small:.3f} s of CPU, {few} requests;", end=" ")
-        print(f"10,000 cells: {large:.3f} s, {many} requests, {large / small:.1f} times as much")
+    with published(1000) as small, published(10_000) as large:
+        for kind, name in enumerate(["folder", "GitHub stand-in"]):
+            rounds = [(small(kind), large(kind)) for _ in range(5)]
+            (short, few), (long, many) = (statistics.median_low(side) for side in zip(*rounds, strict=True))
+            print(f"  {name:16} 1,000 cells: {short:.3f} s of CPU, {few} requests;", end=" ")
+            print(f"10,000 cells: {long:.3f} s, {many} requests, {long / short:.1f} times as much")
 
 
-BENCHMARKS = {"inspect": inspect, "plan": plan}
+BENCHMARKS = {"inspect": inspect, "plan": plan} | bench_builds.BENCHMARKS
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -174,7 +174,7 @@ class Cuwheel:
         content = {key: value for key, value in (usual | keys).items() if value is not None}
         return write(self.dir / f"recipes/{stem}.yaml", json.dumps(content, indent=1))
 
-    def package(self, name="tiny", steps=None, **keys):
+    def package(self, name="tiny", /, steps=None, **keys):
         """Copies a package from tests/packages, and writes its recipe."""
         folder = shutil.copytree(ROOT / "tests/packages" / name, self.dir / name, dirs_exist_ok=True)
         if steps is not None:
@@ -201,6 +201,14 @@ class Cuwheel:
         run("gcc", "-std=c11", "-shared", "-fPIC", "-I", ROOT / "core/include", source, "-o", folder / f"{name}.so")
         self.env["CUWHEEL_PLUGIN_PATH"] = str(folder.parent)
         return folder
+
+
+def compiles_of(*cells):
+    """The counts of several cells together, since any of them may be the one that compiles a file."""
+    return {
+        kind: {how: sum(cell["compiles"][kind][how] for cell in cells) for how in ["compiled", "reused"]}
+        for kind in ["cuda", "host"]
+    }
 
 
 def member(wheel, ending):

@@ -95,7 +95,7 @@ def test_second_python_and_other_folders_compile_no_cuda_file(cuwheel, keys):
     cuwheel.package(**keys)
     flags = ["--compile-cache", cuwheel.dir / "objects"]
     cells = cuwheel.json("build", "tiny", "--python", f"{PYTHON},{other_python()}", *flags)["cells"]
-    assert [counts(cell) for cell in cells] == [(1, 0), (0, 1)]
+    assert sorted(map(counts, cells)) == [(0, 1), (1, 0)]
     moved = shutil.copytree(cuwheel.home, cuwheel.dir / "a state/thät's elsewhere", symlinks=True)
     assert counts(cuwheel.build("tiny", "--force", "--jobs", "8", *flags, env={"CUWHEEL_HOME": moved})) == (0, 1)
 

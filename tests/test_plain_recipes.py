@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from support import PYTHON, device_code, install_and_run, make_wheel, member, other_python, record_of, run
+from support import PYTHON, compiles_of, device_code, install_and_run, make_wheel, member, other_python, record_of, run
 
 
 def path_without(cuwheel, program):
@@ -50,5 +50,4 @@ def test_cmake_project(cuwheel):
     flags = ["--set", "name=thrice", "--set", "version=0.2", "--python", f"{PYTHON},{other_python()}"]
     first, second = cuwheel.json("build", "cmake_project", *flags)["cells"]
     assert device_code(member(first["wheel"], ".so")) == {"sm_80": 1, "sm_120f": 1}
-    assert first["compiles"]["cuda"] == {"compiled": 1, "reused": 0}
-    assert second["compiles"] == {"cuda": {"compiled": 0, "reused": 1}, "host": {"compiled": 1, "reused": 0}}
+    assert compiles_of(first, second) == {"cuda": {"compiled": 1, "reused": 1}, "host": {"compiled": 2, "reused": 0}}

@@ -35,7 +35,8 @@ def test_deadline_ends_the_whole_tree_and_keeps_finished_objects(cuwheel):
     steps.write_text(steps.read_text() + HANG.format(marker=str(marker)))
     cuwheel.recipe("later", label="later")
     for seconds in [8, 30, 120]:  # longer, on a machine too busy to get that far
-        cells = cuwheel.json("build", "tiny", "later", "--deadline", seconds, status=124)["cells"]
+        # With so little memory, the second cell waits for the first.
+        cells = cuwheel.json("build", "tiny", "later", "--memory", "1GB", "--deadline", seconds, status=124)["cells"]
         if marker.exists():
             break
     assert [(cell["status"], cell["error"]) for cell in cells] == [("failed", "the deadline passed")] * 2
@@ -87,19 +88,18 @@ def test_progress_is_one_line_on_a_terminal_and_plain_in_ci(cuwheel):
                 while chunk := os.read(reader, 4096):
                     shown[ci] += chunk
         os.close(reader)
-    assert re.search(rb"\r\x1b\[Ktiny/\S+: compile, 1 file done, 0 reused", shown[None])
+    assert re.search(rb"\r\x1b\[Ktiny/\S+: compile, 1 of 1 files done, 0 reused", shown[None])
     assert shown[None].count(b"\n") == 1
     assert (b": compile" in shown["true"], b"\x1b" in shown["true"]) == (True, False)
 
 
-def test_jobs(cuwheel):
-    cuwheel.package(build={"job_memory": "2GB"})
-    for flags, env, jobs in [
-        ([], {"MAX_JOBS": 5}, 5),
-        (["--jobs", 3], {"MAX_JOBS": 5}, 3),
-        (["--jobs", 9, "--memory", "5G"], {}, 2),
-    ]:
-        assert f" {jobs} at once" in cuwheel("doctor", "tiny", *flags, env=env).stdout
+def test_limits(cuwheel):
+    cuwheel.package()
+    assert "up to 5 at once" in cuwheel("doctor", "tiny", env={"MAX_JOBS": 5}).stdout
+    assert (
+        "up to 3 at once, within 5.0 GB"
+        in cuwheel("doctor", "tiny", "--jobs", 3, "--memory", "5G", env={"MAX_JOBS": 5}).stdout
+    )
 
 
 @pytest.mark.parametrize(

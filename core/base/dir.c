@@ -98,8 +98,11 @@ static int walk_below(struct arena *a, const struct walk *walk, const char *pref
 
 		if (walk->skip && walk->skip(a, path, name, walk->context))
 			continue;
-		if (lstat(path, &info) < 0)
+		if (lstat(path, &info) < 0) {
+			if (errno == ENOENT)
+				continue; /* someone else has just removed it */
 			return error_errno(err, "can't read %s", path);
+		}
 		if (S_ISREG(info.st_mode) || S_ISLNK(info.st_mode))
 			strings_push(a, walk->files, name);
 		else if (S_ISDIR(info.st_mode) && walk_below(a, walk, name, err) < 0)
@@ -125,7 +128,9 @@ int dir_copy(struct arena *a, const char *from, const char *to, struct error *er
 		const char *path = path_join(a, from, files.v[i]), *copy = path_join(a, partial, files.v[i]);
 		const char *target = dir_link_target(a, path);
 
-		rc = target ? file_symlink(target, copy, err) : file_copy(path, copy, err);
+		rc = target			      ? file_symlink(target, copy, err)
+		     : file_copy(path, copy, err) < 0 ? -1
+						      : file_copy_time(path, copy, err);
 	}
 	if (rc < 0 || (rc = file_rename(partial, to, err)) < 0)
 		dir_remove(partial);

@@ -37,6 +37,13 @@ uint64_t file_size(const char *path)
 	return stat(path, &info) == 0 ? (uint64_t)info.st_size : 0;
 }
 
+double file_time(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 ? (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 : 0;
+}
+
 /* Without the change time, which every new hard link from an installer's cache would move. */
 const char *file_identity(struct arena *a, const char *path)
 {
@@ -250,17 +257,36 @@ int file_append(const char *path, const char *text, struct error *err)
 	return rc;
 }
 
-int file_lock(struct arena *a, const char *path, struct error *err)
+int file_open_to_share(struct arena *a, const char *path, struct error *err)
 {
-	if (dir_create(path_dir(a, path), err) < 0)
-		return -1;
+	return dir_create(path_dir(a, path), err) < 0 ? -1 : open_owned(a, path, O_RDWR | O_CREAT, 0666, err);
+}
 
-	int fd = open_owned(a, path, O_RDWR | O_CREAT, 0666, err);
+static int lock(struct arena *a, const char *path, int how, struct error *err)
+{
+	int fd = file_open_to_share(a, path, err);
 
-	while (fd >= 0 && flock(fd, LOCK_EX) < 0)
+	while (fd >= 0 && flock(fd, how) < 0)
 		if (errno != EINTR)
 			return error_errno(err, "can't lock %s", path);
 	return fd;
+}
+
+int file_lock(struct arena *a, const char *path, struct error *err)
+{
+	return lock(a, path, LOCK_EX, err);
+}
+
+int file_lock_shared(struct arena *a, const char *path, struct error *err)
+{
+	return lock(a, path, LOCK_SH, err);
+}
+
+bool file_try_lock(struct arena *a, const char *path)
+{
+	struct error ignored;
+
+	return lock(a, path, LOCK_EX | LOCK_NB, &ignored) >= 0;
 }
 
 bool file_is_locked(const char *path)

@@ -10,6 +10,8 @@ bool file_is_dir(const char *path);
 bool file_is_executable(const char *path);
 /* 0 if the file does not exist. */
 uint64_t file_size(const char *path);
+/* When it was last written, in seconds since 1970; 0 if it does not exist. */
+double file_time(const char *path);
 /* A text that changes when the file is replaced or written to; NULL if the file does not exist. */
 const char *file_identity(struct arena *a, const char *path);
 /* The same for a regular file alone, from its size and time, so that it is equal on all hosts that share the disk. */
@@ -39,8 +41,14 @@ void file_remove_abandoned(struct arena *a, const char *dir);
 int file_open(struct arena *a, const char *path, struct error *err) CHECKED;
 /* An empty temporary file that no folder lists, so that nothing is left behind. */
 int file_nameless(struct arena *a, struct error *err) CHECKED;
+/* For reading and writing; creates the file and its folder. */
+int file_open_to_share(struct arena *a, const char *path, struct error *err) CHECKED;
 /* Waits for an exclusive lock. The kernel drops it when the holder dies, so it is never stale. */
 int file_lock(struct arena *a, const char *path, struct error *err) CHECKED;
+/* The same, together with any others who share it. */
+int file_lock_shared(struct arena *a, const char *path, struct error *err) CHECKED;
+/* Takes the exclusive lock only if nobody holds it. */
+bool file_try_lock(struct arena *a, const char *path);
 /* Whether another process holds the lock. */
 bool file_is_locked(const char *path);
 

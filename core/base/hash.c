@@ -88,6 +88,11 @@ const char *hash_short(struct arena *a, const char *text)
 	return arena_copy(a, hash_text(a, text), 16);
 }
 
+uint64_t hash_number(struct arena *a, const char *text)
+{
+	return strtoull(hash_short(a, text), NULL, 16) >> 4 | 1;
+}
+
 const char *hash_random(struct arena *a)
 {
 	uint64_t bits;

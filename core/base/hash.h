@@ -18,6 +18,8 @@ const char *hash_finish_for_record(struct arena *a, struct hash *hash);
 const char *hash_text(struct arena *a, const char *text);
 /* 16 digits, for the names of folders. */
 const char *hash_short(struct arena *a, const char *text);
+/* 60 bits of it, and never 0. */
+uint64_t hash_number(struct arena *a, const char *text);
 /* 16 digits that no other process has. */
 const char *hash_random(struct arena *a);
 int hash_file(struct arena *a, const char *path, const char **digest, struct error *err) CHECKED;

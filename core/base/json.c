@@ -95,6 +95,11 @@ bool json_get_bool(const json_t *object, const char *key)
 	return json_is_true(json_object_get(object, key));
 }
 
+double json_get_number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
 long json_get_long(const json_t *object, const char *key)
 {
 	return (long)json_integer_value(json_object_get(object, key));
@@ -102,7 +107,7 @@ long json_get_long(const json_t *object, const char *key)
 
 static const char *dump(struct arena *a, const json_t *value, size_t flags)
 {
-	char *text = json_dumps(value, flags | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+	char *text = json_dumps(value, flags | JSON_SORT_KEYS | JSON_ENCODE_ANY | JSON_REAL_PRECISION(10));
 
 	arena_defer(a, free, text);
 	return text ? text : "null";

@@ -22,6 +22,7 @@ struct strings json_get_strings(struct arena *a, const json_t *object, const cha
 /* In the order in which they were added. */
 struct strings json_keys(struct arena *a, json_t *object);
 bool json_get_bool(const json_t *object, const char *key);
+double json_get_number(const json_t *object, const char *key);
 long json_get_long(const json_t *object, const char *key);
 
 /* With sorted keys, so that equal values give equal text. */

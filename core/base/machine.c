@@ -1,8 +1,10 @@
 #include "base/machine.h"
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
@@ -46,16 +48,25 @@ long machine_cores(struct arena *a)
 	return cores > 0 ? cores : 1;
 }
 
-uint64_t machine_memory(struct arena *a)
+/* Version 1 has a hierarchy of its own for memory. A container sees its group as the root of that. */
+static void add_version1_limits(struct arena *a, struct strings *limits)
+{
+	const char *groups = file_text(a, "/proc/self/cgroup");
+	const char *group = groups ? regex_find(a, "^\\d+:[^:]*\\bmemory\\b[^:]*:(/.*)$", groups) : NULL;
+
+	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group))
+		STRINGS_ADD(a, limits,
+			    file_text(a, arena_printf(a, "/sys/fs/cgroup/memory%s/memory.limit_in_bytes", group)));
+}
+
+uint64_t machine_memory(struct arena *a, uint64_t ours)
 {
 	struct strings limits = cgroup_settings(a, "memory.max");
 	const char *info = file_text(a, "/proc/meminfo");
 	const char *available = info ? regex_find(a, "^MemAvailable: *(\\d+)", info) : NULL;
-	const char *version1 = file_text(a, "/sys/fs/cgroup/memory/memory.limit_in_bytes");
-	uint64_t bytes = available ? strtoull(available, NULL, 10) * 1024 : UINT64_MAX;
+	uint64_t bytes = available ? strtoull(available, NULL, 10) * 1024 + ours : UINT64_MAX / 4;
 
-	if (version1)
-		strings_push(a, &limits, version1);
+	add_version1_limits(a, &limits);
 	for (size_t i = 0; i < limits.n; i++) {
 		uint64_t limit = strtoull(limits.v[i], NULL, 10);
 
@@ -63,6 +74,57 @@ uint64_t machine_memory(struct arena *a)
 			bytes = limit;
 	}
 	return bytes;
+}
+
+uint64_t machine_session_memory(pid_t session)
+{
+	DIR *all = opendir("/proc");
+	uint64_t own = 0, most_shared = 0;
+
+	for (const struct dirent *entry; all && (entry = readdir(all));) {
+		struct arena a = { 0 };
+		long pid = strtol(entry->d_name, NULL, 10);
+		/* In pages: the size, what is resident, and what of that is from files. */
+		char *numbers = pid > 0 && getsid((pid_t)pid) == session
+					? file_text(&a, arena_printf(&a, "/proc/%ld/statm", pid))
+					: NULL;
+
+		if (numbers && (numbers = strchr(numbers, ' '))) {
+			uint64_t resident = strtoull(numbers, &numbers, 10), shared = strtoull(numbers, NULL, 10);
+
+			own += resident > shared ? resident - shared : 0;
+			most_shared = shared > most_shared ? shared : most_shared;
+		}
+		arena_release(&a);
+	}
+	if (all)
+		closedir(all);
+	return (own + most_shared) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+pid_t machine_started_by(struct arena *a, const char *program)
+{
+	long pid = getppid();
+
+	for (int generation = 0; generation < 2 && pid > 0; generation++) {
+		/* "pid (name) state parent ..." */
+		const char *stat = file_text(a, arena_printf(a, "/proc/%ld/stat", pid)),
+			   *rest = stat ? strrchr(stat, ')') : NULL;
+
+		if (rest && text_starts(stat, arena_printf(a, "%ld (%s) ", pid, program)))
+			return (pid_t)pid;
+		pid = rest && strlen(rest) > 4 ? strtol(rest + 4, NULL, 10) : 0;
+	}
+	return 0;
+}
+
+const char *machine_identity(struct arena *a)
+{
+	const char *status = file_text(a, "/proc/self/status"), *boot = file_text(a, "/proc/sys/kernel/random/boot_id");
+	const char *cores = status ? regex_find(a, "^Cpus_allowed_list:.*", status) : NULL,
+		   *job = environ_value("SLURM_JOB_ID");
+
+	return arena_printf(a, "%s %s %s", boot ? boot : "", cores ? cores : "", job ? job : "");
 }
 
 const char *machine_platform(struct arena *a)

@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -36,13 +38,20 @@ static bool enter_private_mounts(void)
 	return mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) == 0;
 }
 
-static int wait_for(pid_t pid)
+static int wait_for(pid_t pid, struct process_usage *usage)
 {
+	struct rusage used;
 	int status = 0;
 
-	while (waitpid(pid, &status, 0) < 0)
+	while (wait4(pid, &status, 0, &used) < 0)
 		if (errno != EINTR)
 			return 127;
+	if (usage)
+		*usage = (struct process_usage){
+			(double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+				(double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6,
+			(uint64_t)used.ru_maxrss * 1024,
+		};
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
@@ -52,7 +61,7 @@ bool process_can_hide(void)
 
 	if (pid == 0)
 		_exit(enter_private_mounts() ? 0 : 1);
-	return pid > 0 && wait_for(pid) == 0;
+	return pid > 0 && wait_for(pid, NULL) == 0;
 }
 
 static char *const *terminated(struct arena *a, const struct strings *list)
@@ -67,6 +76,8 @@ static char *const *terminated(struct arena *a, const struct strings *list)
 /* Returns only on failure, with errno set. */
 static void become(struct arena *a, const struct process *process, int out, int errors)
 {
+	if (process->watch && setsid() < 0)
+		return;
 	if (!process->keep_stdin && dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0)
 		return;
 	if ((out >= 0 && dup2(out, STDOUT_FILENO) < 0) || (errors >= 0 && dup2(errors, STDERR_FILENO) < 0))
@@ -87,9 +98,13 @@ static void become(struct arena *a, const struct process *process, int out, int 
 
 enum { PIPE_OUT, PIPE_ERRORS, PIPE_FAILURE, PIPES };
 
-static void drain(struct arena *a, int pipes[PIPES][2], struct buffer *buffers[PIPES])
+enum { WATCH_MILLISECONDS = 50 };
+
+static void drain(struct arena *a, const struct process *process, pid_t pid, int pipes[PIPES][2],
+		  struct buffer *buffers[PIPES])
 {
 	struct pollfd fds[PIPES];
+	double watched = process_clock();
 	size_t open_pipes = 0;
 
 	for (size_t i = 0; i < PIPES; i++) {
@@ -100,7 +115,12 @@ static void drain(struct arena *a, int pipes[PIPES][2], struct buffer *buffers[P
 		}
 	}
 	while (open_pipes) {
-		if (poll(fds, PIPES, -1) < 0)
+		if (process->watch && pid > 0 && process_clock() - watched >= WATCH_MILLISECONDS / 1e3) {
+			watched = process_clock();
+			if (!process->watch(pid, process->context))
+				kill(-pid, SIGKILL);
+		}
+		if (poll(fds, PIPES, process->watch ? WATCH_MILLISECONDS : -1) < 0)
 			continue;
 		for (size_t i = 0; i < PIPES; i++) {
 			char chunk[16384];
@@ -142,11 +162,11 @@ int process_status(struct arena *a, const struct process *process, struct error 
 		dprintf(pipes[PIPE_FAILURE][1], "%s", strerror(errno));
 		_exit(127);
 	}
-	drain(a, pipes, buffers);
+	drain(a, process, pid, pipes, buffers);
 	if (pid < 0)
 		return error_set(err, "can't start %s: %s", process->argv.v[0], strerror(cause));
 
-	int status = wait_for(pid);
+	int status = wait_for(pid, process->usage);
 
 	return failure.size ? error_set(err, "can't run %s: %s", process->argv.v[0], failure.data) : status;
 }

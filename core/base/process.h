@@ -1,7 +1,14 @@
 /* Running programs: by argv, never through a shell, with no standard input. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/text.h"
+
+struct process_usage {
+	double cpu_seconds;	 /* with all its descendants */
+	uint64_t largest_memory; /* the peak of the largest of them */
+};
 
 struct process {
 	struct strings argv;
@@ -12,6 +19,13 @@ struct process {
 	struct buffer *out, *errors;
 	/* Folders that look empty to the program, where the kernel allows a private mount namespace. */
 	const struct strings *hidden;
+	/*
+	 * With `errors`: the program gets a session of its own, and this is called 20 times a second. If it gives
+	 * false, the program is killed with all that it started.
+	 */
+	bool (*watch)(pid_t session, void *context);
+	void *context;
+	struct process_usage *usage; /* or NULL */
 };
 
 /* The exit status, 128 plus the signal that ended the program, or -1 if it could not be started. */

@@ -29,6 +29,16 @@ const char *state_path(struct arena *a, const char *format, ...)
 	return path_join(a, state_home(a), name);
 }
 
+int state_hold(struct arena *a, struct error *err)
+{
+	return file_lock_shared(a, state_path(a, "use.lock"), err) < 0 ? -1 : 0;
+}
+
+bool state_try_own(struct arena *a)
+{
+	return file_try_lock(a, state_path(a, "use.lock"));
+}
+
 static const char *state_program(struct arena *a)
 {
 	const char *path = dir_link_target(a, "/proc/self/exe");

@@ -6,6 +6,11 @@
 /* An absolute path below $CUWHEEL_HOME, which defaults to $XDG_CACHE_HOME/cuwheel. */
 const char *state_path(struct arena *a, const char *format, ...) PRINTF(2, 3);
 
+/* Keeps `cache prune` from removing sources, environments and wheels until the arena is released. */
+int state_hold(struct arena *a, struct error *err) CHECKED;
+/* For `cache prune`: fails if anyone holds the state, and otherwise has them wait. */
+bool state_try_own(struct arena *a);
+
 /* An installed file such as "share/cuwheel/recipes": beside the program, or else beside its bin folder. */
 const char *state_resource(struct arena *a, const char *name);
 

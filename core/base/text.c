@@ -96,6 +96,13 @@ char *text_bytes(struct arena *a, uint64_t bytes)
 	return arena_printf(a, "%.1f %s", value, units[unit]);
 }
 
+char *text_duration(struct arena *a, double seconds)
+{
+	if (seconds < 100)
+		return arena_printf(a, "%.0f s", seconds);
+	return seconds < 6000 ? arena_printf(a, "%.0f min", seconds / 60) : arena_printf(a, "%.1f h", seconds / 3600);
+}
+
 const char *text_without_credentials(struct arena *a, const char *text)
 {
 	struct error ignored;

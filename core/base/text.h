@@ -22,6 +22,8 @@ char *text_lower(struct arena *a, const char *text);
 char *text_replace(struct arena *a, const char *text, const char *old, const char *replacement);
 /* "12.5 MB" */
 char *text_bytes(struct arena *a, uint64_t bytes);
+/* "45 s", "12 min", "4.5 h" */
+char *text_duration(struct arena *a, double seconds);
 /* The text without the "user:password@" of any URL in it, nor the value of a parameter such as "token". */
 const char *text_without_credentials(struct arena *a, const char *text);
 /* "512M", "7GB", "1.5GiB": a unit with an "i" counts in 1024s, the others in 1000s. */

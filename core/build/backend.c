@@ -77,7 +77,7 @@ static struct archs archs_to_compile(const struct cw_job *job)
 	return archs;
 }
 
-static int wire(struct cw_job *job, const char *only, struct strings *env)
+static int wire(struct cw_job *job, struct pass pass, struct strings *env)
 {
 	struct archs archs = archs_to_compile(job);
 	struct arena *a = job->a;
@@ -87,7 +87,8 @@ static int wire(struct cw_job *job, const char *only, struct strings *env)
 		.source = job->root,
 		.cell = job->cell,
 		.archs = &archs,
-		.only = only,
+		.pass = pass,
+		.share = job_share(a, job->settings, job->work),
 		.toolchain = &job->toolchain,
 		.compilers = json_object_get(json_object_get(job->record, "observed"), "compilers"),
 		.venv = &job->venv,
@@ -108,35 +109,40 @@ static int wire(struct cw_job *job, const char *only, struct strings *env)
 	return wiring_connect(a, &wiring, env, job->err);
 }
 
-int backend_compile_only(struct cw_job *job, const char *source)
+/* Leaves the launcher set up for the pass. */
+static int wire_with_requirements(struct cw_job *job, struct pass pass, struct strings *env)
 {
-	const char *dir = job_path(job, "tmp/first-pass");
+	size_t known = job->requirements.n;
+
+	if (wire(job, pass, env) < 0)
+		return -1;
+	/* A plugin's recipe lists what it needs, and so saves a run of setup.py. */
+	if (!job->recipe->plugin && add_requirements(job, "dynamic", env) < 0)
+		return -1;
+	return job->requirements.n > known && (provide_environment(job) < 0 || wire(job, pass, env) < 0) ? -1 : 0;
+}
+
+static int run_backend(struct cw_job *job, struct pass pass, const char *dir)
+{
 	struct strings env;
 
-	if (dir_create(dir, job->err) < 0 || wire(job, source, &env) < 0)
+	if (dir_create(dir, job->err) < 0 || wire_with_requirements(job, pass, &env) < 0)
 		return -1;
 
 	struct process process = backend_command(job, "build", dir, &env);
 
-	return process_status(job->a, &process, job->err) < 0 ? -1 : 0;
+	return process_status(job->a, &process, job->err);
+}
+
+int backend_pass(struct cw_job *job, struct pass pass)
+{
+	return run_backend(job, pass, job_path(job, "tmp/pass"));
 }
 
 int backend_build(struct cw_job *job, const char **wheel)
 {
 	const char *dir = job_path(job, "built");
-	size_t known = job->requirements.n;
-	struct strings env;
-
-	if (dir_create(dir, job->err) < 0 || wire(job, NULL, &env) < 0)
-		return -1;
-	/* A plugin's recipe lists what it needs, and so saves a run of setup.py. */
-	if (!job->recipe->plugin && add_requirements(job, "dynamic", &env) < 0)
-		return -1;
-	if (job->requirements.n > known && (provide_environment(job) < 0 || wire(job, NULL, &env) < 0))
-		return -1;
-
-	struct process process = backend_command(job, "build", dir, &env);
-	int status = process_status(job->a, &process, job->err);
+	int status = run_backend(job, (struct pass){ 0 }, dir);
 	struct strings made = dir_names(job->a, dir);
 
 	if (status != 0)

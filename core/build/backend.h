@@ -2,10 +2,11 @@
 #pragma once
 
 #include "build/job.h"
+#include "compile/policy.h"
 
 /* Finds or creates job->venv, from the requirements of the recipe, the plugin and pyproject.toml. */
 int backend_prepare(struct cw_job *job) CHECKED;
-/* Runs the build with all but one source put off. That it then fails to link is no error. */
-int backend_compile_only(struct cw_job *job, const char *source) CHECKED;
+/* Runs upstream's build for something else than its wheel. Gives its exit status, or -1. */
+int backend_pass(struct cw_job *job, struct pass pass) CHECKED;
 /* Gives the wheel as upstream made it. */
 int backend_build(struct cw_job *job, const char **wheel) CHECKED;

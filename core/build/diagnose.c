@@ -11,6 +11,7 @@
 
 /* In the order of preference. None may match a command line, where "-Werror" and "error.cpp" abound. */
 static const char *const patterns[] = {
+	"^cuwheel: error: .*",
 	("^(?:" AT_A_LINE "|" OF_A_CUDA_TOOL "|" OF_THE_DRIVER "|" OF_THE_LINKER "|Killed$)"),
 	("^CMake Error.*" FOLLOWING),
 	"(?s:.*)^((?:[\\w.]+(?:Error|Exception)|error): .*)",

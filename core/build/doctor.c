@@ -4,6 +4,7 @@
 #include "base/environ.h"
 #include "base/machine.h"
 #include "base/regex.h"
+#include "compile/costs.h"
 #include "verify/checks.h"
 #include "wheel/version.h"
 
@@ -179,8 +180,25 @@ static const char *check_image(struct cw_job *job)
 
 static const char *check_jobs(struct cw_job *job)
 {
-	return arena_printf(job->a, "%ld at once, reckoning %s for each", job_parallelism(job),
-			    text_bytes(job->a, job->recipe->job_memory));
+	struct limits limits = job->settings->share.limits[SCOPE_RUN];
+
+	return arena_printf(job->a, "up to %ld at once, within %s", limits.cores, text_bytes(job->a, limits.memory));
+}
+
+static void predict(struct cw_job *job)
+{
+	struct arena *a = job->a;
+	struct limits limits = job->settings->share.limits[SCOPE_RUN];
+	struct forecast forecast = costs_forecast(costs_load(a, job->recipe), job->cell->archs.n);
+
+	if (forecast.files == 0)
+		checks_add(job->checks, "forecast", CHECK_SKIPPED,
+			   "the recipe has no estimates, and has not been built here");
+	else
+		checks_add(job->checks, "forecast", CHECK_PASS,
+			   "%ld files take about %s from an empty cache; the largest needs %s%s", forecast.files,
+			   text_duration(a, forecast_seconds(&forecast, limits)), text_bytes(a, forecast.memory),
+			   forecast.memory > limits.memory ? ", which is over the budget" : "");
 }
 
 int doctor_examine(struct cw_job *job)
@@ -213,6 +231,7 @@ int doctor_examine(struct cw_job *job)
 		checks_add(job->checks, "ccache", ccache ? CHECK_PASS : CHECK_SKIPPED, "%s",
 			   ccache ? ccache
 				  : "ccache 4.4 or newer is not installed, so every file is compiled every time");
+		predict(job);
 	}
 
 	int rc = checks_require(job->a, job->checks, job->err);

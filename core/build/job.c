@@ -2,7 +2,7 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
-#include "base/machine.h"
+#include "base/hash.h"
 #include "compile/events.h"
 
 void job_init(struct cw_job *job, struct arena *a, const struct build_settings *settings, const struct cell *cell,
@@ -30,17 +30,21 @@ const char *job_path(const struct cw_job *job, const char *name)
 	return path_join(job->a, job->work, name);
 }
 
+/* Kernel files differ so much that the queue must see them all, to start the longest first. */
 long job_parallelism(const struct cw_job *job)
 {
-	const struct build_settings *settings = job->settings;
+	enum { KERNEL_FILES_IN_VIEW = 100 };
+	long cores = job->settings->share.limits[SCOPE_RUN].cores;
 
-	if (settings->jobs && !settings->memory)
-		return settings->jobs;
+	return cores + (job->cell->archs.n && cores < KERNEL_FILES_IN_VIEW ? KERNEL_FILES_IN_VIEW : cores);
+}
 
-	uint64_t fit = (settings->memory ? settings->memory : machine_memory(job->a)) / job->recipe->job_memory;
-	long jobs = settings->jobs ? settings->jobs : machine_cores(job->a);
+struct share job_share(struct arena *a, const struct build_settings *settings, const char *work)
+{
+	struct share share = settings->share;
 
-	return fit >= (uint64_t)jobs ? jobs : fit ? (long)fit : 1;
+	share.cell = hash_number(a, work);
+	return share;
 }
 
 struct venv_spec job_venv_spec(const struct cw_job *job, const struct strings *requirements)

@@ -1,6 +1,7 @@
 /* The state of one cell on its way from source to checked wheel. Plugins see it as an opaque handle. */
 #pragma once
 
+#include "compile/admission.h"
 #include "toolchain/toolchain.h"
 #include "wheel/wheel.h"
 
@@ -8,8 +9,8 @@
 struct build_settings {
 	const char *out, *compile_cache;
 	const char *torch_index; /* or NULL */
-	long jobs;		 /* 0: as many as there are cores */
-	uint64_t memory;	 /* 0: what is free */
+	struct share share;	 /* of the run, so without a cell */
+	long shard, shards;	 /* the first from 1; 0 for a whole build */
 	double deadline;	 /* on process_clock; 0: none */
 	bool force, recompile, keep_work;
 };
@@ -48,8 +49,9 @@ void job_init(struct cw_job *job, struct arena *a, const struct build_settings *
 int job_step(struct cw_job *job, const char *step) CHECKED;
 /* A folder or file in the work folder. */
 const char *job_path(const struct cw_job *job, const char *name);
-/* How many compiles may run at once. */
+/* How many compiles upstream's build may start at once. They then wait for their turn. */
 long job_parallelism(const struct cw_job *job);
+struct share job_share(struct arena *a, const struct build_settings *settings, const char *work);
 /* An environment with the cell's Python and torch, and these requirements. */
 struct venv_spec job_venv_spec(const struct cw_job *job, const struct strings *requirements);
 /* The scrubbed environment, with a home and a temporary folder inside the work folder. */

@@ -50,7 +50,7 @@ int link_check_run(struct cw_job *job)
 
 	if (!job->dispatcher)
 		return 0;
-	if (job_step(job, "link-check") < 0 || backend_compile_only(job, job->dispatcher) < 0)
+	if (job_step(job, "link-check") < 0 || backend_pass(job, (struct pass){ .only = job->dispatcher }) < 0)
 		return -1;
 
 	struct events events = events_read(job->a, job->work);

@@ -7,6 +7,7 @@
 #include "build/link_check.h"
 #include "build/result.h"
 #include "build/services.h"
+#include "build/shard.h"
 #include "build/smoke.h"
 #include "cell/record.h"
 #include "source/download.h"
@@ -114,12 +115,31 @@ int steps_source(struct cw_job *job, json_t *report)
 	return 0;
 }
 
-static int prepare_compile(struct cw_job *job)
+static int prepare_environment(struct cw_job *job)
 {
 	if (prepare_source(job) < 0 || job_step(job, "environment") < 0 || backend_prepare(job) < 0 ||
-	    result_observe(job) < 0 || services_run_hook(job, HOOK_ENV) < 0)
+	    result_observe(job) < 0)
 		return -1;
-	return link_check_run(job);
+	return services_run_hook(job, HOOK_ENV);
+}
+
+static int prepare_compile(struct cw_job *job)
+{
+	return prepare_environment(job) < 0 ? -1 : link_check_run(job);
+}
+
+int steps_shard(struct cw_job *job, json_t *report)
+{
+	struct strings slice = { 0 };
+
+	if (resolve(job, report) < 0 || doctor_find_toolchain(job) < 0)
+		return -1;
+	if (!cell_is_rehost(job->cell) &&
+	    (make_private_folders(job) < 0 || prepare_environment(job) < 0 || shard_compile(job, &slice) < 0))
+		return -1;
+	json_put_text(report, "status", "warmed");
+	json_object_set_new(report, "slice", json_of_strings(&slice));
+	return 0;
 }
 
 int steps_doctor_with_link(struct cw_job *job, json_t *report)

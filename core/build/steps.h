@@ -15,3 +15,5 @@ steps_fn steps_source;
 steps_fn steps_prepare;
 /* From fetch to the wheel in the output folder. job->source_id is what steps_prepare found. */
 steps_fn steps_build;
+/* After steps_doctor: from fetch to one slice of the objects in the compile cache. */
+steps_fn steps_shard;

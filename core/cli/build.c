@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/selection.h"
 #include "verify/checks.h"
@@ -9,18 +10,49 @@ static json_t *counts_json(struct compile_counts counts)
 	return json_pack("{s:I, s:I}", "compiled", (json_int_t)counts.compiled, "reused", (json_int_t)counts.reused);
 }
 
+static json_t *files_json(const struct events *events)
+{
+	json_t *files = json_array();
+
+	for (const struct compiled_file *file = events->files; file && file < events->files + events->file_count;
+	     file++)
+		json_array_append_new(
+			files, json_pack("{s:o, s:s, s:b, s:f, s:f, s:I, s:I}", "name", json_of_text(file->name),
+					 "kind", file->is_cuda ? "cuda" : "host", "reused", file->was_reused, "seconds",
+					 file->seconds, "cpu_seconds", file->cpu_seconds, "peak_memory",
+					 (json_int_t)file->peak, "threads", (json_int_t)file->threads));
+	return files;
+}
+
+/* After shards or another Python, these are what the cache lacked. */
+static void name_compiled(struct arena *a, const struct events *events)
+{
+	enum { MOST_NAMED = 8 };
+	struct strings names = { 0 };
+	long compiled = events->cuda.compiled + events->host.compiled;
+
+	for (size_t i = 0; i < events->file_count && names.n < MOST_NAMED; i++)
+		if (!events->files[i].was_reused)
+			strings_push(a, &names, print_safe(a, events->files[i].name));
+	if (names.n && events->cuda.reused + events->host.reused)
+		note("  not in the cache: %s%s", strings_join(a, &names, ", "),
+		     compiled > MOST_NAMED ? arena_printf(a, " and %ld more", compiled - MOST_NAMED) : "");
+}
+
 static void summarize(struct arena *a, const struct outcome *outcome)
 {
 	const struct events *events = &outcome->events;
+	const char *status = json_get_text(outcome->report, "status"),
+		   *reason = json_get_text(outcome->report, "reason");
 	struct strings skipped = checks_with(a, json_object_get(outcome->report, "checks"), CHECK_SKIPPED);
 
-	if (text_equal(json_get_text(outcome->report, "status"), "cached"))
+	if (text_equal(status, "cached"))
 		note("%s: up to date", outcome->cell->id);
 	else
-		note("%s: built in %.0f s (%s); CUDA files: %ld compiled, %ld reused; host files: %ld compiled, %ld "
-		     "reused",
-		     outcome->cell->id, outcome->seconds, json_get_text(outcome->report, "reason"),
+		note("%s: %s in %.0f s%s; CUDA files: %ld compiled, %ld reused; host files: %ld compiled, %ld reused",
+		     outcome->cell->id, status, outcome->seconds, reason ? arena_printf(a, " (%s)", reason) : "",
 		     events->cuda.compiled, events->cuda.reused, events->host.compiled, events->host.reused);
+	name_compiled(a, events);
 	for (size_t i = 0; i < skipped.n; i++)
 		note("  skipped %s", skipped.v[i]);
 }
@@ -35,14 +67,17 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 		json_put_text(entry, "wheel", wheel);
 		json_put_text(entry, "reason", json_get_text(outcome->report, "reason"));
 		json_object_set_new(entry, "seconds", json_integer((json_int_t)(outcome->seconds + 0.5)));
+		json_object_set_new(entry, "files", files_json(&outcome->events));
+		json_object_set(entry, "slice", json_object_get(outcome->report, "slice"));
 		json_object_set_new(entry, "compiles",
 				    json_pack("{s:o, s:o}", "cuda", counts_json(outcome->events.cuda), "host",
 					      counts_json(outcome->events.host)));
 	} else if (earlier) {
 		note("  %s is from an earlier build", earlier);
-	} else if (wheel) {
+	} else if (!outcome->error) {
 		summarize(a, outcome);
-		puts(wheel);
+		if (wheel)
+			puts(wheel);
 	}
 }
 
@@ -64,6 +99,8 @@ const struct cli_command command_build = {
 			{ FLAG_COMPILE_CACHE, "the compile cache (default: ccache in $CUWHEEL_HOME)" },
 			{ FLAG_FORCE, "build even if the wheel is up to date" },
 			{ FLAG_RECOMPILE, "as --force, and reuse no object either" },
+			{ FLAG_SHARD, "compile slice K of N into the compile cache, and make no wheel" },
+			{ FLAG_TRACE, "write a timeline of steps, compiles and memory, for Perfetto" },
 			{ FLAG_KEEP_WORK, "keep each cell's work folder, to look at" },
 			{ 0 },
 		},

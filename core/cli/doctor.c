@@ -10,9 +10,9 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 
 	if (entry) {
 		json_put_text(entry, "status",
-			      outcome->error		   ? "failed"
-			      : runner_is_skipped(outcome) ? "skipped"
-							   : "ready");
+			      outcome->error		    ? "failed"
+			      : outcome_is_skipped(outcome) ? "skipped"
+							    : "ready");
 		json_put_text(entry, "wheel", wheel);
 		json_put_text(entry, "archs", archs_format(a, &outcome->cell->archs));
 	} else {

@@ -47,6 +47,9 @@ static const struct {
 	[FLAG_PLAN] = { "plan", "FILE" },
 	[FLAG_INDEX] = { "index", "DIR" },
 	[FLAG_STAGE] = { "stage", "DIR" },
+	[FLAG_SHARD] = { "shard", "K/N" },
+	[FLAG_TRACE] = { "trace", "FILE" },
+	[FLAG_SINCE] = { "since", "TIME" },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };

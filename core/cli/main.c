@@ -2,22 +2,12 @@
 #include <stdio.h>
 
 #include "cli/command.h"
-#include "compile/launcher.h"
 
 enum { JSON_SCHEMA = 1 };
 
 static const struct cli_command *const commands[] = {
-	&command_build,
-	&command_plan,
-	&command_doctor,
-	&command_inspect,
-	&command_verify,
-	&command_publish,
-	&command_pick,
-	&command_source,
-	&command_recipes,
-	&command_plugins,
-	NULL,
+	&command_build, &command_plan,	 &command_doctor,  &command_inspect, &command_verify, &command_publish,
+	&command_pick,	&command_source, &command_recipes, &command_plugins, &command_cache,  NULL,
 };
 
 static void print_overview(FILE *to)
@@ -88,8 +78,6 @@ static int run_command(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	if (argc > 0 && launcher_is_wanted(argv[0]))
-		return launcher_main(argv);
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
 	if (argc == 2 && text_among(argv[1], "--version version")) {
 		puts("cuwheel " CUWHEEL_VERSION);

@@ -1,8 +1,10 @@
 #include <stdio.h>
 
+#include "base/machine.h"
 #include "cli/print.h"
 #include "cli/selection.h"
 #include "plan/comment.h"
+#include "plan/predict.h"
 #include "plan/report.h"
 
 static void print_table(struct arena *a, const struct plan *plan)
@@ -17,6 +19,12 @@ static void print_table(struct arena *a, const struct plan *plan)
 		       text_replace(a, print_safe(a, each->reason), "\n", " "));
 	printf("\n%zu to build, %zu up to date in %s\n", plan->builds, plan->n - plan->builds,
 	       print_safe(a, plan->store));
+	if (plan->memory)
+		printf("compiling takes about %s from an empty cache, and the largest file needs %s%s\n",
+		       text_duration(a, plan->seconds), text_bytes(a, plan->memory),
+		       plan->unpredicted
+			       ? arena_printf(a, "; there is no estimate for %zu of the cells", plan->unpredicted)
+			       : "");
 }
 
 static int show(struct invocation *call, const char *format, const struct plan *plan)
@@ -55,6 +63,7 @@ static int run(struct invocation *call)
 	struct config config;
 	struct cells cells;
 	struct plan plan;
+	struct limits limits;
 	struct plan_request request = {
 		.cells = &cells,
 		.config = &config,
@@ -72,7 +81,11 @@ static int run(struct invocation *call)
 		return flags_refuse(FLAG_COMMENT, comment, "is not the number of a pull request", call->err);
 	if (selection_config(call, &config) < 0 || selection_store(call, &config, FLAG_STORE, &request.store) < 0 ||
 	    selection_cells(call, &config, &flags->operands, &cells) < 0 || check_archs(call, &cells) < 0 ||
-	    plan_make(call->a, &request, &plan, call->err) < 0 || show(call, format, &plan) < 0)
+	    selection_limits(call, &limits) < 0 || plan_make(call->a, &request, &plan, call->err) < 0)
+		return -1;
+	predict_plan(&plan, (struct limits){ limits.cores ? limits.cores : machine_cores(call->a),
+					     limits.memory ? limits.memory : machine_memory(call->a, 0) });
+	if (show(call, format, &plan) < 0)
 		return -1;
 	return comment ? comment_update(call->a, &plan, pull_request, request.store, call->err) : 0;
 }
@@ -88,6 +101,8 @@ const struct cli_command command_plan = {
 			{ FLAG_OUT, "the wheels to compare with if there is no store (default: wheelhouse)" },
 			{ FLAG_FORCE, "plan to build every cell" },
 			{ FLAG_VERIFY_WHEELS, "download the wheels that would be skipped, and check them again" },
+			{ FLAG_JOBS, "the cores to predict the time for (default: this machine's)" },
+			{ FLAG_MEMORY, "the memory to predict it for (default: what is free)" },
 			{ FLAG_FORMAT, "table (the default), markdown, or github for $GITHUB_OUTPUT" },
 			{ FLAG_COMMENT, "also keep the plan as one comment on this pull request" },
 			{ 0 },

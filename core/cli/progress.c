@@ -1,62 +1,116 @@
 #include "cli/progress.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "base/dir.h"
 #include "base/machine.h"
-#include "cli/selection.h"
-#include "plan/plan.h"
+#include "build/trace.h"
+#include "cli/print.h"
+#include "cli/skips.h"
 #include "verify/checks.h"
 
 /* Without a terminal, the least time between two lines that differ only in their counts. */
 #define QUIET_SECONDS 10
+
+/* What was last printed of one cell. */
+struct shown {
+	char step[32];
+	size_t files;
+	double time;
+};
 
 struct display {
 	struct invocation *call;
 	enum run_mode mode;
 	progress_report_fn *report;
 	int width; /* 0 without a terminal */
-	const struct outcome *last_outcome;
-	char last_step[32];
-	long last_files;
-	double last_time;
+	const struct outcome *outcomes;
+	struct shown *shown;
+	struct run_sample *samples; /* only for a trace */
+	size_t sample_count;
+	uint64_t peak_memory;
 };
 
-static const char *describe(struct arena *a, const struct outcome *outcome, long files)
+static const char *describe(struct arena *a, const struct outcome *outcome)
 {
 	const struct events *events = &outcome->events;
 
-	if (files == 0 || !text_equal(events->step, "compile"))
+	if (outcome->files_expected == 0 || !text_equal(events->step, "compile"))
 		return events->step;
-	return arena_printf(a, "%s, %ld file%s done, %ld reused", events->step, files, files == 1 ? "" : "s",
-			    events->cuda.reused + events->host.reused);
+	return arena_printf(a, "%s, %zu of %ld files done, %ld reused%s", events->step, events->file_count,
+			    outcome->files_expected, events->cuda.reused + events->host.reused,
+			    outcome->seconds_left >= 1
+				    ? arena_printf(a, ", about %s left", text_duration(a, outcome->seconds_left))
+				    : "");
 }
 
-static void show_progress(void *context, const struct outcome *outcome)
+static void redraw(struct arena *a, const struct display *d, const struct outcome *outcome, size_t others)
+{
+	const char *state =
+		arena_printf(a, "%s  %d:%02d%s", describe(a, outcome), (int)outcome->seconds / 60,
+			     (int)outcome->seconds % 60, others ? arena_printf(a, "  (and %zu more)", others) : "");
+	int room = d->width - 3 - (int)strlen(state);
+
+	fprintf(stderr, "\r\033[K%.*s", d->width - 1,
+		arena_printf(a, "%.*s: %s", room > 0 ? room : 0, outcome->cell->id, state));
+}
+
+static void print_if_new(struct arena *a, struct display *d, const struct outcome *outcome)
+{
+	const struct events *events = &outcome->events;
+	struct shown *last = &d->shown[outcome - d->outcomes];
+
+	if (text_equal(events->step, last->step) &&
+	    (events->file_count == last->files || outcome->seconds - last->time < QUIET_SECONDS))
+		return;
+	note("%s: %s", outcome->cell->id, describe(a, outcome));
+	last->files = events->file_count;
+	last->time = outcome->seconds;
+	snprintf(last->step, sizeof last->step, "%s", events->step);
+}
+
+static void show_progress(void *context, const struct outcome *const *running, size_t count, struct run_sample sample)
 {
 	struct display *d = context;
-	const struct events *events = &outcome->events;
-	long files = events->cuda.compiled + events->cuda.reused + events->host.compiled + events->host.reused;
-	bool is_new = outcome != d->last_outcome || !text_equal(events->step, d->last_step);
 	struct arena a = { 0 };
 
-	if (!events->step)
-		return;
-	if (d->width) {
-		const char *state = arena_printf(&a, "%s  %d:%02d", describe(&a, outcome, files),
-						 (int)outcome->seconds / 60, (int)outcome->seconds % 60);
-		int room = d->width - 3 - (int)strlen(state);
-
-		fprintf(stderr, "\r\033[K%.*s", d->width - 1,
-			arena_printf(&a, "%.*s: %s", room > 0 ? room : 0, outcome->cell->id, state));
-	} else if (d->mode == RUN_BUILD &&
-		   (is_new || (files != d->last_files && outcome->seconds - d->last_time >= QUIET_SECONDS))) {
-		note("%s: %s", outcome->cell->id, describe(&a, outcome, files));
-		d->last_outcome = outcome;
-		d->last_files = files;
-		d->last_time = outcome->seconds;
-		snprintf(d->last_step, sizeof d->last_step, "%s", events->step);
-	}
+	if (d->samples)
+		*ARRAY_PUSH(d->call->a, d->samples, d->sample_count) = sample;
+	d->peak_memory = sample.memory > d->peak_memory ? sample.memory : d->peak_memory;
+	if (d->width && count && running[0]->events.step)
+		redraw(&a, d, running[0], count - 1);
+	for (size_t i = 0; !d->width && d->mode == RUN_BUILD && i < count; i++)
+		if (running[i]->events.step)
+			print_if_new(&a, d, running[i]);
 	arena_release(&a);
+}
+
+static int by_time(const void *x, const void *y)
+{
+	double left = ((const struct compiled_file *)x)->seconds, right = ((const struct compiled_file *)y)->seconds;
+
+	return (left < right) - (left > right);
+}
+
+static void show_slowest(const struct display *d, size_t count)
+{
+	enum { MOST_SHOWN = 5 };
+	struct arena *a = d->call->a;
+	struct compiled_file *files = NULL;
+	size_t compiled = 0;
+
+	for (const struct outcome *outcome = d->outcomes; outcome < d->outcomes + count; outcome++)
+		for (size_t i = 0; i < outcome->events.file_count; i++)
+			if (!outcome->events.files[i].was_reused)
+				*ARRAY_PUSH(a, files, compiled) = outcome->events.files[i];
+	if (compiled < 2)
+		return;
+	qsort(files, compiled, sizeof *files, by_time);
+	note("%zu files compiled, with a peak of %s in all. The slowest:", compiled, text_bytes(a, d->peak_memory));
+	for (size_t i = 0; i < compiled && i < MOST_SHOWN; i++)
+		note("  %7s  %8s  %s", text_duration(a, files[i].seconds), text_bytes(a, files[i].peak),
+		     print_safe(a, files[i].name));
 }
 
 static void show_result(void *context, const struct outcome *outcome)
@@ -73,47 +127,11 @@ static void show_result(void *context, const struct outcome *outcome)
 		     outcome->log ? outcome->log : "none");
 	if (json_get_text(outcome->report, "work"))
 		note("  work folder: %s", json_get_text(outcome->report, "work"));
-	if (runner_is_skipped(outcome))
+	if (outcome_is_skipped(outcome))
 		note("%s: skipped: %s", outcome->cell->id, json_get_text(outcome->report, "reason"));
 	else if (!d->call->document)
 		d->report(a, outcome, NULL);
 	fflush(stdout);
-}
-
-/* A whole matrix is built one host at a time, unless other platforms are asked for or it has no cell for this one. */
-static void skip_other_hosts(struct invocation *call, const struct cells *cells, struct outcome *outcomes)
-{
-	const char *here = machine_platform(call->a);
-	bool has_own = false;
-
-	for (size_t i = 0; i < cells->n; i++)
-		has_own = has_own || text_equal(cells->v[i].platform, here);
-	if (!has_own || flags_has(&call->flags, FLAG_PLATFORM) || flags_has(&call->flags, FLAG_CELL))
-		return;
-	for (size_t i = 0; i < cells->n; i++)
-		if (!outcomes[i].done && !text_equal(cells->v[i].platform, here))
-			runner_skip(&outcomes[i], arena_printf(call->a, "needs a %s host", cells->v[i].platform));
-}
-
-static int skip_published(struct invocation *call, const struct config *config, const struct build_settings *settings,
-			  const struct cells *cells, struct outcome *outcomes)
-{
-	struct plan_request request = { .cells = cells, .config = config, .out = settings->out };
-	struct plan plan;
-
-	if (selection_store(call, config, FLAG_STORE, &request.store) < 0)
-		return -1;
-	if (!request.store || settings->force)
-		return 0;
-	if (plan_make(call->a, &request, &plan, call->err) < 0)
-		return -1;
-	for (size_t i = 0; i < plan.n; i++) {
-		json_put_text(outcomes[i].report, "key", plan.v[i].key);
-		json_put_text(outcomes[i].report, "source_id", plan.v[i].source_id);
-		if (!plan.v[i].build)
-			runner_skip(&outcomes[i], arena_printf(call->a, "published in %s", plan.store));
-	}
-	return 0;
 }
 
 int progress_run(struct invocation *call, enum run_mode mode, const char *default_out, progress_report_fn *report)
@@ -127,15 +145,34 @@ int progress_run(struct invocation *call, enum run_mode mode, const char *defaul
 	    selection_cells(call, &config, &call->flags.operands, &cells) < 0)
 		return -1;
 
-	struct outcome *outcomes = runner_outcomes(call->a, &cells);
+	struct outcome *outcomes = outcomes_for(call->a, &cells);
 
 	if (mode == RUN_BUILD && skip_published(call, &config, &settings, &cells, outcomes) < 0)
 		return -1;
 	if (mode != RUN_SOURCE && config.file)
 		skip_other_hosts(call, &cells, outcomes);
 
+	const char *trace = flags_value(&call->flags, FLAG_TRACE);
+
+	if (trace && (file_is_dir(trace) || !dir_is_writable(call->a, path_dir(call->a, trace))))
+		return flags_refuse(FLAG_TRACE, trace, "can't be written to", call->err);
+	if (trace)
+		ARRAY_PUSH(call->a, display.samples, display.sample_count)->time = process_clock();
+	display.outcomes = outcomes;
+	display.shown = arena_alloc(call->a, cells.n * sizeof *display.shown);
+
 	int status = runner_run(call->a, &settings, outcomes, cells.n, mode,
-				&(struct run_observer){ show_progress, show_result, &display });
+				&(struct run_observer){ show_progress, show_result, &display }, call->err);
+
+	if (status < 0)
+		return -1;
+	show_slowest(&display, cells.n);
+	if (trace &&
+	    trace_write(call->a, trace, outcomes, cells.n, display.samples, display.sample_count, call->err) < 0)
+		status = status ? status : error_report(call->err);
+	if (call->document && mode == RUN_BUILD)
+		json_object_set_new(call->document, "peak_memory", json_integer((json_int_t)display.peak_memory));
+
 	json_t *entries = call->document ? json_put_array(call->document, "cells") : NULL;
 
 	for (size_t i = 0; entries && i < cells.n; i++) {

@@ -1,8 +1,6 @@
 #include "cli/selection.h"
 
-#include "base/environ.h"
 #include "base/file.h"
-#include "base/state.h"
 #include "cell/wheelhouse.h"
 #include "cli/defaults.h"
 #include "recipe/catalog.h"
@@ -252,40 +250,5 @@ int selection_gpus(struct invocation *call, struct gpu **gpus, size_t *count)
 	for (size_t i = 0; i < names.n; i++)
 		if (gpu_parse(call->a, names.v[i], ARRAY_PUSH(call->a, *gpus, *count), call->err) < 0)
 			return error_wrap(call->err, "--gpu");
-	return 0;
-}
-
-const char *selection_out(struct invocation *call, const char *fallback)
-{
-	const char *out = flags_value(&call->flags, FLAG_OUT);
-
-	return path_absolute(call->a, out ? out : fallback);
-}
-
-int selection_settings(struct invocation *call, const char *default_out, struct build_settings *settings)
-{
-	const struct flags *flags = &call->flags;
-	const char *jobs = flags_value(flags, FLAG_JOBS), *memory = flags_value(flags, FLAG_MEMORY),
-		   *deadline = flags_value(flags, FLAG_DEADLINE);
-	const char *cache = flags_value(flags, FLAG_COMPILE_CACHE), *index = flags_value(flags, FLAG_TORCH_INDEX);
-	const char *count = jobs ? jobs : environ_value("MAX_JOBS");
-
-	*settings = (struct build_settings){
-		.out = selection_out(call, default_out),
-		.compile_cache = cache ? path_absolute(call->a, cache) : state_path(call->a, "ccache"),
-		.torch_index = index ? index : environ_value("CUWHEEL_TORCH_INDEX"),
-		.force = flags_has(flags, FLAG_FORCE) || flags_has(flags, FLAG_RECOMPILE),
-		.recompile = flags_has(flags, FLAG_RECOMPILE),
-		.keep_work = flags_has(flags, FLAG_KEEP_WORK),
-	};
-	if (count && (!text_to_long(count, &settings->jobs) || settings->jobs < 1))
-		return error_input(call->err, "%s: '%s' is not a number from 1 on", jobs ? "--jobs" : "MAX_JOBS",
-				   count);
-	if (memory && !text_to_bytes(memory, &settings->memory))
-		return flags_refuse(FLAG_MEMORY, memory, "is not a size such as 16GB", call->err);
-	if (deadline && !text_to_seconds(deadline, &settings->deadline))
-		return flags_refuse(FLAG_DEADLINE, deadline, "is not a time such as 300s, 90m or 5.5h", call->err);
-	if (deadline)
-		settings->deadline += process_clock();
 	return 0;
 }

@@ -27,8 +27,8 @@
 
 #define RESOURCE_FLAGS \
 	{ FLAG_TORCH_INDEX, "the package index that has torch; {cuda_tag} stands for cu130 and so on" }, \
-	{ FLAG_JOBS, "compiles at once (default: $MAX_JOBS, or else what cores and memory allow)" }, \
-	{ FLAG_MEMORY, "the memory that compiles may take together, as in 16GB" }, \
+	{ FLAG_JOBS, "the most cores to compile on (default: $MAX_JOBS, or else all)" }, \
+	{ FLAG_MEMORY, "the memory that the run may take, as in 16GB (default: what is free)" }, \
 	{ FLAG_DEADLINE, "stop with status 124 after this long, as in 90m; finished objects are kept" }
 /* clang-format on */
 
@@ -45,4 +45,7 @@ int selection_store(struct invocation *call, const struct config *config, enum f
 int selection_gpus(struct invocation *call, struct gpu **gpus, size_t *count) CHECKED;
 /* An absolute path. */
 const char *selection_out(struct invocation *call, const char *fallback);
+const char *selection_compile_cache(struct invocation *call);
+/* Those of --jobs and --memory; 0 where there is none. */
+int selection_limits(struct invocation *call, struct limits *limits) CHECKED;
 int selection_settings(struct invocation *call, const char *default_out, struct build_settings *settings) CHECKED;

@@ -152,6 +152,13 @@ static void add_nvcc_flags(struct rewriter *r)
 		STRINGS_ADD(
 			r->a, argv, "--objdir-as-tempdir",
 			arena_printf(r->a, "--frandom-seed=0x%.8s", hash_text(r->a, strings_join(r->a, argv, "\n"))));
+	/* nvcc hashes the source's absolute path into the names of anonymous namespaces. */
+	if (r->command.kind == COMMAND_OBJECT && r->command.cuda_sources && policy->has_random_seed) {
+		const char *flag = arena_printf(r->a, "--orig_src_path_name=/%s",
+						hash_short(r->a, strings_join(r->a, argv, "\n")));
+
+		STRINGS_ADD(r->a, argv, "-Xcudafe", flag, "-Xcicc", flag);
+	}
 	STRINGS_ADD(r->a, argv, "-ccbin", policy->cxx);
 }
 
@@ -175,6 +182,18 @@ static void add_cache_flags(struct rewriter *r, bool is_gcc)
 	STRINGS_ADD(r->a, argv, "-MD", "-MF", r->command.depfile, "-o", output);
 }
 
+static long count_archs(struct arena *a, const struct strings *argv)
+{
+	struct strings names = { 0 };
+
+	for (size_t i = 0; i < argv->n; i++)
+		STRINGS_ADD(a, &names,
+			    strstr(argv->v[i], "arch=compute_") ? regex_find(a, "arch=(compute_\\w+)", argv->v[i])
+								: NULL);
+	strings_sort(&names);
+	return names.n ? (long)names.n : 1;
+}
+
 struct command command_rewrite(struct arena *a, const struct policy *policy, const char *compiler, bool is_nvcc,
 			       const struct arguments *arguments, const char *dir)
 {
@@ -191,6 +210,8 @@ struct command command_rewrite(struct arena *a, const struct policy *policy, con
 			copy_argument(&r, &arguments->v[i]);
 	if (is_nvcc)
 		add_nvcc_flags(&r);
+	r.command.archs = r.command.cuda_sources ? count_archs(a, &r.command.argv) : 1;
+	r.command.identity = strings_join(a, &r.command.argv, "\n");
 	if (r.command.kind == COMMAND_OBJECT)
 		add_cache_flags(&r, is_nvcc || text_equal(compiler, policy->cxx)
 					    ? policy->cxx_is_gcc

@@ -16,7 +16,9 @@ struct command {
 	struct strings argv;
 	const char *output;	      /* or NULL */
 	const char *source, *depfile; /* of a COMMAND_OBJECT */
+	const char *identity;	      /* of the same: its command line, less the names of its outputs */
 	size_t cuda_sources, host_sources;
+	long archs; /* that nvcc can work on side by side; at least 1 */
 };
 
 /* `dir` is the current folder, without links. */

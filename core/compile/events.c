@@ -1,6 +1,10 @@
 #include "compile/events.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "base/file.h"
+#include "base/process.h"
 
 static const char *events_path(struct arena *a, const char *work)
 {
@@ -9,17 +13,22 @@ static const char *events_path(struct arena *a, const char *work)
 
 static int add(struct arena *a, const char *work, const char *kind, const char *value, struct error *err)
 {
-	return file_append(events_path(a, work), arena_printf(a, "%s %s\n", kind, value), err);
+	return file_append(events_path(a, work), arena_printf(a, "%s %s\n", kind, text_replace(a, value, "\n", " ")),
+			   err);
 }
 
 int events_add_step(struct arena *a, const char *work, const char *step, struct error *err)
 {
-	return add(a, work, "step", step, err);
+	return add(a, work, "step", arena_printf(a, "%.3f %s", process_clock(), step), err);
 }
 
-int events_add_compile(struct arena *a, const char *work, bool cuda, bool reused, struct error *err)
+int events_add_compile(struct arena *a, const char *work, const struct compiled_file *file, struct error *err)
 {
-	return add(a, work, cuda ? "cuda" : "host", reused ? "reused" : "compiled", err);
+	return add(a, work, "file",
+		   arena_printf(a, "%d %d %.3f %.3f %.3f %" PRIu64 " %" PRIu64 " %ld %ld %s", file->is_cuda,
+				file->was_reused, file->start, file->seconds, file->cpu_seconds, file->peak,
+				file->memory, file->threads, file->archs, file->name),
+		   err);
 }
 
 int events_add_link(struct arena *a, const char *work, const char *build_id, struct error *err)
@@ -37,28 +46,63 @@ int events_add_put_off(struct arena *a, const char *work, const char *source, st
 	return add(a, work, "later", source, err);
 }
 
+uint64_t events_size(struct arena *a, const char *work)
+{
+	return file_size(events_path(a, work));
+}
+
+static double take_number(const char **cursor)
+{
+	char *end;
+	double number = strtod(*cursor, &end);
+
+	*cursor = end + (*end == ' ');
+	return number;
+}
+
+static void read_file(struct arena *a, const char *line, struct events *events)
+{
+	struct compiled_file *file = ARRAY_PUSH(a, events->files, events->file_count);
+
+	file->is_cuda = take_number(&line) != 0;
+	file->was_reused = take_number(&line) != 0;
+	file->start = take_number(&line);
+	file->seconds = take_number(&line);
+	file->cpu_seconds = take_number(&line);
+	file->peak = (uint64_t)take_number(&line);
+	file->memory = (uint64_t)take_number(&line);
+	file->threads = (long)take_number(&line);
+	file->archs = (long)take_number(&line);
+	file->name = line;
+
+	struct compile_counts *counts = file->is_cuda ? &events->cuda : &events->host;
+
+	++*(file->was_reused ? &counts->reused : &counts->compiled);
+}
+
 struct events events_read(struct arena *a, const char *work)
 {
-	const char *text = file_text(a, events_path(a, work));
+	const char *text = file_text(a, events_path(a, work)), *rest;
 	struct strings lines = strings_split(a, text ? text : "", "\n");
 	struct events events = { 0 };
 
 	for (size_t i = 0; i < lines.n; i++) {
 		const char *line = lines.v[i];
-		struct compile_counts *counts = text_starts(line, "cuda ") ? &events.cuda : &events.host;
 
-		if (text_starts(line, "step "))
-			events.step = text_after(line, "step ");
-		else if (text_starts(line, "only "))
-			events.only_object = text_after(line, "only ");
-		else if (text_starts(line, "later "))
-			strings_push(a, &events.put_off, text_after(line, "later "));
-		else if (text_starts(line, "link "))
-			strings_push(a, &events.build_ids, text_after(line, "link "));
-		else if (text_ends(line, " reused"))
-			counts->reused++;
-		else if (text_ends(line, " compiled"))
-			counts->compiled++;
+		if ((rest = text_after(line, "step "))) {
+			struct step_start *step = ARRAY_PUSH(a, events.steps, events.step_count);
+
+			step->time = take_number(&rest);
+			events.step = step->name = rest;
+		} else if ((rest = text_after(line, "only "))) {
+			events.only_object = rest;
+		} else if ((rest = text_after(line, "later "))) {
+			strings_push(a, &events.put_off, rest);
+		} else if ((rest = text_after(line, "link "))) {
+			strings_push(a, &events.build_ids, rest);
+		} else if ((rest = text_after(line, "file "))) {
+			read_file(a, rest, &events);
+		}
 	}
 	return events;
 }

@@ -7,17 +7,37 @@ struct compile_counts {
 	long compiled, reused;
 };
 
+/* Times are on process_clock. */
+struct compiled_file {
+	const char *name; /* from the root of the source */
+	bool is_cuda, was_reused;
+	double start, seconds, cpu_seconds;
+	uint64_t peak, memory; /* of all threads, and of one */
+	long threads, archs;
+};
+
+struct step_start {
+	const char *name;
+	double time;
+};
+
 struct events {
 	const char *step; /* the latest; NULL before the first */
+	struct step_start *steps;
+	size_t step_count;
 	struct compile_counts cuda, host;
+	struct compiled_file *files;
+	size_t file_count;
 	const char *only_object;  /* what a pass that compiles one file alone has made; or NULL */
-	struct strings put_off;	  /* the sources that it passed over */
+	struct strings put_off;	  /* the sources that such a pass, or a shard's, passed over */
 	struct strings build_ids; /* of everything that was linked */
 };
 
 int events_add_step(struct arena *a, const char *work, const char *step, struct error *err) CHECKED;
-int events_add_compile(struct arena *a, const char *work, bool cuda, bool reused, struct error *err) CHECKED;
+int events_add_compile(struct arena *a, const char *work, const struct compiled_file *file, struct error *err) CHECKED;
 int events_add_link(struct arena *a, const char *work, const char *build_id, struct error *err) CHECKED;
 int events_add_only_object(struct arena *a, const char *work, const char *object, struct error *err) CHECKED;
 int events_add_put_off(struct arena *a, const char *work, const char *source, struct error *err) CHECKED;
+/* Grows with each event. */
+uint64_t events_size(struct arena *a, const char *work);
 struct events events_read(struct arena *a, const char *work);

@@ -1,16 +1,16 @@
 #include "compile/launcher.h"
 
-#include "base/dir.h"
 #include "base/environ.h"
+#include "base/file.h"
 #include "base/machine.h"
 #include "base/process.h"
-
-#include "compile/command.h"
-#include "compile/events.h"
+#include "compile/attempt.h"
+#include "compile/cached.h"
+#include "compile/costs.h"
 #include "compile/inputs.h"
 #include "wheel/build_id.h"
 
-#define MISS_MARKER "CUWHEEL_MISS_MARKER"
+#define GUESSED_LINK_MEMORY 300000000
 
 struct launch {
 	struct arena *a;
@@ -18,10 +18,11 @@ struct launch {
 	const char *compiler;
 	bool is_nvcc, is_known; /* known: one of the cell's compilers, whose digests the cache has */
 	struct strings words, env;
+	struct queue queue;
 	struct error *err;
 };
 
-bool launcher_is_wanted(const char *argv0)
+static bool is_launcher(const char *argv0)
 {
 	return text_among(path_base(argv0), "nvcc " LAUNCHER_HOST_NAMES " " LAUNCHER_PREFIX " " LAUNCHER_MISS);
 }
@@ -31,50 +32,36 @@ static int run(struct launch *l, struct strings argv)
 	return process_status(l->a, &(struct process){ .argv = argv, .env = &l->env, .keep_stdin = true }, l->err);
 }
 
-/* The thread count is added behind ccache's back, so that it stays out of the hash. */
-static int run_compiler(struct launch *l, struct strings argv)
+/* From the root of the source, or else the file's name alone, so that it is the same in every build. */
+static const char *name_of(const struct launch *l, const struct command *command)
 {
-	if (text_equal(path_base(argv.v[0]), "nvcc") && l->policy.threads > 1)
-		strings_push(l->a, &argv, arena_printf(l->a, "--threads=%ld", l->policy.threads));
-	return run(l, argv);
+	const char *path = command->source ? command->source : command->output ? command->output : l->compiler;
+	const char *real = path_real(l->a, path), *name = real ? path_below(real, l->policy.source) : NULL;
+
+	return name ? name : path_base(path);
 }
 
-/* Depend mode only: by default ccache hashes `nvcc -E`, which shows one pass and misses edits to the others. */
-static int run_cached(struct launch *l, const struct command *command, const char *findable, bool *reused)
+static int report(struct launch *l, const struct command *command, const struct attempt *took)
 {
-	struct arena *a = l->a;
-	const char *marker = arena_printf(a, "%s/miss/%s", l->policy.work, machine_stamp(a));
-	struct strings argv = { 0 }, settings = { 0 };
+	size_t sources = command->cuda_sources + command->host_sources;
+	struct compiled_file file = {
+		.name = name_of(l, command),
+		.was_reused = !took->was_needed,
+		.start = took->start,
+		.seconds = took->seconds,
+		.cpu_seconds = took->cpu_seconds,
+		.peak = took->peak,
+		.memory = took->memory,
+		.threads = took->threads,
+		.archs = command->archs,
+	};
 
-	STRINGS_ADD(a, &settings, "CCACHE_DEPEND=1", "CCACHE_DIRECT=1",
-		    "CCACHE_BASEDIR=", ("CCACHE_PREFIX=" LAUNCHER_MISS),
-		    /* The tree was unpacked a moment ago, and SOURCE_DATE_EPOCH fixes the time. */
-		    "CCACHE_SLOPPINESS=include_file_ctime,include_file_mtime,time_macros",
-		    arena_printf(a, "CCACHE_COMPILERCHECK=string:%s%s", l->policy.cache_salt, findable),
-		    arena_printf(a, "CCACHE_DIR=%s", l->policy.cache_dir), arena_printf(a, MISS_MARKER "=%s", marker));
-	if (l->policy.recompile)
-		strings_push(a, &settings, "CCACHE_RECACHE=1");
-	environ_update(a, &l->env, &settings);
-	environ_set(a, &l->env, "CCACHE_DISABLE", NULL);
-	/* ccache takes most -gencode flags for -g, and would then hash the current folder. */
-	environ_set(a, &l->env, "CCACHE_NOHASHDIR", "1");
-	environ_prepend(a, &l->env, "PATH", path_join(a, l->policy.work, "miss"));
-	strings_push(a, &argv, l->policy.ccache);
-	strings_extend(a, &argv, &command->argv);
-
-	int status = run(l, argv);
-
-	*reused = !file_exists(marker);
-	dir_remove(marker);
-	return status;
-}
-
-static int report(struct launch *l, const struct command *command, bool reused)
-{
-	for (size_t i = 0; i < command->cuda_sources + command->host_sources; i++)
-		if (events_add_compile(l->a, l->policy.work, i < command->cuda_sources, reused, l->err) < 0)
+	for (size_t i = 0; i < sources; i++) {
+		file.is_cuda = i < command->cuda_sources;
+		if (events_add_compile(l->a, l->policy.work, &file, l->err) < 0)
 			return -1;
-	if (l->policy.only &&
+	}
+	if (l->policy.pass.only &&
 	    events_add_only_object(l->a, l->policy.work, path_absolute(l->a, command->output), l->err) < 0)
 		return -1;
 	if (command->depfile)
@@ -86,6 +73,76 @@ static int report(struct launch *l, const struct command *command, bool reused)
 	const char *id = fd < 0 ? NULL : build_id_read(l->a, fd);
 
 	return id ? events_add_link(l->a, l->policy.work, id, l->err) : 0;
+}
+
+static struct slot request_for(struct launch *l, const struct command *command)
+{
+	bool is_cuda = command->cuda_sources, is_link = !command->source;
+	struct cost cost =
+		is_link ? (struct cost){ 1, GUESSED_LINK_MEMORY, false }
+			: costs_of(l->policy.costs, name_of(l, command), is_cuda, file_size(command->source));
+
+	return (struct slot){
+		.state = SLOT_LOOKING,
+		.share = l->policy.share,
+		.group = machine_started_by(l->a, "ninja"),
+		.is_cuda = is_cuda,
+		.is_link = is_link,
+		.is_guess = cost.is_guess,
+		.most_threads = command->archs,
+		.seconds = cost.seconds * (double)command->archs,
+		.guessed_seconds = cost.seconds * (double)command->archs,
+		.memory = cost.memory,
+		.attempt.was_needed = true,
+	};
+}
+
+static int compile(struct launch *l, const struct command *command, const struct arguments *arguments)
+{
+	struct arena *a = l->a;
+	struct slot *slot = queue_enter(&l->queue, request_for(l, command));
+	int status;
+
+	process_log(a, &(struct process){ .argv = command->argv });
+	environ_set(a, &l->env, CACHED_SLOT, arena_printf(a, "%ld", queue_position(&l->queue, slot)));
+	if (command->kind == COMMAND_OBJECT && l->is_known && l->policy.ccache &&
+	    !inputs_are_hidden_in(a, command->source))
+		status = cached_compile(a,
+					&(struct cached_call){ &l->policy, command,
+							       inputs_findable(a, l->policy.work, arguments), &l->queue,
+							       slot, l->env },
+					l->err);
+	else
+		status = attempt_run(a, &l->queue, slot, &command->argv, &l->env, l->err);
+	attempt_explain(a, slot, name_of(l, command), status != 0);
+	if (status == 0)
+		status = report(l, command, &slot->attempt);
+	queue_leave(&l->queue, slot);
+	return status;
+}
+
+/* A configure script's test must get a true answer, or the real files would get other flags. */
+static bool is_left_to_others(const struct launch *l, const struct command *command)
+{
+	const char *real = command->source ? path_real(l->a, command->source) : NULL;
+
+	return real && path_below(real, l->policy.source) && !text_starts(path_base(real), "conftest") &&
+	       !(command->kind == COMMAND_OBJECT && strings_has(&l->policy.pass.slice, real));
+}
+
+static int compile_dry(struct launch *l, const struct command *command, const struct arguments *arguments)
+{
+	if (!is_left_to_others(l, command)) {
+		int status = command->source ? compile(l, command, arguments) : run(l, command->argv);
+
+		if (status == 0 || command->source)
+			return status;
+	} else if (command->kind == COMMAND_OBJECT &&
+		   events_add_put_off(l->a, l->policy.work, path_real(l->a, command->source), l->err) < 0) {
+		return -1;
+	}
+	return command->output && !text_starts(command->output, "/dev/") ? file_write_text(command->output, "", l->err)
+									 : 0;
 }
 
 static struct strings words_of(struct launch *l, const char *variable)
@@ -101,7 +158,6 @@ static int launch(struct launch *l)
 		       plain = { 0 };
 	const char *dir = path_real(l->a, ".");
 	struct arguments arguments;
-	bool reused = false;
 
 	strings_extend(l->a, &words, &l->words);
 	strings_extend(l->a, &words, &last);
@@ -118,22 +174,35 @@ static int launch(struct launch *l)
 		strings_extend(l->a, &plain, &l->words);
 		return run(l, plain);
 	}
-	if (l->policy.only && command.kind != COMMAND_OBJECT)
+	if (l->policy.pass.only && command.kind != COMMAND_OBJECT)
 		return error_set(l->err, "the first pass ends here, as planned");
 	/* With no object there, the build system asks for it again in the next pass. */
-	if (l->policy.only && !text_equal(path_real(l->a, command.source), l->policy.only))
+	if (l->policy.pass.only && !text_equal(path_real(l->a, command.source), l->policy.pass.only))
 		return events_add_put_off(l->a, l->policy.work, path_absolute(l->a, command.source), l->err);
 	/* They are on the command line now, where the arch list and the cache apply to them. */
 	environ_set(l->a, &l->env, "NVCC_PREPEND_FLAGS", NULL);
 	environ_set(l->a, &l->env, "NVCC_APPEND_FLAGS", NULL);
-	process_log(l->a, &(struct process){ .argv = command.argv });
+	/* With several threads, nvcc passes its temporary folder to a shell without quotes. */
+	if (l->is_nvcc && dir && environ_value("TMPDIR") && path_below(environ_value("TMPDIR"), l->policy.work))
+		environ_set(l->a, &l->env, "TMPDIR", path_relative(l->a, dir, environ_value("TMPDIR")));
+	/* A compiler that calls another would wait for its own place in the queue. */
+	if (environ_value(CACHED_SLOT))
+		return run(l, command.argv);
+	return l->policy.pass.is_dry ? compile_dry(l, &command, &arguments) : compile(l, &command, &arguments);
+}
 
-	bool cacheable = command.kind == COMMAND_OBJECT && l->is_known && l->policy.ccache &&
-			 !inputs_are_hidden_in(l->a, command.source);
-	int status = cacheable ? run_cached(l, &command, inputs_findable(l->a, l->policy.work, &arguments), &reused)
-			       : run_compiler(l, command.argv);
+/* ccache has no object, and runs the compiler through this. */
+static int miss(struct launch *l)
+{
+	long position;
+	struct slot *slot = environ_value(CACHED_SLOT) && text_to_long(environ_value(CACHED_SLOT), &position)
+				    ? queue_slot_at(&l->queue, position)
+				    : NULL;
 
-	return status == 0 ? report(l, &command, reused) : status;
+	if (!slot)
+		return error_input(l->err, LAUNCHER_MISS " is for ccache alone");
+	slot->attempt.was_needed = true;
+	return environ_value(CACHED_ASKS_ONLY) ? 1 : attempt_run(l->a, &l->queue, slot, &l->words, &l->env, l->err);
 }
 
 static void choose_compiler(struct launch *l, const char *program)
@@ -143,7 +212,7 @@ static void choose_compiler(struct launch *l, const char *program)
 	const char *own = text_equal(name, "nvcc") ? l->policy.nvcc : strstr(name, "++") ? l->policy.cxx : l->policy.cc;
 
 	l->is_nvcc = text_equal(name, "nvcc");
-	l->is_known = own && ((real && path_below(real, l->policy.work) && launcher_is_wanted(real)) ||
+	l->is_known = own && ((real && path_below(real, l->policy.work) && is_launcher(real)) ||
 			      text_equal(real, path_real(l->a, own)));
 	l->compiler = l->is_known ? own : program;
 }
@@ -166,16 +235,14 @@ static int dispatch(struct launch *l, char **argv)
 	const char *self = machine_started_as(), *name = path_base(argv[0]);
 	bool is_prefix = text_among(name, LAUNCHER_PREFIX " " LAUNCHER_MISS);
 
-	if (policy_load(l->a, self, &l->policy, l->err) < 0)
+	if (policy_load(l->a, self, &l->policy, l->err) < 0 || queue_open(l->a, l->policy.queue, &l->queue, l->err) < 0)
 		return -1;
 	if (is_prefix && !argv[1])
 		return error_input(l->err, "%s needs a compiler to run", name);
 	leave_launcher_behind(l);
 	if (text_equal(name, LAUNCHER_MISS)) {
 		strings_push_array(l->a, &l->words, (const char *const *)argv + 1);
-		if (environ_value(MISS_MARKER) && file_append(environ_value(MISS_MARKER), "", l->err) < 0)
-			return -1;
-		return run_compiler(l, l->words);
+		return miss(l);
 	}
 	choose_compiler(l, is_prefix ? argv[1] : self);
 	strings_push_array(l->a, &l->words, (const char *const *)argv + 1 + is_prefix);

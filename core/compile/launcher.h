@@ -1,4 +1,4 @@
-/* cuwheel in the role of a compiler. Upstream's build reaches it through copies that have a compiler's name. */
+/* The program that plays the compilers. Upstream's build reaches it through copies that have a compiler's name. */
 #pragma once
 
 #include "base/text.h"
@@ -9,6 +9,4 @@
 /* ccache runs this in front of the compiler, and so only when it has no object to offer. */
 #define LAUNCHER_MISS "cuwheel-miss"
 
-/* Whether the program was started under one of these names. */
-bool launcher_is_wanted(const char *argv0);
 int launcher_main(char **argv);

@@ -5,10 +5,20 @@
 
 #define POLICY_FILE "launcher.json"
 
-#define TEXT_FIELDS(X) X(work) X(cxx) X(cc) X(nvcc) X(python_libdir) X(ccache) X(cache_dir) X(cache_salt) X(only)
-#define LIST_FIELDS(X) X(gencodes) X(nvcc_flags) X(aliases)
-#define BOOL_FIELDS(X) X(cxx_is_gcc) X(cc_is_gcc) X(recompile) X(has_random_seed) X(keep_lineinfo) X(keep_debug)
+/* clang-format off */
+#define TEXT_FIELDS(X) \
+	X(work) X(source) X(cxx) X(cc) X(nvcc) X(python_libdir) X(ccache) X(cache_dir) X(cache_salt) X(pass.only) \
+	X(queue) X(remote_storage) X(torch_identity) X(python_identity)
+#define LIST_FIELDS(X) X(gencodes) X(nvcc_flags) X(aliases) X(pass.slice)
+#define BOOL_FIELDS(X) \
+	X(cxx_is_gcc) X(cc_is_gcc) X(recompile) X(has_random_seed) X(keep_lineinfo) X(keep_debug) X(pass.is_dry)
+#define NUMBER_FIELDS(X) \
+	X(uint64_t, share.run) X(long, share.limits[SCOPE_RUN].cores) X(uint64_t, share.limits[SCOPE_RUN].memory) \
+	X(uint64_t, share.cell) X(long, share.limits[SCOPE_MACHINE].cores) X(uint64_t, share.limits[SCOPE_MACHINE].memory)
+/* clang-format on */
 
+#define SAVE_NUMBER(type, field) json_object_set_new(json, #field, json_integer((json_int_t)policy->field));
+#define LOAD_NUMBER(type, field) policy->field = (type)json_get_long(json, #field);
 #define SAVE_TEXT(field) json_put_text(json, #field, policy->field);
 #define SAVE_LIST(field) json_object_set_new(json, #field, json_of_strings(&policy->field));
 #define SAVE_BOOL(field) json_object_set_new(json, #field, json_boolean(policy->field));
@@ -23,7 +33,8 @@ int policy_save(struct arena *a, const struct policy *policy, struct error *err)
 	TEXT_FIELDS(SAVE_TEXT);
 	LIST_FIELDS(SAVE_LIST);
 	BOOL_FIELDS(SAVE_BOOL);
-	json_object_set_new(json, "threads", json_integer(policy->threads));
+	NUMBER_FIELDS(SAVE_NUMBER);
+	json_object_set(json, "costs", policy->costs);
 	return json_to_file(a, path_join(a, policy->work, POLICY_FILE), json, err);
 }
 
@@ -39,6 +50,7 @@ int policy_load(struct arena *a, const char *launcher, struct policy *policy, st
 	TEXT_FIELDS(LOAD_TEXT);
 	LIST_FIELDS(LOAD_LIST);
 	BOOL_FIELDS(LOAD_BOOL);
-	policy->threads = json_get_long(json, "threads");
+	NUMBER_FIELDS(LOAD_NUMBER);
+	policy->costs = json_object_get(json, "costs");
 	return 0;
 }

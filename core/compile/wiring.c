@@ -4,13 +4,15 @@
 #include "base/environ.h"
 #include "base/hash.h"
 #include "base/regex.h"
+#include "base/state.h"
 
+#include "compile/costs.h"
 #include "compile/inputs.h"
 #include "compile/launcher.h"
-#include "compile/policy.h"
+#include "compile/objects.h"
+#include "compile/queue.h"
 #include "wheel/version.h"
 
-#define CACHE_SETTINGS "max_size = 20G\n"
 /* nvcc.profile adds these to the command lines of nvcc's own steps. */
 #define HIDDEN_FLAGS "INCLUDES SYSTEM_INCLUDES CUDAFE_FLAGS PTXAS_FLAGS NVVM_FLAGS SOURCE_DATE_EPOCH"
 
@@ -33,7 +35,7 @@ static int link_all_but(struct arena *a, const char *from, const char *to, const
 /* A copy and no link, since some builds resolve the compiler's path before they run it. */
 static int put_launcher(struct arena *a, const char *dir, const char *name, struct error *err)
 {
-	return file_copy("/proc/self/exe", path_join(a, dir, name), err);
+	return file_copy(state_resource(a, "lib/cuwheel/launcher"), path_join(a, dir, name), err);
 }
 
 static int link_programs(struct arena *a, const struct wiring *w, struct error *err)
@@ -104,14 +106,12 @@ static void choose_nvcc_flags(struct arena *a, const struct wiring *w, struct po
 static int survey_source(struct arena *a, const struct wiring *w, struct policy *policy, struct error *err)
 {
 	struct strings files;
-	long kernel_files = 0;
 
 	if (dir_files(a, w->source, NULL, NULL, &files, err) < 0)
 		return -1;
 	for (size_t i = 0; i < files.n; i++) {
 		struct arena scratch = { 0 };
 
-		kernel_files += text_ends(files.v[i], ".cu");
 		if (policy->ccache && strchr(path_base(files.v[i]), '.') && inputs_is_header(files.v[i]) &&
 		    inputs_are_hidden_in(&scratch, path_join(&scratch, w->source, files.v[i]))) {
 			note("%s uses .incbin, whose input the compile cache can't see; nothing is cached", files.v[i]);
@@ -119,7 +119,6 @@ static int survey_source(struct arena *a, const struct wiring *w, struct policy 
 		}
 		arena_release(&scratch);
 	}
-	policy->threads = kernel_files ? w->jobs / kernel_files : 1;
 	return 0;
 }
 
@@ -206,29 +205,23 @@ static void set_variables(struct arena *a, const struct wiring *w, struct string
 	environ_prepend(a, env, "PATH", path_join(a, w->work, "bin"));
 }
 
-/* The tag keeps the cache out of backups, and out of a local source that holds it. */
-static int prepare_cache(struct arena *a, const char *dir, struct error *err)
-{
-	const char *settings = path_join(a, dir, "ccache.conf");
-
-	if (file_exists(settings))
-		return 0;
-	if (dir_names(a, dir).n == 0 && file_write_text(path_join(a, dir, "CACHEDIR.TAG"),
-							"Signature: 8a477f597d28d172789f06886806bc55\n", err) < 0)
-		return -1;
-	return file_write_text(settings, CACHE_SETTINGS, err);
-}
-
 int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings *env, struct error *err)
 {
 	const struct host_compiler *host = &wiring->toolchain->host;
 	struct policy policy = {
 		.work = wiring->work,
+		.source = wiring->source,
+		.queue = queue_path(a),
+		.share = wiring->share,
+		.costs = costs_load(a, wiring->cell->recipe),
+		.torch_identity = wiring->cell->torch ? wiring->cell->torch : "",
+		.python_identity = wiring->venv->python.include,
+		.remote_storage = environ_value("CCACHE_REMOTE_STORAGE"),
 		.cxx = host->cxx,
 		.cc = host->cc,
 		.cxx_is_gcc = host->is_gcc,
 		.cc_is_gcc = host->cc_is_gcc,
-		.only = wiring->only,
+		.pass = wiring->pass,
 		.recompile = wiring->recompile,
 		.cache_salt = cache_salt(a, wiring, env),
 		.python_libdir = wiring->venv->python.libdir,
@@ -236,12 +229,19 @@ int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings 
 		.cache_dir = wiring->cache_dir,
 	};
 
+	if (policy.remote_storage &&
+	    (strstr(policy.remote_storage, "bearer-token") ||
+	     !text_equal(policy.remote_storage, text_without_credentials(a, policy.remote_storage))))
+		return error_input(err,
+				   "CCACHE_REMOTE_STORAGE holds credentials, which would reach upstream's build; set "
+				   "remote_storage in %s/ccache.conf instead",
+				   wiring->cache_dir);
 	if (wiring->toolchain->cuda.home)
 		choose_nvcc_flags(a, wiring, &policy);
 	set_variables(a, wiring, env);
 	if (link_programs(a, wiring, err) < 0 || link_aliases(a, wiring, &policy, err) < 0 ||
 	    heed_user_flags(a, wiring->cell, &policy, err) < 0 || survey_source(a, wiring, &policy, err) < 0 ||
-	    prepare_cache(a, wiring->cache_dir, err) < 0)
+	    objects_prepare(a, wiring->cache_dir, err) < 0)
 		return -1;
 	return policy_save(a, &policy, err);
 }

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "compile/policy.h"
 #include "toolchain/toolchain.h"
 
 struct wiring {
@@ -17,8 +18,9 @@ struct wiring {
 	const json_t *compilers; /* from toolchain_observe_compilers */
 	const struct venv *venv;
 	const char *cache_dir;
-	const char *only; /* as in struct policy */
-	long jobs;
+	struct pass pass;
+	struct share share;
+	long jobs; /* for upstream's build */
 	bool recompile;
 };
 

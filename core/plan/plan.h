@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cell/matrix.h"
+#include "compile/admission.h"
 #include "store/inventory.h"
 
 struct decision {
@@ -10,12 +11,17 @@ struct decision {
 	bool build;
 	const char *reason;
 	const char *published; /* the file that makes it a skip; or NULL */
+	double seconds;	       /* of compiling, from predict_plan */
+	uint64_t memory;       /* of its largest file; 0 without a prediction */
 };
 
 struct plan {
 	struct decision *v;
 	size_t n, builds;
 	const char *store; /* as it may be shown */
+	double seconds;
+	uint64_t memory;
+	size_t unpredicted; /* builds that those two leave out */
 };
 
 struct plan_request {

@@ -48,6 +48,10 @@ void report_json(struct arena *a, const struct plan *plan, json_t *document)
 		json_put_text(entry, "action", each->build ? "build" : "skip");
 		json_put_text(entry, "reason", each->reason);
 		json_put_text(entry, "published", each->published);
+		json_object_set_new(entry, "seconds",
+				    each->memory ? json_integer((json_int_t)(each->seconds + 0.5)) : json_null());
+		json_object_set_new(entry, "memory",
+				    each->memory ? json_integer((json_int_t)each->memory) : json_null());
 	}
 }
 

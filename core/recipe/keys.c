@@ -36,6 +36,14 @@ static const struct schema patch_fields[] = {
 	{ 0 },
 };
 
+static const struct schema estimate_fields[] = {
+	REQUIRED("files", NULL),
+	TEXT("count", rule_count),
+	REQUIRED("time", rule_time),
+	REQUIRED("memory", rule_size),
+	{ 0 },
+};
+
 static const struct schema build_fields[] = {
 	TEXTS("requires", rule_not_a_flag),
 	TEXT_MAP("env", rule_variable),
@@ -47,6 +55,7 @@ static const struct schema build_fields[] = {
 	TEXTS("headers", rule_inner_path),
 	TEXT("disk", rule_size),
 	TEXT("job_memory", rule_size),
+	LIST_OF("estimates", estimate_fields),
 	TEXTS("exclude", NULL),
 	{ 0 },
 };

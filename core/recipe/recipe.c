@@ -162,6 +162,27 @@ static uint64_t read_size(const struct node *map, const char *key, uint64_t fall
 	return node_text(map, key) && text_to_bytes(node_text(map, key), &bytes) ? bytes : fallback;
 }
 
+static json_t *read_estimates(struct arena *a, const struct node *list)
+{
+	json_t *estimates = json_owned(a, json_array());
+
+	for (size_t i = 0; i < node_length(list); i++) {
+		const struct node *item = node_item(list, i);
+		json_t *estimate = json_push_object(estimates);
+		double seconds = 0;
+		long count = 1;
+
+		text_to_seconds(node_text(item, "time"), &seconds);
+		if (node_text(item, "count"))
+			text_to_long(node_text(item, "count"), &count);
+		json_put_text(estimate, "files", node_text(item, "files"));
+		json_object_set_new(estimate, "count", json_integer(count));
+		json_object_set_new(estimate, "seconds", json_real(seconds));
+		json_object_set_new(estimate, "memory", json_integer((json_int_t)read_size(item, "memory", 0)));
+	}
+	return estimates;
+}
+
 static void read_build(struct arena *a, const struct node *build, struct recipe *recipe)
 {
 	const struct node *settings = node_get(build, "config_settings");
@@ -176,6 +197,7 @@ static void read_build(struct arena *a, const struct node *build, struct recipe 
 	recipe->compress = node_bool(build, "compress", true);
 	recipe->disk = read_size(build, "disk", DEFAULT_DISK);
 	recipe->job_memory = read_size(build, "job_memory", DEFAULT_JOB_MEMORY);
+	recipe->estimates = read_estimates(a, node_get(build, "estimates"));
 	recipe->config_settings = json_owned(a, json_object());
 	for (size_t i = 0; settings && i < settings->count; i++)
 		if (settings->entries[i].value->text)

@@ -62,6 +62,7 @@ struct recipe {
 	const char *torch_index;
 	bool lineinfo, debug, compress;
 	uint64_t disk, job_memory;
+	json_t *estimates; /* [{files, count, seconds, memory}] */
 
 	uint64_t max_size; /* 0: any */
 	struct strings skipped_checks, binaries;

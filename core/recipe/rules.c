@@ -112,7 +112,7 @@ const char *rule_variable(struct arena *a, const char *text)
 	if (text_among(text, "TORCH_CUDA_ARCH_LIST CUDAARCHS"))
 		return "is set from the key archs";
 	if (text_among(text, "MAX_JOBS CMAKE_BUILD_PARALLEL_LEVEL"))
-		return "is set from --jobs and the key build.job_memory";
+		return "is cuwheel's to set; pass --jobs or --memory";
 	return unless_like(a, "[A-Za-z_]\\w*", text, "is not the name of an environment variable");
 }
 
@@ -127,6 +127,19 @@ const char *rule_size(struct arena *a, const char *text)
 
 	(void)a;
 	return text_to_bytes(text, &bytes) ? NULL : "is not a size such as 500MB or 4GiB";
+}
+
+const char *rule_count(struct arena *a, const char *text)
+{
+	return unless_like(a, "\\d{1,6}", text, "is not a number");
+}
+
+const char *rule_time(struct arena *a, const char *text)
+{
+	double seconds;
+
+	(void)a;
+	return text_to_seconds(text, &seconds) ? NULL : "is not a time such as 90s or 5m";
 }
 
 const char *rule_strip(struct arena *a, const char *text)

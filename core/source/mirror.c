@@ -48,7 +48,7 @@ int mirror_open(struct arena *a, const char *url, struct mirror *mirror, struct 
 	git_libgit2_init();
 	arena_defer(a, release_library, NULL);
 	mirror->url = url;
-	if (file_lock(a, path_join(a, dir, "lock"), err) < 0 ||
+	if (state_hold(a, err) < 0 || file_lock(a, path_join(a, dir, "lock"), err) < 0 ||
 	    open_repository(a, path_join(a, dir, "full"), &mirror->full, err) < 0)
 		return -1;
 	return open_repository(a, path_join(a, dir, "shallow"), &mirror->shallow, err);

@@ -77,6 +77,8 @@ int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
 	struct arena lock = { 0 };
 	char *pins;
 
+	if (state_hold(a, err) < 0)
+		return -1;
 	if (file_read(a, python_script(a, "tools.txt"), &pins, NULL, err) < 0)
 		return error_wrap(err, "cuwheel's own files are incomplete");
 

@@ -84,8 +84,8 @@ struct cw_host {
 	const char *(*format)(struct cw_job *, const char *format, ...)CW_PRINTF;
 	/*
 	 * A fact about the cell, or "" if it has none: name, version, python, torch, cuda, platform, archs
-	 * ("8.0;9.0a;12.0+PTX"), device_code, jobs, plugin_dir, source_dir; from env on also cuda_home and
-	 * site_packages.
+	 * ("8.0;9.0a;12.0+PTX"), device_code, jobs (to pass to upstream's build, whose compiles then wait for
+	 * their turn), plugin_dir, source_dir; from env on also cuda_home and site_packages.
 	 */
 	const char *(*cell)(struct cw_job *, const char *fact);
 	/* As `when` in a recipe: ("torch", ">=2.13"), ("platform", "win_*"). */

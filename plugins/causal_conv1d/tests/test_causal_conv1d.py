@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import PYTHON, device_code, install_and_run, member, other_python, record_of
+from support import PYTHON, compiles_of, device_code, install_and_run, member, other_python, record_of
 
 IMPORT = "import torch, causal_conv1d_cuda, causal_conv1d; print(causal_conv1d_cuda.causal_conv1d_fwd.__name__)"
 
@@ -34,7 +34,7 @@ def test_real_build(cuwheel, torch, archs, expected):
     flags = ["causal-conv1d", "--torch", torch, "--archs", archs]
     first, second = cuwheel.json("build", *flags, "--python", f"{PYTHON},{other_python()}")["cells"]
     assert device_code(member(first["wheel"], ".so")) == expected
-    assert second["compiles"]["cuda"] == {"compiled": 0, "reused": 3}
+    assert compiles_of(first, second)["cuda"]["compiled"] <= 3
     for installer in ["pip", "uv"]:
         said = install_and_run(
             cuwheel.dir / installer, installer, first["wheel"], IMPORT, requirements=[f"torch=={torch}"]

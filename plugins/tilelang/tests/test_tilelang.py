@@ -22,6 +22,8 @@ PROJECT = """
     [build-system]
     requires = ["scikit-build-core"]
     build-backend = "scikit_build_core.build"
+    [tool.scikit-build]
+    wheel.py-api = "cp39"
 """
 
 

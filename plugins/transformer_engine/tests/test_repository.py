@@ -43,7 +43,7 @@ def test_core_and_binding_make_one_wheel_and_the_next_build_reuses_their_objects
     assert "/transformer_engine-2.17.1+cu13torch2.13" in cell["wheel"]
     assert seen.pop("cudnn").endswith("/site-packages/nvidia/cudnn")
     assert seen == {"archs": "80;90a;100;120", "nccl_ep": "False", "framework": "pytorch", "threads": "1"}
-    assert "--parallel 1\n" in Path(cell["log"]).read_text()
+    assert re.search(r"--parallel \d+\n", Path(cell["log"]).read_text())
     assert cell["compiles"] == {"cuda": {"compiled": 2, "reused": 0}, "host": {"compiled": 2, "reused": 0}}
     assert device_code(member(cell["wheel"], "/libtransformer_engine.so")) == {
         **{"sm_80": 2, "sm_90a": 2},

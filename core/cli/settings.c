@@ -1,0 +1,70 @@
+/* The flags that say how to build, as opposed to what. */
+#include "base/environ.h"
+#include "base/path.h"
+#include "base/regex.h"
+#include "base/state.h"
+#include "cli/selection.h"
+
+enum { MOST_SHARDS = 10000 };
+
+const char *selection_out(struct invocation *call, const char *fallback)
+{
+	const char *out = flags_value(&call->flags, FLAG_OUT);
+
+	return path_absolute(call->a, out ? out : fallback);
+}
+
+const char *selection_compile_cache(struct invocation *call)
+{
+	const char *cache = flags_value(&call->flags, FLAG_COMPILE_CACHE);
+
+	return cache ? path_absolute(call->a, cache) : state_path(call->a, "ccache");
+}
+
+int selection_limits(struct invocation *call, struct limits *limits)
+{
+	const char *jobs = flags_value(&call->flags, FLAG_JOBS), *memory = flags_value(&call->flags, FLAG_MEMORY);
+	const char *count = jobs ? jobs : environ_value("MAX_JOBS");
+
+	*limits = (struct limits){ 0 };
+	if (count && (!text_to_long(count, &limits->cores) || limits->cores < 1 || limits->cores > 100000))
+		return error_input(call->err, "%s: '%s' is not a number from 1 on", jobs ? "--jobs" : "MAX_JOBS",
+				   count);
+	if (memory && !text_to_bytes(memory, &limits->memory))
+		return flags_refuse(FLAG_MEMORY, memory, "is not a size such as 16GB", call->err);
+	return 0;
+}
+
+static int read_shard(struct invocation *call, struct build_settings *settings)
+{
+	const char *shard = flags_value(&call->flags, FLAG_SHARD);
+	struct strings numbers = strings_split(call->a, shard ? shard : "", "/");
+
+	if (shard && (!regex_find(call->a, "\\A\\d+/\\d+\\z", shard) || !text_to_long(numbers.v[0], &settings->shard) ||
+		      !text_to_long(numbers.v[1], &settings->shards) || settings->shard < 1 ||
+		      settings->shard > settings->shards || settings->shards > MOST_SHARDS))
+		return flags_refuse(FLAG_SHARD, shard, "is not K/N with K from 1 to N, such as 1/4", call->err);
+	return 0;
+}
+
+int selection_settings(struct invocation *call, const char *default_out, struct build_settings *settings)
+{
+	const struct flags *flags = &call->flags;
+	const char *deadline = flags_value(flags, FLAG_DEADLINE), *index = flags_value(flags, FLAG_TORCH_INDEX);
+
+	*settings = (struct build_settings){
+		.out = selection_out(call, default_out),
+		.compile_cache = selection_compile_cache(call),
+		.torch_index = index ? index : environ_value("CUWHEEL_TORCH_INDEX"),
+		.force = flags_has(flags, FLAG_FORCE) || flags_has(flags, FLAG_RECOMPILE),
+		.recompile = flags_has(flags, FLAG_RECOMPILE),
+		.keep_work = flags_has(flags, FLAG_KEEP_WORK),
+	};
+	if (selection_limits(call, &settings->share.limits[SCOPE_RUN]) < 0 || read_shard(call, settings) < 0)
+		return -1;
+	if (deadline && !text_to_seconds(deadline, &settings->deadline))
+		return flags_refuse(FLAG_DEADLINE, deadline, "is not a time such as 300s, 90m or 5.5h", call->err);
+	if (deadline)
+		settings->deadline += process_clock();
+	return 0;
+}

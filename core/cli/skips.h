@@ -1,0 +1,10 @@
+/* The selected cells that a run passes over. */
+#pragma once
+
+#include "build/runner.h"
+#include "cli/selection.h"
+
+void skip_other_hosts(struct invocation *call, const struct cells *cells, struct outcome *outcomes);
+/* Also gives the other cells their source's id, so that all of one recipe are built from one commit. */
+int skip_published(struct invocation *call, const struct config *config, const struct build_settings *settings,
+		   const struct cells *cells, struct outcome *outcomes) CHECKED;

@@ -1,0 +1,211 @@
+#include "compile/admission.h"
+
+#include <stdlib.h>
+
+/* ninja offers its files one by one, and the cache is asked about each. The longest can't be told before that is over.
+ */
+#define ARRIVAL_SECONDS 0.1
+#define LONGEST_PATIENCE 3.0
+
+/* Compilers grow between two looks at them. */
+static uint64_t usable(uint64_t memory)
+{
+	return memory - memory / 25;
+}
+
+static uint64_t larger(uint64_t x, uint64_t y)
+{
+	return x > y ? x : y;
+}
+
+uint64_t admission_reserved(const struct slot *slot)
+{
+	if (slot->state == SLOT_RUNNING)
+		return larger(slot->memory * (uint64_t)slot->threads, slot->peak + slot->peak / 20);
+	return slot->state == SLOT_CELL ? slot->current : 0;
+}
+
+double admission_seconds_left(const struct slot *slot, double now)
+{
+	double left = slot->seconds - (slot->state == SLOT_RUNNING ? (now - slot->since) * (double)slot->threads : 0);
+
+	if (slot->state < SLOT_LOOKING || slot->state > SLOT_RUNNING)
+		return 0;
+	return left > slot->seconds / 20 ? left : slot->seconds / 20;
+}
+
+static bool is_within(const struct slot *slot, const struct share *share, enum scope scope)
+{
+	return scope == SCOPE_MACHINE || slot->share.run == share->run;
+}
+
+/* Links come first, since a cell can do nothing else while it waits for one. */
+static int by_urgency(const void *x, const void *y)
+{
+	const struct slot *left = *(struct slot *const *)x, *right = *(struct slot *const *)y;
+
+	if (left->must_be_alone != right->must_be_alone || left->is_link != right->is_link)
+		return 2 * (right->must_be_alone - left->must_be_alone) + right->is_link - left->is_link;
+	if (left->seconds != right->seconds)
+		return left->seconds < right->seconds ? 1 : -1;
+	return (left->since > right->since) - (left->since < right->since);
+}
+
+struct room {
+	long cores, running;
+	int64_t memory;
+};
+
+/*
+ * What is left for `slot`. If a more urgent compile is `blocked` for lack of memory, enough is kept back that it
+ * can start as soon as those that were ahead of it have ended.
+ */
+static struct room room_for(struct slots slots, const struct slot *slot, const struct slot *blocked, enum scope scope)
+{
+	const struct limits *limits = &slot->share.limits[scope];
+	struct room room = { slot->is_link ? 2 * limits->cores : limits->cores, 0, (int64_t)usable(limits->memory) };
+	int64_t beside_blocked =
+		blocked && is_within(blocked, &slot->share, scope) ? room.memory - (int64_t)blocked->memory : INT64_MAX;
+
+	for (const struct slot *other = slots.v; other < slots.v + slots.n; other++) {
+		if (!is_within(other, &slot->share, scope))
+			continue;
+		room.memory -= (int64_t)admission_reserved(other);
+		if (blocked && (other->state == SLOT_CELL || other->seconds < blocked->seconds))
+			beside_blocked -= (int64_t)admission_reserved(other);
+		if (other->state != SLOT_RUNNING)
+			continue;
+		room.running++;
+		room.cores -= other->must_be_alone		 ? 2 * limits->cores
+			      : other->is_link && !slot->is_link ? 0
+								 : other->threads;
+	}
+	room.memory = beside_blocked < room.memory ? beside_blocked : room.memory;
+	return room;
+}
+
+/* How many of the slot's threads the memory allows. What fits nowhere runs when nothing else does. */
+static long threads_that_fit(struct room room, const struct slot *slot, const struct slot *blocked)
+{
+	long fit = room.memory > 0 ? room.memory / (int64_t)larger(slot->memory, 1) : 0;
+
+	if (slot->must_be_alone)
+		return room.running == 0;
+	if (blocked && blocked->must_be_alone)
+		return 0;
+	return fit == 0 && room.running == 0 && !blocked ? 1 : fit;
+}
+
+/* A file gets the share of the cores that it has of the remaining work, so that the last ones leave none idle. */
+static long threads_worth_having(struct slots slots, const struct slot *slot, double now)
+{
+	double all = 0;
+
+	for (const struct slot *other = slots.v; other < slots.v + slots.n; other++)
+		all += other->state == SLOT_PARKED ? 0 : admission_seconds_left(other, now);
+
+	long fair = all > 0 ? (long)((double)slot->share.limits[SCOPE_RUN].cores * slot->seconds / all + 0.9) : 1;
+
+	return fair < 1 ? 1 : fair < slot->most_threads ? fair : slot->most_threads;
+}
+
+static bool has_company_coming(struct slots slots, const struct slot *slot, double now)
+{
+	for (size_t i = 0; slot->group && !slot->is_link && now - slot->since < LONGEST_PATIENCE && i < slots.n; i++)
+		if (slots.v[i].state == SLOT_LOOKING || slots.v[i].state == SLOT_WAITING)
+			if (slots.v[i].group == slot->group && now - slots.v[i].since < ARRIVAL_SECONDS)
+				return true;
+	return false;
+}
+
+static struct slot *first_that_fits(struct slots slots, struct slot **line, size_t count, double now)
+{
+	const struct slot *blocked = NULL;
+	long promised = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct slot *slot = line[i];
+		struct room run = room_for(slots, slot, blocked, SCOPE_RUN),
+			    machine = room_for(slots, slot, blocked, SCOPE_MACHINE);
+
+		if (machine.cores <= promised && !slot->is_link && !slot->must_be_alone)
+			break;
+		if (run.cores <= promised || machine.cores <= promised) {
+			blocked = slot->must_be_alone && !blocked ? slot : blocked;
+			continue;
+		}
+
+		long fit = threads_that_fit(run, slot, blocked), on_machine = threads_that_fit(machine, slot, blocked);
+
+		if (slot->state == SLOT_LOOKING || has_company_coming(slots, slot, now)) {
+			promised++;
+		} else if ((fit = on_machine < fit ? on_machine : fit) == 0) {
+			blocked = blocked ? blocked : slot;
+		} else {
+			long worth = threads_worth_having(slots, slot, now);
+
+			slot->threads = worth < fit ? worth : fit;
+			return slot;
+		}
+	}
+	return NULL;
+}
+
+struct slot *admission_next(struct slots slots, double now)
+{
+	struct arena a = { 0 };
+	struct slot **line = arena_alloc(&a, slots.n * sizeof(struct slot *));
+	size_t count = 0;
+
+	for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		if (!slot->is_cancelled && (slot->state == SLOT_WAITING ||
+					    (slot->state == SLOT_LOOKING && now - slot->since < LONGEST_PATIENCE)))
+			line[count++] = slot;
+	qsort(line, count, sizeof(struct slot *), by_urgency);
+
+	struct slot *next = first_that_fits(slots, line, count, now);
+
+	arena_release(&a);
+	return next;
+}
+
+/* The youngest has the least work to lose. One that runs alone with one thread can't be helped. */
+struct slot *admission_victim(struct slots slots, const struct share *share)
+{
+	for (enum scope scope = SCOPE_RUN; scope < SCOPES; scope++) {
+		struct slot *youngest = NULL;
+		uint64_t held = 0;
+		long threads = 0;
+
+		for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++) {
+			if (!is_within(slot, share, scope) || slot->must_stop ||
+			    (slot->state != SLOT_RUNNING && slot->state != SLOT_CELL))
+				continue;
+			held += slot->current;
+			if (slot->state == SLOT_RUNNING && (!youngest || slot->since > youngest->since))
+				youngest = slot;
+			threads += slot->state == SLOT_RUNNING ? slot->threads : 0;
+		}
+		if (held > usable(share->limits[scope].memory) && threads > 1)
+			return youngest;
+	}
+	return NULL;
+}
+
+void admission_learn(struct slots slots, const struct slot *finished)
+{
+	const struct attempt *took = &finished->attempt;
+	uint64_t memory = took->memory + took->memory / 10;
+
+	for (struct slot *slot = slots.v; finished->is_guess && slot < slots.v + slots.n; slot++) {
+		if (slot == finished || !slot->is_guess || slot->share.cell != finished->share.cell ||
+		    slot->is_cuda != finished->is_cuda || slot->is_link != finished->is_link)
+			continue;
+
+		bool is_first = slot->seconds == slot->guessed_seconds && !slot->attempt.times_stopped;
+		double seconds = slot->guessed_seconds * took->cpu_seconds / finished->guessed_seconds;
+
+		slot->memory = is_first ? memory : larger(slot->memory, memory);
+		slot->seconds = is_first ? seconds : (slot->seconds + seconds) / 2;
+	}
+}

@@ -1,0 +1,66 @@
+/* Which compiles may run now. This is the policy alone; queue.h has the table that it works on. */
+#pragma once
+
+#include "base/text.h"
+
+struct limits {
+	long cores;
+	uint64_t memory;
+};
+
+/* A run is held to its own limits, and all runs together to the machine's. */
+enum scope { SCOPE_RUN, SCOPE_MACHINE, SCOPES };
+
+struct share {
+	uint64_t run, cell;
+	struct limits limits[SCOPES];
+};
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_CELL,    /* a cell's own processes, which count for their memory alone */
+	SLOT_LOOKING, /* for its object in the cache */
+	SLOT_PARKED,  /* while another cell compiles what may be the same object */
+	SLOT_WAITING,
+	SLOT_RUNNING,
+	SLOT_DONE,
+};
+
+/* What the compiler did, for the launcher that asked ccache to run it. */
+struct attempt {
+	bool was_needed;
+	double start, seconds, cpu_seconds;
+	uint64_t peak, memory; /* of all threads, and of one */
+	long threads, times_stopped, times_killed;
+};
+
+struct slot {
+	uint32_t state; /* an enum slot_state */
+	struct share share;
+	long group; /* the ninja that started it; or 0 */
+	bool is_cuda, is_link, is_guess;
+	bool must_be_alone, must_stop, is_cancelled;
+	long most_threads, threads;
+	double seconds, guessed_seconds; /* of CPU, as expected now and at first */
+	double since;			 /* when it came, or began to run */
+	uint64_t memory;		 /* expected, for each thread */
+	uint64_t current, peak;
+	struct attempt attempt;
+};
+
+struct slots {
+	struct slot *v;
+	size_t n;
+};
+
+/* The next waiting compile to start, with its threads set; or NULL. */
+struct slot *admission_next(struct slots slots, double now);
+/* The running compile that must stop so that the limits of `share` hold; or NULL. */
+struct slot *admission_victim(struct slots slots, const struct share *share);
+/* Corrects the guesses for the cell's other files by what this one took. */
+void admission_learn(struct slots slots, const struct slot *finished);
+
+/* The memory that a slot counts for. */
+uint64_t admission_reserved(const struct slot *slot);
+/* The CPU seconds that a compile still needs. */
+double admission_seconds_left(const struct slot *slot, double now);

@@ -1,0 +1,35 @@
+#include "plan/predict.h"
+
+#include "compile/costs.h"
+
+void predict_plan(struct plan *plan, struct limits limits)
+{
+	struct arena a = { 0 };
+	json_t *costs = json_owned(&a, json_object()), *compiled = json_owned(&a, json_object());
+
+	for (struct decision *each = plan->v; each < plan->v + plan->n; each++) {
+		const struct cell *cell = each->cell;
+
+		if (!each->build || cell_is_rehost(cell))
+			continue;
+		if (!json_object_get(costs, cell->recipe->id))
+			json_object_set(costs, cell->recipe->id, costs_load(&a, cell->recipe));
+
+		struct forecast forecast = costs_forecast(json_object_get(costs, cell->recipe->id), cell->archs.n);
+		const char *kin =
+			arena_printf(&a, "%s %s %s %s %s", cell->recipe->id, cell->torch ? cell->torch : "",
+				     cell->cuda ? cell->cuda : "", cell->platform, archs_format(&a, &cell->archs));
+
+		/* Another Python finds the CUDA objects in the cache. */
+		if (json_object_get(compiled, kin))
+			each->seconds = forecast.host_seconds / (double)limits.cores;
+		else
+			each->seconds = forecast_seconds(&forecast, limits);
+		json_object_set_new(compiled, kin, json_true());
+		each->memory = forecast.memory;
+		plan->seconds += each->seconds;
+		plan->memory = each->memory > plan->memory ? each->memory : plan->memory;
+		plan->unpredicted += forecast.files == 0;
+	}
+	arena_release(&a);
+}

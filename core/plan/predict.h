@@ -1,0 +1,7 @@
+/* How long a plan's builds take, and how much memory they need. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Fills in the plan's predictions, for a machine with these limits and an empty compile cache. */
+void predict_plan(struct plan *plan, struct limits limits);

@@ -1,0 +1,190 @@
+"""Admission by memory and cores, the order of compiles, and what is learned from them."""
+
+import itertools
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from support import PYTHON, edit, other_python, wait_until, write
+
+# Real compilers can't be told how much memory to take. Each source's first line says what this one does first.
+COMPILER = """#!{python} -S
+import os, signal, sys, time
+source = next((word for word in sys.argv if word.endswith(".c") and "-c" in sys.argv), None)
+if source:
+    name, orders = os.path.basename(source), dict(word.split("=") for word in open(source).readline().split()[1:])
+    def say(what):
+        with open("{diary}", "a") as diary:
+            diary.write(what + " " + name + "\\n")
+    say("start")
+    held = b"x" * (int(orders.get("mb", 1)) * 1_000_000)
+    if open("{diary}").read().count("start " + name) <= int(orders.get("dies", 0)):
+        say("end")
+        os.kill(os.getpid(), signal.SIGKILL)
+    time.sleep(float(orders.get("seconds", 0)))
+    while "awaits" in orders and orders["awaits"] not in open("{diary}").read():
+        time.sleep(0.05)
+    say("end")
+os.execv("{gcc}", ["{gcc}", *sys.argv[1:]])
+"""
+NINJA = """
+    import glob, subprocess
+    sources = sorted(glob.glob("*.c"))
+    with open("build.ninja", "w") as file:
+        file.write("rule cc\\n command = gcc -fPIC -c $in -o $out\\nrule ld\\n command = gcc -shared $in -o $out\\n")
+        file.writelines(f"build {name}.o: cc {name}\\n" for name in sources)
+        file.write("build out/libtiny.so: ld " + " ".join(name + ".o" for name in sources) + "\\n")
+    subprocess.run(["ninja", "-j", "100"], check=True)
+"""
+
+
+class Project:
+    def __init__(self, cuwheel, files, **keys):
+        self.diary = write(cuwheel.dir / "diary", "")
+        script = COMPILER.format(python=sys.executable, diary=self.diary, gcc=shutil.which("gcc"))
+        cuwheel.env["CC"] = write(cuwheel.dir / "stand-in-cc", script)
+        cuwheel.env["CC"].chmod(0o755)
+        self.source = cuwheel.package(steps=NINJA, cuda=False, **keys)
+        for name, orders in files.items():
+            write(self.source / f"{name}.c", f"// {orders}\nint {name};\n")
+
+    def moments(self):
+        """The files that were running, after each start and end. A restart ends the try before it."""
+        running = set()
+        for what, name in map(str.split, self.diary.read_text().splitlines()):
+            running = running | {name[:-2]} if what == "start" else running - {name[:-2]}
+            yield running
+
+    def starts(self):
+        return re.findall(r"start (\w+)", self.diary.read_text())
+
+
+def estimates(**seconds):
+    return [{"files": f"{name}.c", "time": time, "memory": "50MB"} for name, time in seconds.items()]
+
+
+def test_the_budget_holds_and_a_killed_file_is_retried_alone(cuwheel):
+    files = {f"f{number}": "mb=300 seconds=0.3" for number in range(16)} | {"f7": "mb=300 seconds=0.3 dies=1"}
+    project = Project(cuwheel, files)
+    document = cuwheel.json("build", "tiny", "--memory", "1GB", "--jobs", 8)
+    moments = list(project.moments())
+    assert max(map(len, moments)) in [2, 3] and 300e6 < document["peak_memory"] < 1e9
+    second_try = [
+        at for at, running in enumerate(moments) if "f7" in running and (at == 0 or "f7" not in moments[at - 1])
+    ][1]
+    assert moments[second_try : second_try + 2] == [{"f7"}, set()]
+    assert (
+        "f7.c was killed, most likely for lack of memory, and run again alone"
+        in Path(document["cells"][0]["log"]).read_text()
+    )
+
+
+def test_a_file_that_is_killed_again_fails_with_memory_as_the_cause(cuwheel):
+    project = Project(cuwheel, {"doomed": "dies=9"})
+    assert "doomed.c ran out of memory" in cuwheel.failure("tiny")
+    assert project.starts() == ["doomed"] * 2
+
+
+def test_a_real_compiler_whose_program_is_killed(cuwheel):
+    """nvcc reports that in words, and not by its own status."""
+    marker = cuwheel.dir / "once"
+    die_once = f'case "$*" in *cudafe1*) mkdir {marker} 2>/dev/null && kill -9 $$;; esac'
+    script = f'#!/bin/sh\n{die_once}\nexec {shutil.which("g++")} "$@"\n'
+    write(cuwheel.dir / "wrapped-g++", script).chmod(0o755)
+    cuwheel.package()
+    cell = cuwheel.build("tiny", env={"CXX": cuwheel.dir / "wrapped-g++"})
+    assert "kernel.cu was killed" in Path(cell["log"]).read_text()
+
+
+def test_wrong_estimates_are_caught_and_then_learned(cuwheel):
+    files = {"first": "mb=300 seconds=3", "second": "mb=300 seconds=3"}
+    project = Project(cuwheel, files, build={"estimates": estimates(first="9s", second="1s")})
+    flags = ["tiny", "--memory", "500MB", "--jobs", 2]
+    assert "second.c was stopped to keep memory within 500.0 MB" in Path(cuwheel.build(*flags)["log"]).read_text()
+    assert sorted(project.starts()) == ["first", "second", "second"]
+
+    write(project.diary, "")
+    for name in files:
+        edit(project.source / f"{name}.c", "seconds=3", "seconds=0.5")
+    cuwheel.build(*flags)
+    assert max(map(len, project.moments())) == 1
+    assert re.search(
+        r"2 files take about \d+ s from an empty cache; the largest needs 3\d\d", cuwheel("doctor", "tiny").stdout
+    )
+    [cell] = cuwheel.plan("tiny", "--force")
+    assert 300e6 < cell["memory"] < 400e6 and cell["seconds"] is not None
+
+
+def test_the_longest_start_first_and_small_ones_fill_the_gaps(cuwheel):
+    sizes = {"a": ("1s", "100MB"), "b": ("50s", "600MB"), "c": ("90s", "600MB"), "d": ("2s", "100MB")}
+    rows = [{"files": f"{name}.c", "time": time, "memory": memory} for name, (time, memory) in sizes.items()]
+    project = Project(cuwheel, dict.fromkeys(sizes, "") | {"c": "awaits=a.c"}, build={"estimates": rows})
+    cuwheel.build("tiny", "--memory", "1GB", "--jobs", 2)
+    assert (sorted(project.starts()[:2]), project.starts()[2:]) == (["c", "d"], ["a", "b"])
+
+
+def test_a_failure_does_not_wait_for_the_files_in_the_queue(cuwheel):
+    project = Project(cuwheel, {f"f{number}": "" for number in range(8)}, build={"estimates": estimates(broken="1h")})
+    write(project.source / "broken.c", "// seconds=2\nint a = mistake;\n")
+    assert "mistake" in cuwheel.failure("tiny", "--jobs", 1)
+    assert project.starts() == ["broken"]
+
+
+def test_cells_overlap_and_compile_each_object_once(cuwheel):
+    project = Project(cuwheel, {"shared": "seconds=2", "other": "seconds=1"})
+    flags = ["--python", f"{PYTHON},{other_python()}", "--jobs", 4, "--trace", "trace.json"]
+    cells = cuwheel.json("build", "tiny", *flags)["cells"]
+    assert sorted(project.starts()) == ["other", "shared"]
+    assert sorted(file["reused"] for cell in cells for file in cell["files"]) == [False, False, True, True]
+
+    events = json.loads((cuwheel.dir / "trace.json").read_text())["traceEvents"]
+    spans = [event for event in events if event["ph"] == "X"]
+    first, second = sorted((span["ts"], span["ts"] + span["dur"]) for span in spans if span["name"] == "compile")
+    assert second[0] < first[1]
+    assert all(span["args"]["peak_memory"] > 1e6 for span in spans if span["name"].endswith(".c"))
+    assert max(event["args"]["bytes"] for event in events if event["name"] == "memory") > 1e6
+    for _, lane in itertools.groupby(
+        sorted(spans, key=lambda span: (span["tid"], span["ts"])), lambda span: span["tid"]
+    ):
+        assert all(x["ts"] + x["dur"] <= y["ts"] for x, y in itertools.pairwise(lane))
+
+
+def test_a_file_that_reads_pythons_headers_is_not_shared(cuwheel):
+    project = Project(cuwheel, {"version": "seconds=1"})
+    write(project.source / "version.c", "// seconds=1\n#include <patchlevel.h>\nint minor = PY_MINOR_VERSION;\n")
+    edit(project.source / "steps.py", "gcc -fPIC", 'gcc -I" + __import__("sysconfig").get_path("include") + " -fPIC')
+    cuwheel.recipe("twin", label="twin", cuda=False)
+    cuwheel.json("build", "tiny", "twin", "--python", f"{PYTHON},{other_python()}", "--jobs", 4)
+    assert project.starts() == ["version"] * 2
+
+
+def test_two_runs_share_the_machine_and_a_dead_one_holds_nothing(cuwheel):
+    project = Project(
+        cuwheel, {"hog": "awaits=never"}, build={"estimates": [{"files": "*", "time": "1s", "memory": "900TB"}]}
+    )
+    with cuwheel.start("build", "tiny") as first:
+        wait_until(project.starts)
+        edit(project.source / "hog.c", "awaits=never", "")
+        with cuwheel.start("build", "tiny") as second:
+            wait_until(lambda: "0 of 1 files done" in second.stderr.readline() or second.poll() is not None)
+            assert project.starts() == ["hog"]
+            first.kill()
+            second.communicate()
+    assert (second.returncode, project.starts()) == (0, ["hog"] * 2)
+
+
+@pytest.mark.parametrize(("jobs", "threads"), [(1, 1), (8, 3)])
+def test_idle_cores_become_nvccs_threads(cuwheel, jobs, threads):
+    cuwheel.package(archs="8.0;8.9;9.0+PTX", build={"job_memory": "300MB"})
+    assert [file["threads"] for file in cuwheel.build("tiny", "--jobs", jobs)["files"]] == [threads]
+
+
+def test_progress_and_the_closing_summary(cuwheel):
+    Project(cuwheel, {"quick": "", "slow": "seconds=1"}, build={"estimates": estimates(quick="1m", slow="9m")})
+    assert "compiling takes about 10 min" in cuwheel("plan", "tiny", "--jobs", 1).stdout
+    errors = cuwheel("build", "tiny", "--jobs", 1).stderr
+    assert re.search(r"compile, \d of 2 files done, 0 reused, about \d+ min left", errors)
+    assert re.search(r"The slowest:\n.* slow\.c\n.* quick\.c\n", errors)

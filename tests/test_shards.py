@@ -1,0 +1,172 @@
+"""Shards, carrying the cache between machines, pruning it, and equal bytes from equal cells."""
+
+import io
+import shutil
+import tarfile
+
+import pytest
+from support import PYTHON, Cuwheel, other_python, sha256, wait_until, write
+
+ANONYMOUS = """
+    namespace { __global__ void hidden(float *x) { *x = 1; } }
+    static __device__ int counter;
+    static __global__ void count() { atomicAdd(&counter, 1); }
+    const char *run() { hidden<<<1, 1>>>(0); count<<<1, 1>>>(); return __FILE__; }
+"""
+
+
+def machine(cuwheel, name):
+    """Another folder and state, with a copy of the recipes and sources."""
+    other = Cuwheel(cuwheel.dir.with_name(f"{cuwheel.dir.name}-{name}"))
+    other.env["ASAN_OPTIONS"] = cuwheel.env["ASAN_OPTIONS"]
+    shutil.copytree(
+        cuwheel.dir, other.dir, ignore=shutil.ignore_patterns("state", "wheelhouse", "path"), dirs_exist_ok=True
+    )
+    return other
+
+
+def compiled(cell):
+    return sorted(file["name"] for file in cell["files"] if not file["reused"])
+
+
+@pytest.mark.parametrize(
+    ("package", "keys"),
+    [
+        ("torch_extension", {"name": "twice", "version": "0.1", "torch": None}),
+        ("cmake_project", {"name": "thrice", "version": "0.2"}),
+    ],
+)
+def test_shards_on_other_machines_leave_nothing_to_compile(cuwheel, package, keys):
+    cuwheel.package(package, **keys)
+    for number, expected in [(1, ["kernel.cu"]), (2, ["module.cpp"])]:
+        other = machine(cuwheel, number)
+        cell = other.build(package, "--shard", f"{number}/2")
+        assert (cell["status"], cell["wheel"], other.wheels()) == ("warmed", None, [])
+        assert cell["slice"] == compiled(cell) == expected
+        other("cache", "export", cuwheel.dir / f"{number}.tar")
+    cuwheel("cache", "import", "1.tar", "2.tar")
+    assert compiled(cuwheel.build(package)) == []
+
+
+HOST_STEPS = """
+    import glob, subprocess, sysconfig
+    for name in (sources := sorted(glob.glob("*.c"))):
+        subprocess.run(["gcc", "-fPIC", "-I", sysconfig.get_path("include"), "-c", name, "-o", name + ".o"], check=True)
+    subprocess.run(["gcc", "-shared", *(name + ".o" for name in sources), "-o", "out/libtiny.so"], check=True)
+"""
+
+
+def host_package(cuwheel, names, **keys):
+    source = cuwheel.package(steps=HOST_STEPS, cuda=False, **keys)
+    for name in names:
+        write(source / f"{name}.c", f"int {name};\n")
+    return source
+
+
+def test_slices_are_balanced_and_the_same_whatever_was_learned(cuwheel):
+    seconds = {"a": 10, "b": 60, "c": 30, "d": 20}
+    host_package(
+        cuwheel,
+        seconds,
+        build={"estimates": [{"files": f"{name}.c", "time": time, "memory": "1MB"} for name, time in seconds.items()]},
+    )
+    assert cuwheel.build("tiny", "--shard", "1/2")["slice"] == ["b.c"]
+    assert "not in the cache: a.c, c.c, d.c\n" in cuwheel("build", "tiny").stderr
+    assert cuwheel.build("tiny", "--shard", "2/2")["slice"] == ["c.c", "d.c", "a.c"]
+
+
+def test_an_empty_slice_compiles_nothing_and_errors_show(cuwheel):
+    source = host_package(cuwheel, "ab")
+    cell = cuwheel.build("tiny", "--shard", "3/3")
+    assert (cell["status"], cell["slice"], cell["files"], cuwheel.wheels()) == ("warmed", [], [], [])
+    write(source / "a.c", "int a = mistake;")
+    assert "mistake" in cuwheel.failure("tiny", "--shard", "1/1")
+    write(source / "steps.py", "raise ValueError('no build')")
+    assert "no build" in cuwheel.failure("tiny", "--shard", "1/2")
+    for wrong in ["0/2", "3/2", "1", "1/2/3", "a/b"]:
+        assert "is not K/N" in cuwheel.refusal("build", "tiny", "--shard", wrong)
+
+
+def test_exports_that_know_different_headers_for_one_file_both_count(cuwheel):
+    write(host_package(cuwheel, "a") / "a.c", "#include <patchlevel.h>\nint a = PY_MINOR_VERSION;\n")
+    pythons = [PYTHON, other_python()]
+    for python in pythons:
+        cuwheel.build("tiny", "--python", python, "--shard", "1/1", "--compile-cache", python)
+        cuwheel("cache", "export", f"{python}.tar", "--compile-cache", python)
+    cuwheel("cache", "import", *(f"{python}.tar" for python in pythons * 2), "--compile-cache", "both")
+    cuwheel("cache", "export", "both.tar", "--compile-cache", "both")
+    cuwheel("cache", "import", "both.tar", "--compile-cache", "a folder")
+    cells = cuwheel.json("build", "tiny", "--python", ",".join(pythons), "--compile-cache", "a folder")["cells"]
+    assert [compiled(cell) for cell in cells] == [[], []]
+
+
+def test_ccaches_remote_storage(cuwheel):
+    host_package(cuwheel, "ab")
+    env = {"CCACHE_REMOTE_STORAGE": f"file:{cuwheel.dir}/remote"}
+    cuwheel.build("tiny", "--shard", "1/2", "--compile-cache", "first", env=env)
+    assert compiled(cuwheel.build("tiny", "--compile-cache", "second", env=env)) == ["b.c"]
+    error = cuwheel.failure("tiny", "--force", env={"CCACHE_REMOTE_STORAGE": "http://me:secret@127.0.0.1:9"}, status=2)
+    assert "ccache.conf" in error and "secret" not in error
+
+
+def archive(path, members):
+    with tarfile.open(path, "w") as tar:
+        for name, content in members.items():
+            info = tarfile.TarInfo(name)
+            info.size = len(content)
+            tar.addfile(info, io.BytesIO(content))
+    return path
+
+
+def test_the_format_of_an_export(cuwheel):
+    entry, opening, path = "a/b/" + "c" * 31 + "R", {"cuwheel-cache.json": b'{"format": 1}\n'}, cuwheel.dir / "x.tar"
+    assert cuwheel.json("cache", "import", archive(path, opening | {entry: b"object", "end": b""}))["files"] == 1
+    cuwheel("cache", "export", "again.tar", "--since", "1h")
+    with tarfile.open(cuwheel.dir / "again.tar") as tar:
+        assert {each.name: tar.extractfile(each).read() for each in tar} == opening | {entry: b"object", "end": b""}
+    for members, words in [
+        (opening | {entry: b"object"}, "ends too early"),
+        (opening | {"../outside": b""}, "no entry of a cache"),
+        (opening | {"ccache.conf": b""}, "no entry of a cache"),
+        ({"cuwheel-cache.json": b'{"format": 2}'}, "takes a newer cuwheel"),
+        ({entry: b""}, "is not a file from"),
+    ]:
+        assert words in cuwheel.refusal("cache", "import", archive(path, members))
+
+
+def test_pruning_spares_a_running_build_and_other_peoples_files(cuwheel):
+    (cuwheel.home / "envs").unlink()  # the other tests' environments must stay
+    source, reached, go_on = host_package(cuwheel, "ab"), cuwheel.dir / "reached", cuwheel.dir / "go-on"
+    wait = f"import os, time\nopen({str(reached)!r}, 'w')\nwhile not os.path.exists({str(go_on)!r}): time.sleep(0.05)\n"
+    write(source / "steps.py", (source / "steps.py").read_text() + wait)
+    mine = [write(cuwheel.home / name, "mine") for name in ["logs/notes.log", "wheels/mine.whl", "ccache/a/notes"]]
+
+    def sizes(*arguments):
+        return {part["name"]: part["bytes"] for part in cuwheel.json("cache", *arguments)["parts"] if part["bytes"]}
+
+    with cuwheel.start("build", "tiny") as build:
+        wait_until(reached.exists)
+        assert {"objects", "envs"} <= set(sizes())
+        assert {"objects", "envs"} & set(sizes("prune", "--max-size", "0")) == {"envs"}
+        write(go_on, "")
+        build.communicate()
+    assert build.returncode == 0 and compiled(cuwheel.build("tiny", "--force")) == ["a.c", "b.c"]
+    objects = sizes()["objects"]
+    assert sizes("prune", "--max-size", objects) == sizes() == {"objects": objects}
+    assert compiled(cuwheel.build("tiny")) == [] and all(file.exists() for file in mine)
+
+
+@pytest.mark.parametrize(
+    ("package", "keys"),
+    [
+        ("torch_extension", {"name": "twice", "version": "0.1", "torch": None}),
+        ("cmake_project", {"name": "thrice", "version": "0.2"}),
+    ],
+)
+def test_two_cold_builds_in_different_folders_give_the_same_bytes(cuwheel, package, keys):
+    kernel = cuwheel.package(package, archs="8.0;9.0", **keys) / "kernel.cu"
+    kernel.write_text(kernel.read_text() + ANONYMOUS)
+    other = machine(cuwheel, "with a longer name")
+    cells = [cuwheel.build(package, "--jobs", 1), other.build(package, "--jobs", 4)]
+    assert compiled(cells[0]) == compiled(cells[1]) == ["kernel.cu", "module.cpp"]
+    assert sha256(cells[0]["wheel"]) == sha256(cells[1]["wheel"])
