@@ -9,3 +9,8 @@ archs: "8.0;9.0;10.0;12.0"
 build:
   requires: [packaging]
   job_memory: 2GB
+  estimates:
+    - {files: "*_bwd.cu", time: 320s, memory: 2.2GB}
+    - {files: "*_fwd.cu", time: 25s, memory: 530MB}
+    - {files: "*_update.cu", time: 8s, memory: 390MB}
+    - {files: "*.cpp", time: 38s, memory: 1.7GB}

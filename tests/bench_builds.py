@@ -135,6 +135,7 @@ def conclude(plain, faster):
     theirs, own = machine_code(plain.wheels[0]), machine_code(faster.wheels[0])
     print(f"  cuwheel is {plain.seconds / faster.seconds:.2f} times as fast;", end=" ")
     print(f"{(theirs & own).total()} of {theirs.total()} kernels have the same machine code", flush=True)
+    assert theirs and theirs == own
 
 
 def pythons():
@@ -169,19 +170,21 @@ def one_cell():
 
 
 def shards():
-    print("mamba-ssm for 9.0 in four shards, each with one core and a state of its own")
+    print("mamba-ssm for 9.0 in four shards, each with one job and a state of its own")
     with cold() as final:
         download(final, "mamba-ssm")
-        results = []
+        results, compiling = [], []
         for number in range(1, 5):
             with cold() as cuwheel:
                 results.append(ours(cuwheel, "mamba-ssm", "--archs", "9.0", "--jobs", 1, "--shard", f"{number}/4"))
                 results[-1].show(f"shard {number}, {len(cuwheel.cells[0]['slice'])} files")
+                compiling.append(sum(file["seconds"] for file in cuwheel.cells[0]["files"]))
                 cuwheel("cache", "export", final.dir / f"{number}.tar")
         final("cache", "import", *final.dir.glob("*.tar"))
         ours(final, "mamba-ssm", "--archs", "9.0").show("the final build")
         seconds = [result.seconds for result in results]
-        print(f"  the slowest takes {max(seconds) / statistics.mean(seconds):.2f} times the mean;", end=" ")
+        print(f"  the slowest takes {max(seconds) / statistics.mean(seconds):.2f} times the mean", end=" ")
+        print(f"({max(compiling) / statistics.mean(compiling):.2f} for the compiles alone);", end=" ")
         print(f"the final build compiled {final.cells[0]['compiles']['cuda']['compiled']} CUDA files")
 
 

@@ -188,3 +188,37 @@ def test_progress_and_the_closing_summary(cuwheel):
     errors = cuwheel("build", "tiny", "--jobs", 1).stderr
     assert re.search(r"compile, \d of 2 files done, 0 reused, about \d+ min left", errors)
     assert re.search(r"The slowest:\n.* slow\.c\n.* quick\.c\n", errors)
+
+
+def test_a_failure_that_the_build_tolerates_cancels_nothing(cuwheel):
+    project = Project(cuwheel, {f"f{number}": "" for number in range(4)})
+    edit(project.source / "steps.py", "command = gcc -fPIC", "command = gcc -no-such-flag -c $in -o $out || gcc -fPIC")
+    assert cuwheel.build("tiny", "--jobs", 1)["compiles"]["host"]["compiled"] == 4
+
+
+def test_assembly_and_cubins_wait_their_turn_too(cuwheel):
+    project = Project(cuwheel, {f"f{number}": "seconds=0.3" for number in range(3)})
+    edit(project.source / "steps.py", "command = gcc -fPIC", "command = gcc -S -c $in -o $out.s && gcc -fPIC")
+    cuwheel.build("tiny", "--jobs", 1)
+    assert (len(project.starts()), max(map(len, project.moments()))) == (6, 1)
+
+
+def test_cells_leave_room_for_the_largest_file(cuwheel):
+    Project(cuwheel, {"large": ""}, build={"estimates": [{"files": "*", "time": "1s", "memory": "6GB"}]})
+    cuwheel(
+        "build",
+        "tiny",
+        "--python",
+        f"{PYTHON},{other_python()}",
+        "--jobs",
+        8,
+        "--memory",
+        "7GB",
+        "--trace",
+        "trace.json",
+    )
+    events = json.loads((cuwheel.dir / "trace.json").read_text())["traceEvents"]
+    steps = [
+        event["name"] for event in sorted(events, key=lambda event: event["ts"]) if event["name"] in ["fetch", "record"]
+    ]
+    assert steps == ["fetch", "record"] * 2

@@ -87,6 +87,22 @@ def test_an_empty_slice_compiles_nothing_and_errors_show(cuwheel):
         assert "is not K/N" in cuwheel.refusal("build", "tiny", "--shard", wrong)
 
 
+def test_generated_files_are_shared_out_and_those_that_cannot_be_cached_are_left(cuwheel):
+    steps = """
+        import os, subprocess, tempfile
+        source, _ = os.path.abspath("a.c"), os.chdir(tempfile.mkdtemp())
+        open("made.c", "w").write("int made;")
+        rules = ["rule cc", " command = gcc -c $in -o $out", "build m.o: cc made.c", f"build a.o: cc {source}", ""]
+        open("build.ninja", "w").write("\\n".join(rules))
+        subprocess.run("ninja", check=True)
+    """
+    source = cuwheel.package(steps=steps, cuda=False)
+    write(source / "a.c", 'asm(".incbin \\"made.c\\"");')
+    assert [compiled(cuwheel.build("tiny", "--shard", f"{number}/2")) for number in [2, 1]] == [[], ["made.c"]]
+    write(source / "a.h", "// .incbin")
+    assert "shards can't help" in cuwheel.failure("tiny", "--shard", "1/2")
+
+
 def test_exports_that_know_different_headers_for_one_file_both_count(cuwheel):
     write(host_package(cuwheel, "a") / "a.c", "#include <patchlevel.h>\nint a = PY_MINOR_VERSION;\n")
     pythons = [PYTHON, other_python()]

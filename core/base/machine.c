@@ -48,32 +48,50 @@ long machine_cores(struct arena *a)
 	return cores > 0 ? cores : 1;
 }
 
-/* Version 1 has a hierarchy of its own for memory. A container sees its group as the root of that. */
-static void add_version1_limits(struct arena *a, struct strings *limits)
-{
-	const char *groups = file_text(a, "/proc/self/cgroup");
-	const char *group = groups ? regex_find(a, "^\\d+:[^:]*\\bmemory\\b[^:]*:(/.*)$", groups) : NULL;
+/* The files of one version of cgroups. Version 1 has a hierarchy of its own for memory. */
+struct memory_files {
+	const char *membership, *root, *limit, *anonymous, *shared;
+};
 
-	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group))
-		STRINGS_ADD(a, limits,
-			    file_text(a, arena_printf(a, "/sys/fs/cgroup/memory%s/memory.limit_in_bytes", group)));
+static uint64_t number_in(struct arena *a, const char *stat, const char *name)
+{
+	const char *number = stat ? regex_find(a, arena_printf(a, "^%s (\\d+)", name), stat) : NULL;
+
+	return number ? strtoull(number, NULL, 10) : 0;
+}
+
+/* The least that this process's group or one above it has left. Cached files don't count, since they give way. */
+static uint64_t left_in_cgroups(struct arena *a, const struct memory_files *files, uint64_t least)
+{
+	const char *groups = file_text(a, "/proc/self/cgroup"),
+		   *group = groups ? regex_find(a, files->membership, groups) : NULL;
+
+	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group)) {
+		const char *text = file_text(a, arena_printf(a, "%s%s/%s", files->root, group, files->limit));
+		const char *stat = file_text(a, arena_printf(a, "%s%s/memory.stat", files->root, group));
+		uint64_t limit = text ? strtoull(text, NULL, 10) : 0,
+			 used = number_in(a, stat, files->anonymous) + number_in(a, stat, files->shared);
+		uint64_t left = limit > used ? limit - used : 1;
+
+		least = limit && left < least ? left : least;
+	}
+	return least;
 }
 
 uint64_t machine_memory(struct arena *a, uint64_t ours)
 {
-	struct strings limits = cgroup_settings(a, "memory.max");
+	static const struct memory_files versions[] = {
+		{ "^0::(/.*)$", "/sys/fs/cgroup", "memory.max", "anon", "shmem" },
+		{ "^\\d+:[^:]*\\bmemory\\b[^:]*:(/.*)$", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss",
+		  "total_shmem" },
+	};
 	const char *info = file_text(a, "/proc/meminfo");
 	const char *available = info ? regex_find(a, "^MemAvailable: *(\\d+)", info) : NULL;
-	uint64_t bytes = available ? strtoull(available, NULL, 10) * 1024 + ours : UINT64_MAX / 4;
+	uint64_t bytes = available ? strtoull(available, NULL, 10) * 1024 : UINT64_MAX / 4;
 
-	add_version1_limits(a, &limits);
-	for (size_t i = 0; i < limits.n; i++) {
-		uint64_t limit = strtoull(limits.v[i], NULL, 10);
-
-		if (limit && limit < bytes)
-			bytes = limit;
-	}
-	return bytes;
+	for (size_t i = 0; i < COUNT_OF(versions); i++)
+		bytes = left_in_cgroups(a, &versions[i], bytes);
+	return bytes + ours;
 }
 
 uint64_t machine_session_memory(pid_t session)
@@ -102,6 +120,20 @@ uint64_t machine_session_memory(pid_t session)
 	return (own + most_shared) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
+/* Whether the process is a shell that fails if any of its commands does. */
+static bool passes_failure_on(struct arena *a, long pid)
+{
+	struct error ignored;
+	char *words;
+	size_t size;
+
+	if (file_read(a, arena_printf(a, "/proc/%ld/cmdline", pid), &words, &size, &ignored) < 0)
+		return false;
+	for (size_t i = 0; i + 1 < size; i++)
+		words[i] = (char)(words[i] ? words[i] : ' ');
+	return text_starts(words, "/bin/sh -c ") && !strpbrk(words, "|;!\n");
+}
+
 pid_t machine_started_by(struct arena *a, const char *program)
 {
 	long pid = getppid();
@@ -113,7 +145,7 @@ pid_t machine_started_by(struct arena *a, const char *program)
 
 		if (rest && text_starts(stat, arena_printf(a, "%ld (%s) ", pid, program)))
 			return (pid_t)pid;
-		pid = rest && strlen(rest) > 4 ? strtol(rest + 4, NULL, 10) : 0;
+		pid = rest && strlen(rest) > 4 && passes_failure_on(a, pid) ? strtol(rest + 4, NULL, 10) : 0;
 	}
 	return 0;
 }

@@ -7,11 +7,11 @@
 
 /* The cores that this process may use, within its cgroup's quota. */
 long machine_cores(struct arena *a);
-/* The bytes to count on: free memory and `ours`, which is in use for the same purpose, within the cgroup's limit. */
+/* The bytes to count on: what is free within the cgroup's limit, and `ours`, which is in use for the same purpose. */
 uint64_t machine_memory(struct arena *a, uint64_t ours);
 /* What the processes of a session hold. Pages of files count once, for the process that has the most. */
 uint64_t machine_session_memory(pid_t session);
-/* The id of this process's parent or grandparent if it runs this program; or 0. */
+/* The id of that program if it runs this one directly, or through a shell that would pass a failure on; or 0. */
 pid_t machine_started_by(struct arena *a, const char *program);
 /* A text that processes have in common if they compete for the same cores. */
 const char *machine_identity(struct arena *a);

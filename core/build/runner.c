@@ -175,7 +175,9 @@ static void estimate(const struct run *run, struct active *cell)
 	double left =
 		(load.seconds_left + (double)unseen * each) / (double)run->settings->share.limits[SCOPE_RUN].cores;
 
-	outcome->files_expected = seen + unseen;
+	/* A file that has just ended may be in neither count. */
+	if (seen + unseen > outcome->files_expected)
+		outcome->files_expected = seen + unseen;
 	outcome->seconds_left = load.has_guesses ? 0 : left > load.longest_left ? left : load.longest_left;
 }
 
@@ -206,29 +208,53 @@ static void refresh(struct run *run)
 	arena_release(&scratch);
 }
 
-/* Another cell starts when no compile is waiting for a core, so that its first steps overlap the last of the others. */
-static bool has_room(const struct run *run, const struct outcome *next)
+static uint64_t largest_file(const struct cell *cell, const struct forecast *forecast)
+{
+	return forecast->files ? forecast->memory : cell->recipe->job_memory;
+}
+
+/* The cells' own processes must leave room for the largest file of any of them. */
+static bool has_memory(const struct run *run, const struct cell *next, uint64_t reserved)
 {
 	struct arena scratch = { 0 };
-	struct limits limits = run->settings->share.limits[SCOPE_RUN];
-	struct queue_load load = queue_load(&run->queue, run->settings->share.run, 0);
-	uint64_t memory = load.reserved + CELL_MEMORY, disk = next->cell->recipe->disk;
-	long busy = load.cores + load.waiting;
-
-	for (size_t i = 0; i < run->active_count; i++) {
-		const struct active *cell = run->active[i];
-
-		if (queue_load(&run->queue, cell->slot->share.run, cell->slot->share.cell).offered == 0) {
-			busy++;
-			memory += CELL_MEMORY > cell->slot->current ? CELL_MEMORY - cell->slot->current : 0;
-		}
-		disk += cell->outcome->cell->recipe->disk;
-	}
-
-	bool fits = disk <= dir_free_space(&scratch, state_path(&scratch, "work")) && memory <= limits.memory;
+	struct forecast forecast = costs_forecast(costs_load(&scratch, next->recipe), next->archs.n);
+	uint64_t cells = CELL_MEMORY, files = largest_file(next, &forecast);
 
 	arena_release(&scratch);
-	return run->active_count == 0 || (fits && busy <= limits.cores && (long)run->active_count < 2 * limits.cores);
+	for (size_t i = 0; i < run->active_count; i++) {
+		const struct active *cell = run->active[i];
+		uint64_t largest = largest_file(cell->outcome->cell, &cell->forecast);
+
+		cells += cell->slot->current > CELL_MEMORY ? cell->slot->current : CELL_MEMORY;
+		reserved -= reserved > cell->slot->current ? cell->slot->current : reserved;
+		files = largest > files ? largest : files;
+	}
+	return cells + (reserved > files ? reserved : files) <= run->settings->share.limits[SCOPE_RUN].memory;
+}
+
+static bool has_disk(const struct run *run, const struct cell *next)
+{
+	struct arena scratch = { 0 };
+	uint64_t needed = next->recipe->disk, available = dir_free_space(&scratch, state_path(&scratch, "work"));
+
+	arena_release(&scratch);
+	for (size_t i = 0; i < run->active_count; i++)
+		needed += run->active[i]->outcome->cell->recipe->disk;
+	return needed <= available;
+}
+
+/* Another cell starts when few compiles are still waiting, so that its first steps overlap the last of them. */
+static bool has_room(const struct run *run, const struct outcome *next)
+{
+	const struct share *share = &run->settings->share;
+	struct queue_load load = queue_load(&run->queue, share->run, 0);
+	long cores = share->limits[SCOPE_RUN].cores, serial = 0;
+
+	for (size_t i = 0; i < run->active_count; i++)
+		serial += queue_load(&run->queue, share->run, run->active[i]->slot->share.cell).offered == 0;
+	return run->active_count == 0 ||
+	       (serial < cores && load.waiting <= 2 * cores && (long)run->active_count < 2 * cores &&
+		has_disk(run, next->cell) && has_memory(run, next->cell, load.reserved));
 }
 
 static bool reap(struct run *run)

@@ -7,7 +7,7 @@
 #include "compile/costs.h"
 
 struct piece {
-	const char *path, *name;
+	const char *name;
 	double seconds;
 };
 
@@ -24,33 +24,34 @@ static int by_cost(const void *x, const void *y)
  * The longest file first, each to the shard that has the least so far. All machines must come to the same slices,
  * so what this one has learned plays no part.
  */
-static struct strings choose_slice(const struct cw_job *job, struct strings paths)
+static struct strings choose_slice(const struct cw_job *job, struct strings names)
 {
 	struct arena *a = job->a;
 	const struct build_settings *settings = job->settings;
 	const json_t *costs = costs_estimated(a, job->recipe);
 	double *loads = arena_alloc(a, (size_t)settings->shards * sizeof *loads);
-	struct piece *pieces = arena_alloc(a, paths.n * sizeof *pieces);
+	struct piece *pieces = arena_alloc(a, names.n * sizeof *pieces);
 	struct strings slice = { 0 };
 
-	strings_sort(&paths);
-	for (size_t i = 0; i < paths.n; i++) {
-		const char *name = path_below(paths.v[i], job->root);
+	strings_sort(&names);
+	for (size_t i = 0; i < names.n; i++) {
+		const char *name = names.v[i];
 		bool is_cuda = text_ends(name, ".cu");
 		double archs = is_cuda && job->cell->archs.n ? (double)job->cell->archs.n : 1;
 
-		pieces[i] = (struct piece){ paths.v[i], name,
-					    costs_of(costs, name, is_cuda, file_size(paths.v[i])).seconds * archs };
+		pieces[i] = (struct piece){
+			name, costs_of(costs, name, is_cuda, file_size(path_join(a, job->root, name))).seconds * archs
+		};
 	}
-	qsort(pieces, paths.n, sizeof *pieces, by_cost);
-	for (size_t i = 0; i < paths.n; i++) {
+	qsort(pieces, names.n, sizeof *pieces, by_cost);
+	for (size_t i = 0; i < names.n; i++) {
 		long lightest = 0;
 
 		for (long shard = 1; shard < settings->shards; shard++)
 			lightest = loads[shard] < loads[lightest] ? shard : lightest;
 		loads[lightest] += pieces[i].seconds;
 		if (lightest + 1 == settings->shard)
-			strings_push(a, &slice, pieces[i].path);
+			strings_push(a, &slice, pieces[i].name);
 	}
 	return slice;
 }
@@ -78,11 +79,14 @@ int shard_compile(struct cw_job *job, struct strings *slice)
 	    (status = backend_pass(job, pass)) < 0)
 		return -1;
 
-	struct strings paths = events_read(a, job->work).put_off;
+	struct strings names = events_read(a, job->work).put_off;
 
-	if (status != 0 && paths.n == 0)
+	if (status != 0 && names.n == 0)
 		return error_set(job->err, "upstream's build failed");
-	pass.slice = choose_slice(job, paths);
+	if (names.n == 0)
+		return error_set(job->err,
+				 "this build has no file that the compile cache can take, so shards can't help it");
+	pass.slice = choose_slice(job, names);
 	if (pass.slice.n == 0)
 		return 0;
 	dir_remove(job->root);
@@ -92,10 +96,11 @@ int shard_compile(struct cw_job *job, struct strings *slice)
 
 	struct events events = events_read(a, job->work);
 
-	for (size_t i = 0; i < pass.slice.n; i++) {
-		strings_push(a, slice, path_below(pass.slice.v[i], job->root));
+	*slice = pass.slice;
+	if (events.failed)
+		return error_set(job->err, "upstream's build failed");
+	for (size_t i = 0; i < slice->n; i++)
 		if (!was_compiled(&events, slice->v[i]))
-			return error_set(job->err, "upstream's build failed before it had compiled %s", slice->v[i]);
-	}
+			return error_set(job->err, "upstream's build ended before it had compiled %s", slice->v[i]);
 	return 0;
 }

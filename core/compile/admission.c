@@ -39,13 +39,17 @@ static bool is_within(const struct slot *slot, const struct share *share, enum s
 	return scope == SCOPE_MACHINE || slot->share.run == share->run;
 }
 
-/* Links come first, since a cell can do nothing else while it waits for one. */
+/* A run with nothing running comes before one with hours of work, and a cell can do nothing else while its link waits.
+ */
 static int by_urgency(const void *x, const void *y)
 {
 	const struct slot *left = *(struct slot *const *)x, *right = *(struct slot *const *)y;
 
-	if (left->must_be_alone != right->must_be_alone || left->is_link != right->is_link)
-		return 2 * (right->must_be_alone - left->must_be_alone) + right->is_link - left->is_link;
+	int order = 4 * (right->must_be_alone - left->must_be_alone) + 2 * (right->is_link - left->is_link) +
+		    right->has_idle_run - left->has_idle_run;
+
+	if (order)
+		return order;
 	if (left->seconds != right->seconds)
 		return left->seconds < right->seconds ? 1 : -1;
 	return (left->since > right->since) - (left->since < right->since);
@@ -121,14 +125,18 @@ static bool has_company_coming(struct slots slots, const struct slot *slot, doub
 static struct slot *first_that_fits(struct slots slots, struct slot **line, size_t count, double now)
 {
 	const struct slot *blocked = NULL;
-	long promised = 0;
+	long promised = 0, most_cores = 0;
 
+	for (size_t i = 0; i < count; i++)
+		if (line[i]->share.limits[SCOPE_MACHINE].cores > most_cores)
+			most_cores = line[i]->share.limits[SCOPE_MACHINE].cores;
 	for (size_t i = 0; i < count; i++) {
 		struct slot *slot = line[i];
 		struct room run = room_for(slots, slot, blocked, SCOPE_RUN),
 			    machine = room_for(slots, slot, blocked, SCOPE_MACHINE);
 
-		if (machine.cores <= promised && !slot->is_link && !slot->must_be_alone)
+		if (machine.cores + most_cores - slot->share.limits[SCOPE_MACHINE].cores <= promised &&
+		    !slot->is_link && !slot->must_be_alone)
 			break;
 		if (run.cores <= promised || machine.cores <= promised) {
 			blocked = slot->must_be_alone && !blocked ? slot : blocked;
@@ -161,6 +169,10 @@ struct slot *admission_next(struct slots slots, double now)
 		if (!slot->is_cancelled && (slot->state == SLOT_WAITING ||
 					    (slot->state == SLOT_LOOKING && now - slot->since < LONGEST_PATIENCE)))
 			line[count++] = slot;
+	for (size_t i = 0; i < count; i++)
+		line[i]->has_idle_run = i && line[i - 1]->share.run == line[i]->share.run
+						? line[i - 1]->has_idle_run
+						: room_for(slots, line[i], NULL, SCOPE_RUN).running == 0;
 	qsort(line, count, sizeof(struct slot *), by_urgency);
 
 	struct slot *next = first_that_fits(slots, line, count, now);
@@ -186,26 +198,44 @@ struct slot *admission_victim(struct slots slots, const struct share *share)
 				youngest = slot;
 			threads += slot->state == SLOT_RUNNING ? slot->threads : 0;
 		}
-		if (held > usable(share->limits[scope].memory) && threads > 1)
+		if (youngest && threads > 1 && held > usable(youngest->share.limits[scope].memory))
 			return youngest;
 	}
 	return NULL;
 }
 
+static bool is_guessed_alike(const struct slot *slot, const struct slot *other)
+{
+	return slot != other && slot->is_guess && other->is_guess && slot->share.cell == other->share.cell &&
+	       slot->is_cuda == other->is_cuda;
+}
+
+void admission_notice(struct slots slots, const struct slot *running)
+{
+	uint64_t memory = running->peak / (uint64_t)(running->threads > 0 ? running->threads : 1);
+
+	for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		if (is_guessed_alike(slot, running))
+			slot->memory = larger(slot->memory, memory + memory / 10);
+}
+
+/* The first file to end is often the smallest, so those that still run have their say on memory too. */
 void admission_learn(struct slots slots, const struct slot *finished)
 {
 	const struct attempt *took = &finished->attempt;
 	uint64_t memory = took->memory + took->memory / 10;
 
-	for (struct slot *slot = slots.v; finished->is_guess && slot < slots.v + slots.n; slot++) {
-		if (slot == finished || !slot->is_guess || slot->share.cell != finished->share.cell ||
-		    slot->is_cuda != finished->is_cuda || slot->is_link != finished->is_link)
+	for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++) {
+		if (!is_guessed_alike(slot, finished))
 			continue;
 
 		bool is_first = slot->seconds == slot->guessed_seconds && !slot->attempt.times_stopped;
 		double seconds = slot->guessed_seconds * took->cpu_seconds / finished->guessed_seconds;
 
-		slot->memory = is_first ? memory : larger(slot->memory, memory);
+		slot->memory = is_first && slot->state != SLOT_RUNNING ? memory : larger(slot->memory, memory);
 		slot->seconds = is_first ? seconds : (slot->seconds + seconds) / 2;
 	}
+	for (const struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		if (slot->state == SLOT_RUNNING)
+			admission_notice(slots, slot);
 }

@@ -39,7 +39,7 @@ struct slot {
 	struct share share;
 	long group; /* the ninja that started it; or 0 */
 	bool is_cuda, is_link, is_guess;
-	bool must_be_alone, must_stop, is_cancelled;
+	bool must_be_alone, must_stop, is_cancelled, has_idle_run;
 	long most_threads, threads;
 	double seconds, guessed_seconds; /* of CPU, as expected now and at first */
 	double since;			 /* when it came, or began to run */
@@ -59,6 +59,8 @@ struct slot *admission_next(struct slots slots, double now);
 struct slot *admission_victim(struct slots slots, const struct share *share);
 /* Corrects the guesses for the cell's other files by what this one took. */
 void admission_learn(struct slots slots, const struct slot *finished);
+/* Raises them to what this one has taken so far. */
+void admission_notice(struct slots slots, const struct slot *running);
 
 /* The memory that a slot counts for. */
 uint64_t admission_reserved(const struct slot *slot);

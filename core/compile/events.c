@@ -46,6 +46,11 @@ int events_add_put_off(struct arena *a, const char *work, const char *source, st
 	return add(a, work, "later", source, err);
 }
 
+int events_add_failure(struct arena *a, const char *work, const char *name, struct error *err)
+{
+	return add(a, work, "failed", name, err);
+}
+
 uint64_t events_size(struct arena *a, const char *work)
 {
 	return file_size(events_path(a, work));
@@ -98,6 +103,8 @@ struct events events_read(struct arena *a, const char *work)
 			events.only_object = rest;
 		} else if ((rest = text_after(line, "later "))) {
 			strings_push(a, &events.put_off, rest);
+		} else if ((rest = text_after(line, "failed "))) {
+			events.failed = events.failed ? events.failed : rest;
 		} else if ((rest = text_after(line, "link "))) {
 			strings_push(a, &events.build_ids, rest);
 		} else if ((rest = text_after(line, "file "))) {

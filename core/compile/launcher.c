@@ -32,13 +32,20 @@ static int run(struct launch *l, struct strings argv)
 	return process_status(l->a, &(struct process){ .argv = argv, .env = &l->env, .keep_stdin = true }, l->err);
 }
 
-/* From the root of the source, or else the file's name alone, so that it is the same in every build. */
+/* The same in every build: from the root of the source, or of a temporary folder. NULL for a file elsewhere. */
+static const char *inner_name(const struct launch *l, const char *path)
+{
+	const char *real = path_real(l->a, path), *name = real ? path_below(real, l->policy.source) : NULL;
+	const char *temporary = real ? path_below(real, path_join(l->a, l->policy.work, "tmp")) : NULL;
+
+	return name ? name : temporary ? strchr(temporary, '/') ? strchr(temporary, '/') + 1 : temporary : NULL;
+}
+
 static const char *name_of(const struct launch *l, const struct command *command)
 {
 	const char *path = command->source ? command->source : command->output ? command->output : l->compiler;
-	const char *real = path_real(l->a, path), *name = real ? path_below(real, l->policy.source) : NULL;
 
-	return name ? name : path_base(path);
+	return inner_name(l, path) ? inner_name(l, path) : path_base(path);
 }
 
 static int report(struct launch *l, const struct command *command, const struct attempt *took)
@@ -77,10 +84,11 @@ static int report(struct launch *l, const struct command *command, const struct 
 
 static struct slot request_for(struct launch *l, const struct command *command)
 {
-	bool is_cuda = command->cuda_sources, is_link = !command->source;
-	struct cost cost =
-		is_link ? (struct cost){ 1, GUESSED_LINK_MEMORY, false }
-			: costs_of(l->policy.costs, name_of(l, command), is_cuda, file_size(command->source));
+	bool is_cuda = command->cuda_sources || (l->is_nvcc && !command->source),
+	     is_link = command->kind == COMMAND_LINK && !command->source;
+	struct cost cost = is_link ? (struct cost){ 1, GUESSED_LINK_MEMORY, false }
+				   : costs_of(l->policy.costs, name_of(l, command), is_cuda,
+					      command->source ? file_size(command->source) : 0);
 
 	return (struct slot){
 		.state = SLOT_LOOKING,
@@ -97,6 +105,12 @@ static struct slot request_for(struct launch *l, const struct command *command)
 	};
 }
 
+static bool is_cacheable(const struct launch *l, const struct command *command)
+{
+	return command->kind == COMMAND_OBJECT && l->is_known && l->policy.ccache &&
+	       !inputs_are_hidden_in(l->a, command->source);
+}
+
 static int compile(struct launch *l, const struct command *command, const struct arguments *arguments)
 {
 	struct arena *a = l->a;
@@ -105,8 +119,7 @@ static int compile(struct launch *l, const struct command *command, const struct
 
 	process_log(a, &(struct process){ .argv = command->argv });
 	environ_set(a, &l->env, CACHED_SLOT, arena_printf(a, "%ld", queue_position(&l->queue, slot)));
-	if (command->kind == COMMAND_OBJECT && l->is_known && l->policy.ccache &&
-	    !inputs_are_hidden_in(a, command->source))
+	if (is_cacheable(l, command))
 		status = cached_compile(a,
 					&(struct cached_call){ &l->policy, command,
 							       inputs_findable(a, l->policy.work, arguments), &l->queue,
@@ -114,33 +127,39 @@ static int compile(struct launch *l, const struct command *command, const struct
 					l->err);
 	else
 		status = attempt_run(a, &l->queue, slot, &command->argv, &l->env, l->err);
+	queue_set_state(&l->queue, slot, SLOT_DONE);
 	attempt_explain(a, slot, name_of(l, command), status != 0);
-	if (status == 0)
+	if (status == 0 && command->kind != COMMAND_QUERY)
 		status = report(l, command, &slot->attempt);
 	queue_leave(&l->queue, slot);
 	return status;
 }
 
-/* A configure script's test must get a true answer, or the real files would get other flags. */
-static bool is_left_to_others(const struct launch *l, const struct command *command)
+/* A test of the compiler must get a true answer, or the real files would get other flags. */
+static bool is_probe(const struct launch *l, const struct command *command)
 {
-	const char *real = command->source ? path_real(l->a, command->source) : NULL;
+	const char *real = path_real(l->a, command->source);
 
-	return real && path_below(real, l->policy.source) && !text_starts(path_base(real), "conftest") &&
-	       !(command->kind == COMMAND_OBJECT && strings_has(&l->policy.pass.slice, real));
+	return !real || !inner_name(l, real) || text_starts(path_base(real), "conftest") ||
+	       (!path_below(real, l->policy.source) && !machine_started_by(l->a, "ninja"));
 }
 
+/* A file that the cache can't take is left to the final build. */
 static int compile_dry(struct launch *l, const struct command *command, const struct arguments *arguments)
 {
-	if (!is_left_to_others(l, command)) {
-		int status = command->source ? compile(l, command, arguments) : run(l, command->argv);
+	const char *name = name_of(l, command);
 
-		if (status == 0 || command->source)
-			return status;
-	} else if (command->kind == COMMAND_OBJECT &&
-		   events_add_put_off(l->a, l->policy.work, path_real(l->a, command->source), l->err) < 0) {
-		return -1;
+	if (command->source && is_probe(l, command))
+		return compile(l, command, arguments);
+	if (!command->source && run(l, command->argv) == 0)
+		return 0;
+	if (is_cacheable(l, command) && strings_has(&l->policy.pass.slice, name)) {
+		int status = compile(l, command, arguments);
+
+		return status != 0 && events_add_failure(l->a, l->policy.work, name, l->err) < 0 ? -1 : status;
 	}
+	if (is_cacheable(l, command) && events_add_put_off(l->a, l->policy.work, name, l->err) < 0)
+		return -1;
 	return command->output && !text_starts(command->output, "/dev/") ? file_write_text(command->output, "", l->err)
 									 : 0;
 }
@@ -172,7 +191,13 @@ static int launch(struct launch *l)
 		if (l->is_nvcc && !arguments_find(&arguments, "-ccbin --compiler-bindir"))
 			STRINGS_ADD(l->a, &plain, "-ccbin", l->policy.cxx);
 		strings_extend(l->a, &plain, &l->words);
-		return run(l, plain);
+		command.argv = plain;
+		command.archs = 1;
+		/* These run as they are written, but take as much as any compile. */
+		return command.source && arguments_find(&arguments, "-S -cubin --cubin -ptx --ptx") &&
+				       !environ_value(CACHED_SLOT)
+			       ? compile(l, &command, &arguments)
+			       : run(l, plain);
 	}
 	if (l->policy.pass.only && command.kind != COMMAND_OBJECT)
 		return error_set(l->err, "the first pass ends here, as planned");

@@ -122,6 +122,8 @@ bool queue_report(const struct queue *queue, struct slot *slot, uint64_t bytes)
 	slot->current = bytes;
 	slot->peak = bytes > slot->peak ? bytes : slot->peak;
 
+	admission_notice(slots, slot);
+
 	struct slot *victim = admission_victim(slots, &slot->share);
 
 	if (victim)
