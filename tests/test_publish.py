@@ -218,6 +218,7 @@ def test_an_old_wheel_comes_back_only_when_the_config_wants_it(cuwheel, folder):
         wheels[torch] = wheel_for(cuwheel.dir / torch, *cuwheel.plan())
         cuwheel.publish(wheels[torch])
     assert "superseded" in cuwheel("publish", wheels["2.13.0"]).stdout and cuwheel.reasons() == [None]
+    assert cuwheel.publish(wheels["2.13.0"], "--require-complete") == {wheels["2.13.0"].name: "skip"}
     configure("2.13.0")
     assert cuwheel.publish(wheels["2.13.0"]) == {tagged(wheels["2.13.0"], 2): "upload"} and cuwheel.reasons() == [None]
 

@@ -51,9 +51,11 @@ static int check_complete(struct publisher *p)
 {
 	json_t *keys = json_owned(p->a, json_object());
 	struct strings missing = { 0 };
-	int rc = p->request->required_count ? describe_all(p) : 0;
+	int rc = describe_all(p);
 
-	for (size_t i = 0; p->request->required_count && i < p->inventory.n; i++)
+	if (rc != 0)
+		return rc;
+	for (size_t i = 0; i < p->inventory.n; i++)
 		if (inventory_is_current(p->a, &p->inventory, &p->inventory.v[i]) &&
 		    entry_text(p->inventory.v[i].entry, "key"))
 			json_object_set_new(keys, entry_text(p->inventory.v[i].entry, "key"), json_true());
@@ -65,6 +67,8 @@ static int check_complete(struct publisher *p)
 			inventory_current(p->a, first, count, entry_text(&parcel->given.entry, "cuda"),
 					  entry_text(&parcel->given.entry, "torch"));
 
+		if (parcel->is_superseded)
+			continue;
 		if (displaced && entry_text(displaced->entry, "key"))
 			json_object_del(keys, entry_text(displaced->entry, "key"));
 		if (entry_text(&parcel->given.entry, "key"))
@@ -73,7 +77,7 @@ static int check_complete(struct publisher *p)
 	for (size_t i = 0; i < p->request->required_count; i++)
 		if (!p->request->required[i].key || !json_object_get(keys, p->request->required[i].key))
 			strings_push(p->a, &missing, p->request->required[i].id);
-	return rc != 0 ? rc : refuse(p, "the wheels of these cells are missing or stale", missing);
+	return refuse(p, "the wheels of these cells are missing or stale", missing);
 }
 
 static int as_upload(struct arena *a, const struct parcel *parcel, struct store_upload *upload, struct error *err)
@@ -327,7 +331,7 @@ static int check(struct publisher *p)
 	if (rc == 0 && p->batch->n == 0 && p->inventory.n == 0 && !p->inventory.manifest && p->store->has_manifest &&
 	    !p->request->required_count)
 		return error_input(p->err, "there is nothing to publish, and %s is empty", p->store->spec);
-	if (rc == 0)
+	if (rc == 0 && p->request->required_count)
 		rc = check_complete(p);
 	return rc == 0 && !p->request->stage ? check_uploads(p) : rc;
 }
