@@ -17,11 +17,13 @@ static int require_planned(struct invocation *call, const char *path, struct pub
 {
 	const json_t *cells = json_object_get(json_from_file(call->a, path), "cells");
 
-	for (size_t i = 0; i < json_array_size(cells); i++)
-		if (json_get_text(json_array_get(cells, i), "id"))
-			require(call->a, request, json_get_text(json_array_get(cells, i), "id"),
-				json_get_text(json_array_get(cells, i), "key"),
-				json_get_text(json_array_get(cells, i), "wheel"));
+	for (size_t i = 0; i < json_array_size(cells); i++) {
+		const json_t *cell = json_array_get(cells, i);
+
+		if (json_get_text(cell, "id"))
+			require(call->a, request, json_get_text(cell, "id"), json_get_text(cell, "key"),
+				json_get_text(cell, "wheel"));
+	}
 	return request->required_count
 		       ? 0
 		       : flags_refuse(FLAG_PLAN, path, "is not a file with the output of `plan --json`", call->err);

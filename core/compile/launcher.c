@@ -38,14 +38,17 @@ static const char *inner_name(const struct launch *l, const char *path)
 	const char *real = path_real(l->a, path), *name = real ? path_below(real, l->policy.source) : NULL;
 	const char *temporary = real ? path_below(real, path_join(l->a, l->policy.work, "tmp")) : NULL;
 
-	return name ? name : temporary ? strchr(temporary, '/') ? strchr(temporary, '/') + 1 : temporary : NULL;
+	if (name || !temporary)
+		return name;
+	return strchr(temporary, '/') ? strchr(temporary, '/') + 1 : temporary;
 }
 
 static const char *name_of(const struct launch *l, const struct command *command)
 {
 	const char *path = command->source ? command->source : command->output ? command->output : l->compiler;
+	const char *name = inner_name(l, path);
 
-	return inner_name(l, path) ? inner_name(l, path) : path_base(path);
+	return name ? name : path_base(path);
 }
 
 static int report(struct launch *l, const struct command *command, const struct attempt *took)
@@ -153,13 +156,15 @@ static int compile_dry(struct launch *l, const struct command *command, const st
 		return compile(l, command, arguments);
 	if (!command->source && run(l, command->argv) == 0)
 		return 0;
-	if (is_cacheable(l, command) && strings_has(&l->policy.pass.slice, name)) {
-		int status = compile(l, command, arguments);
+	if (is_cacheable(l, command)) {
+		if (strings_has(&l->policy.pass.slice, name)) {
+			int status = compile(l, command, arguments);
 
-		return status != 0 && events_add_failure(l->a, l->policy.work, name, l->err) < 0 ? -1 : status;
+			return status != 0 && events_add_failure(l->a, l->policy.work, name, l->err) < 0 ? -1 : status;
+		}
+		if (events_add_put_off(l->a, l->policy.work, name, l->err) < 0)
+			return -1;
 	}
-	if (is_cacheable(l, command) && events_add_put_off(l->a, l->policy.work, name, l->err) < 0)
-		return -1;
 	return command->output && !text_starts(command->output, "/dev/") ? file_write_text(command->output, "", l->err)
 									 : 0;
 }
