@@ -34,7 +34,8 @@ def test_real_build(cuwheel, torch, archs, expected):
     flags = ["causal-conv1d", "--torch", torch, "--archs", archs]
     first, second = cuwheel.json("build", *flags, "--python", f"{PYTHON},{other_python()}")["cells"]
     assert device_code(member(first["wheel"], ".so")) == expected
-    assert compiles_of(first, second)["cuda"]["compiled"] <= 3
+    reused = {file["name"] for file in first["files"] + second["files"] if file["kind"] == "cuda" and file["reused"]}
+    assert (len(reused), sum(compiles_of(first, second)["cuda"].values())) == (3, 6)
     for installer in ["pip", "uv"]:
         said = install_and_run(
             cuwheel.dir / installer, installer, first["wheel"], IMPORT, requirements=[f"torch=={torch}"]

@@ -54,7 +54,8 @@ def test_real_build(cuwheel):
         "cells"
     ]
     assert device_code(member(first["wheel"], ".so")) == {"sm_90": 9}
-    assert compiles_of(first, second)["cuda"]["compiled"] <= 9
+    reused = {file["name"] for file in first["files"] + second["files"] if file["kind"] == "cuda" and file["reused"]}
+    assert (len(reused), sum(compiles_of(first, second)["cuda"].values())) == (9, 18)
     for installer in ["pip", "uv"]:
         code = "import torch, selective_scan_cuda; print(selective_scan_cuda.fwd.__name__)"
         assert install_and_run(cuwheel.dir / installer, installer, first["wheel"], code) == "fwd\n"
