@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-pytest.register_assert_rewrite("support", "stores")
+pytest.register_assert_rewrite("support", "stores", "actions")
 
 from servers import running_gitea  # noqa: E402
 from stand_ins import GitHub, Proxy  # noqa: E402

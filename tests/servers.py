@@ -1,4 +1,4 @@
-"""Real servers on loopback: Gitea and pypiserver."""
+"""Real servers on loopback: Gitea, pypiserver and Slurm."""
 
 import base64
 import contextlib
@@ -120,3 +120,69 @@ def running_pypiserver(folder):
     (folder / "packages").mkdir()
     flags = ["--host=127.0.0.1", f"--port={port}", f"--passwords={users}", "--disable-fallback", folder / "packages"]
     return serving([sys.executable, "-m", "pypiserver", "run", *flags], port, stderr=subprocess.DEVNULL)
+
+
+@contextlib.contextmanager
+def running_slurm():
+    """One node with four cores on paper. Gives the variables that lead to it."""
+    host, user, search = (
+        socket.gethostname().split(".")[0],
+        pwd.getpwuid(os.getuid()).pw_name,
+        f"{os.defpath}:/usr/sbin",
+    )
+    if not shutil.which("slurmctld", path=search) or not socket.gethostbyname(host).startswith("127."):
+        pytest.skip("needs Slurm, and a host name that stands for loopback")
+    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as daemons:
+        folder, ports, address = Path(name), [free_port(), free_port()], socket.gethostbyname(host)
+        folder.chmod(0o755)
+        for inner in ["state", "spool"]:
+            (folder / inner).mkdir()
+        settings = f"""
+            ClusterName=test
+            SlurmctldHost={host}({address})
+            SlurmctldPort={ports[0]}
+            SlurmdPort={ports[1]}
+            SlurmUser={user}
+            SlurmdUser={user}
+            CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+            AuthType=auth/munge
+            AuthInfo=socket={folder}/munge.sock
+            StateSaveLocation={folder}/state
+            SlurmdSpoolDir={folder}/spool
+            SlurmctldPidFile={folder}/slurmctld.pid
+            SlurmdPidFile={folder}/slurmd.pid
+            ProctrackType=proctrack/linuxproc
+            TaskPlugin=task/none
+            MpiDefault=none
+            MailProg=/bin/true
+            ReturnToService=2
+            KillWait=1
+            SelectType=select/cons_tres
+            SelectTypeParameters=CR_CPU_Memory
+            SchedulerParameters=batch_sched_delay=0,sched_interval=1
+            SlurmdParameters=config_overrides
+            NodeName={host} NodeAddr={address} CPUs=4 RealMemory=12000 State=UNKNOWN
+            PartitionName=main Nodes=ALL Default=YES MaxTime=120 State=UP
+        """
+        variables = {"SLURM_CONF": str(write(folder / "slurm.conf", settings))}
+        env = variables | {"PATH": search}
+
+        def start(*argv):
+            process = daemons.enter_context(subprocess.Popen(argv, env=env, stderr=subprocess.DEVNULL))
+            daemons.callback(process.terminate)
+
+        def ask(*argv):
+            return subprocess.run(argv, env=env, capture_output=True, text=True, check=False).stdout.strip()
+
+        run("mungekey", "--create", "--keyfile", folder / "key", env=env)
+        files = [f"--{kind}-file={folder}/{kind}" for kind in ["key", "pid", "seed"]]
+        start("munged", "--foreground", "--force", f"--socket={folder}/munge.sock", *files)
+        wait_until((folder / "munge.sock").exists)
+        start("slurmctld", "-D", "-c")
+        start("slurmd", "-D")
+        wait_until(lambda: ask("sinfo", "--noheader", "--format=%t") == "idle")
+        try:
+            yield variables
+        finally:
+            ask("scancel", "--user", user)
+            wait_until(lambda: not ask("squeue", "--noheader"))

@@ -22,6 +22,19 @@ def write_config(cuwheel, **keys):
     return write(cuwheel.dir / "cuwheel.yaml", json.dumps(keys, indent=1))
 
 
+def pinned_toolchain(cell):
+    subdir = "linux-aarch64" if "aarch64" in cell["wheel"] else "linux-64"
+    host = f"gxx_impl_{subdir}=12.4.0 binutils_impl_{subdir}=2.44 sysroot_{subdir}=2.28 libstdcxx-ng=7.3.0"
+    cuda = {
+        "13.0": "cuda-toolkit[nvcc,nvvm,crt,cccl,cudart,culibos,cublas,cufft,curand,cusolver,cusparse,"
+        "nvrtc,nvtx,profiler]==13.0.2",
+        "12.8": "cuda-version=12.8 cuda-nvcc-impl=12.8.93 cuda-cccl cuda-cudart-dev cuda-cudart-static cuda-driver-dev "
+        "cuda-nvrtc-dev cuda-nvtx-dev cuda-profiler-api libcublas-dev libcufft-dev libcurand-dev libcusolver-dev "
+        "libcusparse-dev",
+    }
+    return {"use": "auto", "host": host, "cuda": cuda.get(cell["cuda"], "")}
+
+
 def wheel_for(folder, cell, content="", label=None, metadata="", **more):
     """The wheel of one of `plan`'s cells of a pinned recipe. This also holds the key to what format 1 hashes."""
     name, version, _, abi, platform = cell["wheel"].removesuffix(".whl").split("-")
@@ -35,6 +48,8 @@ def wheel_for(folder, cell, content="", label=None, metadata="", **more):
         "verify": {"skip": [], "max_size": 0},
         "smoke": {"scripts": [], "imports": [], "driver_stub": False, "without": [], "requires": ""},
     }
+    if platform.startswith("linux"):
+        inputs["toolchain"] = pinned_toolchain(cell)
     key = hashlib.sha256(json.dumps(inputs, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
     assert cell.get("key", key) == key
     record = {"format": 1, "cell": cell["id"], "key": key, "label": label, "inputs": inputs, **more}

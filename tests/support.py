@@ -67,6 +67,16 @@ def find_python(minor):
     return found[0] if found else None
 
 
+def without_toolkits():
+    """Options for running the program on a machine where no CUDA toolkit can be found."""
+    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+        pytest.skip("needs mount namespaces, to hide the toolkit")
+    toolkits = {path.resolve() for path in Path("/usr/local").glob("cuda*")}
+    toolkits |= {Path(nvcc).resolve().parent.parent for nvcc in [shutil.which("nvcc")] if nvcc} - {Path("/usr")}
+    hide = "".join(f"mount -t tmpfs none '{folder}' && " for folder in toolkits)
+    return {"prefix": ["unshare", "-rm", "sh", "-c", hide + 'exec "$@"', "-"], "env": {"CUDA_HOME": None}}
+
+
 def other_python():
     for minor in ["3.12", "3.13", "3.11", "3.10"]:
         if minor != PYTHON and find_python(minor):
@@ -86,7 +96,7 @@ class Cuwheel:
         self.home.mkdir()
         for name in ["tools", "envs", "digests"]:
             self.share(name)
-        ours = re.compile(r"CUWHEEL_|NVCC_|TORCH_|MAX_JOBS|CI$|CC$|CXX$|GITHUB_|GH_|GITEA_|TWINE_|ACTIONS_")
+        ours = re.compile(r"CUWHEEL_|NVCC_|TORCH_|MAX_JOBS|CI$|CC$|CXX$|GITHUB_|GH_|GITEA_|TWINE_|ACTIONS_|SLURM_")
         self.env = {name: value for name, value in os.environ.items() if not ours.match(name)} | {
             "CUWHEEL_HOME": str(self.home),
             "PATH": f"{self.python_alone()}:{os.environ['PATH']}",
@@ -201,6 +211,16 @@ class Cuwheel:
         run("gcc", "-std=c11", "-shared", "-fPIC", "-I", ROOT / "core/include", source, "-o", folder / f"{name}.so")
         self.env["CUWHEEL_PLUGIN_PATH"] = str(folder.parent)
         return folder
+
+
+def machine(cuwheel, name):
+    """Another folder and state, with a copy of the recipes and sources."""
+    other = Cuwheel(cuwheel.dir.with_name(f"{cuwheel.dir.name}-{name}"))
+    other.env["ASAN_OPTIONS"] = cuwheel.env["ASAN_OPTIONS"]
+    shutil.copytree(
+        cuwheel.dir, other.dir, ignore=shutil.ignore_patterns("state", "wheelhouse", "path"), dirs_exist_ok=True
+    )
+    return other
 
 
 def compiles_of(*cells):

@@ -1,12 +1,9 @@
 """Build environments, and what `doctor` finds before one is needed."""
 
 import os
-import shutil
-import subprocess
 from pathlib import Path
 
-import pytest
-from support import device_code, edit, make_index, make_wheel, member, record_of, write
+from support import edit, make_index, make_wheel, member, record_of, write
 
 
 def failed(cuwheel, *flags, status=1, **options):
@@ -58,19 +55,6 @@ def test_all_problems_are_reported_at_once(cuwheel):
 def test_missing_python(cuwheel):
     cuwheel.package()
     assert "Python 3.99 is neither on PATH" in failed(cuwheel, "--python", "3.99")["python"]
-
-
-def test_a_missing_toolkit_is_installed(cuwheel):
-    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
-        pytest.skip("needs mount namespaces, to hide the toolkit")
-    cuwheel.package()
-    toolkits = {path.resolve() for path in Path("/usr/local").glob("cuda*")}
-    toolkits |= {Path(nvcc).resolve().parent.parent for nvcc in [shutil.which("nvcc")] if nvcc} - {Path("/usr")}
-    hide = "".join(f"mount -t tmpfs none '{folder}' && " for folder in toolkits)
-    cell = cuwheel.build(
-        "tiny", prefix=["unshare", "-rm", "sh", "-c", hide + 'exec "$@"', "-"], env={"CUDA_HOME": None}
-    )
-    assert device_code(member(cell["wheel"], ".so")) == {"sm_90": 1}
 
 
 def stand_in_torch(folder, version):

@@ -1,11 +1,10 @@
 """Shards, carrying the cache between machines, pruning it, and equal bytes from equal cells."""
 
 import io
-import shutil
 import tarfile
 
 import pytest
-from support import PYTHON, Cuwheel, other_python, sha256, wait_until, write
+from support import PYTHON, machine, other_python, sha256, wait_until, write
 
 ANONYMOUS = """
     namespace { __global__ void hidden(float *x) { *x = 1; } }
@@ -13,16 +12,6 @@ ANONYMOUS = """
     static __global__ void count() { atomicAdd(&counter, 1); }
     const char *run() { hidden<<<1, 1>>>(0); count<<<1, 1>>>(); return __FILE__; }
 """
-
-
-def machine(cuwheel, name):
-    """Another folder and state, with a copy of the recipes and sources."""
-    other = Cuwheel(cuwheel.dir.with_name(f"{cuwheel.dir.name}-{name}"))
-    other.env["ASAN_OPTIONS"] = cuwheel.env["ASAN_OPTIONS"]
-    shutil.copytree(
-        cuwheel.dir, other.dir, ignore=shutil.ignore_patterns("state", "wheelhouse", "path"), dirs_exist_ok=True
-    )
-    return other
 
 
 def compiled(cell):

@@ -165,6 +165,13 @@ void file_remove_abandoned(struct arena *a, const char *dir)
 	}
 }
 
+int file_set_time(const char *path, double seconds, struct error *err)
+{
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = (time_t)seconds } };
+
+	return utimensat(AT_FDCWD, path, times, 0) < 0 ? error_errno(err, "can't set the time of %s", path) : 0;
+}
+
 int file_rename(const char *from, const char *to, struct error *err)
 {
 	return rename(from, to) < 0 ? error_errno(err, "can't move %s to %s", from, to) : 0;

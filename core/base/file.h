@@ -27,6 +27,7 @@ int file_write_as(const char *path, bool executable, const void *content, size_t
 int file_write_text(const char *path, const char *text, struct error *err) CHECKED;
 int file_copy(const char *from, const char *to, struct error *err) CHECKED;
 int file_copy_time(const char *from, const char *to, struct error *err) CHECKED;
+int file_set_time(const char *path, double seconds, struct error *err) CHECKED;
 int file_rename(const char *from, const char *to, struct error *err) CHECKED;
 /* Creates the link's folder, and replaces any link that is there. */
 int file_symlink(const char *target, const char *path, struct error *err) CHECKED;

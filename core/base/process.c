@@ -8,12 +8,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/task.h"
 
 static bool write_proc(const char *path, const char *text)
 {
@@ -76,7 +78,11 @@ static char *const *terminated(struct arena *a, const struct strings *list)
 /* Returns only on failure, with errno set. */
 static void become(struct arena *a, const struct process *process, int out, int errors)
 {
-	if (process->watch && setsid() < 0)
+	if ((process->watch || process->log) && setsid() < 0)
+		return;
+	if (process->log && prctl(PR_SET_PDEATHSIG, SIGKILL) < 0)
+		return;
+	if (process->log && (out = errors = open(process->log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666)) < 0)
 		return;
 	if (!process->keep_stdin && dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO) < 0)
 		return;
@@ -141,6 +147,20 @@ static void drain(struct arena *a, const struct process *process, pid_t pid, int
 	}
 }
 
+/* The program stays a zombie meanwhile, so that no other process can get its id. */
+static void end_session(pid_t pid, double deadline)
+{
+	siginfo_t ended = { 0 };
+
+	while (waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 && ended.si_pid == 0 &&
+	       (deadline <= 0 || process_clock() < deadline)) {
+		if (task_interrupt())
+			kill(pid, task_interrupt());
+		process_sleep(WATCH_MILLISECONDS / 1e3);
+	}
+	kill(-pid, SIGKILL);
+}
+
 int process_status(struct arena *a, const struct process *process, struct error *err)
 {
 	struct buffer failure = { 0 };
@@ -165,6 +185,9 @@ int process_status(struct arena *a, const struct process *process, struct error 
 	drain(a, process, pid, pipes, buffers);
 	if (pid < 0)
 		return error_set(err, "can't start %s: %s", process->argv.v[0], strerror(cause));
+
+	if (process->log)
+		end_session(pid, process->deadline);
 
 	int status = wait_for(pid, process->usage);
 

@@ -26,6 +26,13 @@ struct process {
 	bool (*watch)(pid_t session, void *context);
 	void *context;
 	struct process_usage *usage; /* or NULL */
+	/*
+	 * In place of `out` and `errors`: a file to append both to. The program gets a session of its own, which is
+	 * killed when the program ends, or at `deadline` on process_clock unless that is 0. It gets the interrupts that
+	 * this process catches, and dies with it.
+	 */
+	const char *log;
+	double deadline;
 };
 
 /* The exit status, 128 plus the signal that ended the program, or -1 if it could not be started. */

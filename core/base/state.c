@@ -39,7 +39,7 @@ bool state_try_own(struct arena *a)
 	return file_try_lock(a, state_path(a, "use.lock"));
 }
 
-static const char *state_program(struct arena *a)
+const char *state_program(struct arena *a)
 {
 	const char *path = dir_link_target(a, "/proc/self/exe");
 

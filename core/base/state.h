@@ -11,6 +11,8 @@ int state_hold(struct arena *a, struct error *err) CHECKED;
 /* For `cache prune`: fails if anyone holds the state, and otherwise has them wait. */
 bool state_try_own(struct arena *a);
 
+/* The path of this program. */
+const char *state_program(struct arena *a);
 /* An installed file such as "share/cuwheel/recipes": beside the program, or else beside its bin folder. */
 const char *state_resource(struct arena *a, const char *name);
 

@@ -5,9 +5,6 @@
 #include "build/doctor.h"
 #include "compile/wiring.h"
 
-/* The earliest time that a zip can hold. */
-#define FIXED_TIME "315532800"
-
 static struct process backend_command(const struct cw_job *job, const char *action, const char *answer,
 				      const struct strings *env)
 {
@@ -99,7 +96,7 @@ static int wire(struct cw_job *job, struct pass pass, struct strings *env)
 
 	*env = job_environment(job);
 	environ_inherit(a, env, TOOLCHAIN_SEARCH_VARIABLES);
-	environ_set(a, env, "SOURCE_DATE_EPOCH", FIXED_TIME);
+	environ_set(a, env, "SOURCE_DATE_EPOCH", JOB_FIXED_TIME);
 	environ_set(a, env, "PYTHONHASHSEED", "0");
 	/* The tree has no history, and must not be taken for part of a repository above it. */
 	environ_set(a, env, "SETUPTOOLS_SCM_PRETEND_VERSION", job->recipe->version);

@@ -5,25 +5,31 @@
 #include "base/machine.h"
 #include "base/regex.h"
 #include "compile/costs.h"
+#include "toolchain/ccache.h"
 #include "verify/checks.h"
 #include "wheel/version.h"
 
+int doctor_check_platform(struct cw_job *job)
+{
+	const char *here = machine_platform(job->a);
+
+	if (text_equal(job->cell->platform, here))
+		return 0;
+	return error_input(job->err, "this cell needs a %s host, and this one is %s", job->cell->platform, here);
+}
+
 int doctor_find_toolchain(struct cw_job *job)
 {
-	const struct cell *cell = job->cell;
 	const struct toolchain *found = &job->toolchain;
-	const char *here = machine_platform(job->a), *check = "platform";
+	const char *check = "platform";
 
-	if (!text_equal(cell->platform, here)) {
-		error_put(job->err, STATUS_INPUT, "this cell needs a %s host, and this one is %s", cell->platform,
-			  here);
-	} else if (toolchain_find(job->a, cell, &job->toolchain, job->err) == 0) {
-		return 0;
-	} else {
-		check = !found->tools.uv			    ? "tools"
-			: !found->python.executable		    ? "python"
-			: cell_uses_cuda(cell) && !found->cuda.home ? "cuda"
-								    : "host-compiler";
+	if (doctor_check_platform(job) == 0) {
+		if (toolchain_find(job->a, job->cell, &job->toolchain, job->err) == 0)
+			return 0;
+		check = !found->tools.uv				 ? "tools"
+			: !found->python.executable			 ? "python"
+			: cell_uses_cuda(job->cell) && !found->cuda.home ? "cuda"
+									 : "host-compiler";
 	}
 	checks_add(job->checks, check, CHECK_FAIL, "%s", job->err->text);
 	return -1;
@@ -226,7 +232,7 @@ int doctor_examine(struct cw_job *job)
 			worst = job->err->status;
 	}
 	if (job->toolchain.host.cxx) {
-		const char *ccache = tools_ccache(job->a);
+		const char *ccache = ccache_find(job->a);
 
 		checks_add(job->checks, "ccache", ccache ? CHECK_PASS : CHECK_SKIPPED, "%s",
 			   ccache ? ccache

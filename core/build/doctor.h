@@ -9,3 +9,4 @@ int doctor_find_toolchain(struct cw_job *job) CHECKED;
 int doctor_examine(struct cw_job *job) CHECKED;
 /* Whether a torch that was built for this CUDA version (NULL: for the CPU) suits the cell. */
 int doctor_check_torch_cuda(struct cw_job *job, const char *torch_cuda) CHECKED;
+int doctor_check_platform(struct cw_job *job) CHECKED;

@@ -24,7 +24,8 @@ static void prove_origin(struct cw_job *job, const struct contents *contents, st
 		if (strings_has(&events.build_ids, binary->build_id)) {
 			strings_push(a, &own, binary->path);
 			STRINGS_ADD(a, libraries, binary->is_library ? binary->path : NULL);
-		} else if (job->binaries.n == 0 || path_matches_any(&job->binaries, binary->path)) {
+		} else if (!strings_has(&job->grafted, binary->path) &&
+			   (job->binaries.n == 0 || path_matches_any(&job->binaries, binary->path))) {
 			strings_push(a, &problems,
 				     arena_printf(a, "%s was not linked by this build%s", binary->path,
 						  job->binaries.n ? "" : VENDORED_HINT));
@@ -62,4 +63,16 @@ int gate_check(struct cw_job *job, struct strings *libraries)
 		prove_origin(job, &contents, libraries);
 	verify_wheel(job->a, &contents, &expected, job->checks);
 	return checks_require(job->a, job->checks, job->err);
+}
+
+int gate_check_floors(struct cw_job *job)
+{
+	struct contents contents;
+	struct expectations nothing = { 0 };
+	struct verification v = { job->a, &contents, &nothing, json_owned(job->a, json_array()) };
+
+	if (contents_read(job->a, job->wheel.path, 0, &contents, job->err) < 0)
+		return error_set(job->err, "%s", job->err->text);
+	verify_floors(&v, "glibc");
+	return checks_require(job->a, v.checks, job->err);
 }

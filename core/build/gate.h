@@ -8,3 +8,5 @@
  * not downloaded. Gives the libraries that this build linked.
  */
 int gate_check(struct cw_job *job, struct strings *libraries) CHECKED;
+/* The one check of the versions of glibc and libstdc++ that it needs. Leaves job->checks as they are. */
+int gate_check_floors(struct cw_job *job) CHECKED;

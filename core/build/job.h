@@ -5,13 +5,25 @@
 #include "toolchain/toolchain.h"
 #include "wheel/wheel.h"
 
+/* For SOURCE_DATE_EPOCH: the earliest time that a zip can hold. */
+#define JOB_FIXED_TIME "315532800"
+
+struct test_settings {
+	const char *results;
+	struct strings environments, suites; /* empty: all */
+	struct strings pythons;		     /* for abi3 wheels, besides their own */
+	bool requires_gpu;
+};
+
 /* What the command line chose. Paths are absolute. */
 struct build_settings {
 	const char *out, *compile_cache;
 	const char *torch_index; /* or NULL */
-	struct share share;	 /* of the run, so without a cell */
-	long shard, shards;	 /* the first from 1; 0 for a whole build */
-	double deadline;	 /* on process_clock; 0: none */
+	const char *logs;	 /* the folder */
+	struct test_settings test;
+	struct share share; /* of the run, so without a cell */
+	long shard, shards; /* the first from 1; 0 for a whole build */
+	double deadline;    /* on process_clock; 0: none */
 	bool force, recompile, keep_work;
 };
 
@@ -34,13 +46,14 @@ struct cw_job {
 	struct cw_plugin hooks;
 	enum hook hook; /* the one that is running */
 	bool hook_failed;
-	struct strings plugin_env, binaries, left_out, exclude;
+	struct strings plugin_env, binaries, left_out, exclude, grafted;
 	struct archs family_archs;
 	const char *dispatcher, *kernel_pattern; /* for the early link check; or NULL */
 
 	json_t *record, *checks;
 	struct wheel wheel; /* the latest form of it */
 	struct venv smoke_venv;
+	bool skipped_gpu_test;
 };
 
 void job_init(struct cw_job *job, struct arena *a, const struct build_settings *settings, const struct cell *cell,

@@ -32,9 +32,10 @@ static struct strings provided_by(const struct cw_job *job, const struct strings
 static int undefined_in(struct cw_job *job, const char *object, struct strings *symbols)
 {
 	struct process process = { 0 };
-	const char *output;
+	const char *binutils = job->toolchain.host.binutils, *output;
 
-	STRINGS_ADD(job->a, &process.argv, "nm", "--undefined-only", "--demangle", "--no-recurse-limit", object);
+	STRINGS_ADD(job->a, &process.argv, binutils ? path_join(job->a, binutils, "nm") : "nm", "--undefined-only",
+		    "--demangle", "--no-recurse-limit", object);
 	if (process_output(job->a, process, &output, job->err) < 0)
 		return -1;
 	*symbols = strings_split(job->a, output, "\n");

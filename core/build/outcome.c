@@ -2,16 +2,15 @@
 
 #include "base/machine.h"
 #include "base/path.h"
-#include "base/state.h"
 #include "build/diagnose.h"
 
-struct outcome *outcomes_for(struct arena *a, const struct cells *cells)
+struct outcome *outcomes_for(struct arena *a, const struct cells *cells, const char *logs)
 {
 	struct outcome *all = arena_alloc(a, cells->n * sizeof *all);
 
 	for (size_t i = 0; i < cells->n; i++) {
 		all[i].cell = &cells->v[i];
-		all[i].log = state_path(a, "logs/%s-%s.log", cell_slug(a, all[i].cell), machine_stamp(a));
+		all[i].log = arena_printf(a, "%s/%s-%s.log", logs, cell_slug(a, all[i].cell), machine_stamp(a));
 		all[i].report = json_owned(a, json_object());
 	}
 	return all;

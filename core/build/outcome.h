@@ -17,8 +17,8 @@ struct outcome {
 	const char *error; /* NULL unless it failed */
 };
 
-/* One for each cell. */
-struct outcome *outcomes_for(struct arena *a, const struct cells *cells);
+/* One for each cell, with a log in that folder. */
+struct outcome *outcomes_for(struct arena *a, const struct cells *cells, const char *logs);
 /* Before the run. */
 void outcome_skip(struct outcome *outcome, const char *reason);
 bool outcome_is_skipped(const struct outcome *outcome);

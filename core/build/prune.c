@@ -4,10 +4,11 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
+#include "base/process.h"
 #include "base/regex.h"
 #include "base/state.h"
 #include "compile/objects.h"
-#include "toolchain/tools.h"
+#include "toolchain/ccache.h"
 
 static int by_age(const void *x, const void *y)
 {
@@ -120,7 +121,7 @@ void prune_recount(struct arena *a, const char *compile_cache)
 	const char *output;
 
 	environ_set(a, &env, "CCACHE_DIR", compile_cache);
-	STRINGS_ADD(a, &process.argv, file_is_dir(compile_cache) ? tools_ccache(a) : NULL, "--cleanup");
+	STRINGS_ADD(a, &process.argv, file_is_dir(compile_cache) ? ccache_find(a) : NULL, "--cleanup");
 	if (process.argv.n && process_output(a, process, &output, &ignored) < 0)
 		note("warning: %s", ignored.text);
 }

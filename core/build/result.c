@@ -40,16 +40,12 @@ int result_lock(struct cw_job *job)
 /* With nothing kept under this key, the wheel of the same name in the output folder shows what has changed. */
 static const char *reason_from_output(const struct cw_job *job)
 {
-	struct wheel old;
-	struct error ignored;
-	const char *text = NULL;
+	const json_t *old = record_in_wheel(job->a, path_join(job->a, job->settings->out, file_name(job)));
 
-	if (wheel_open(job->a, path_join(job->a, job->settings->out, file_name(job)), &old, &ignored) < 0 ||
-	    wheel_read_info(job->a, &old, WHEEL_BUILD_RECORD, &text, &ignored) < 0 ||
-	    !record_is_readable(json_from_text(job->a, text)))
+	if (!old)
 		return "not built before";
 
-	struct strings changes = record_changes(job->a, json_from_text(job->a, text), job->record, "inputs");
+	struct strings changes = record_changes(job->a, old, job->record, "inputs");
 
 	return changes.n ? strings_join(job->a, &changes, "; ") : "the state folder has no record of the earlier build";
 }

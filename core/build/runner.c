@@ -6,6 +6,7 @@
 #include "base/state.h"
 #include "base/task.h"
 #include "build/steps.h"
+#include "build/trial.h"
 #include "compile/costs.h"
 #include "compile/queue.h"
 
@@ -156,7 +157,12 @@ static void finish(struct run *run, struct active *cell, bool was_stopped)
 	if (costs_learn(run->a, outcome->cell->recipe, &outcome->events,
 			text_equal(json_get_text(outcome->report, "status"), "built"), &err) < 0)
 		note("warning: %s", err.text);
-	if (run->settings->keep_work && (run->steps == steps_build || run->steps == steps_shard))
+	if (run->steps == steps_test)
+		json_object_set(
+			outcome->report, "suites",
+			trial_salvage(run->a, trial_results_of(run->a, run->settings->test.results, outcome->cell)));
+	if (run->settings->keep_work &&
+	    (run->steps == steps_build || run->steps == steps_shard || run->steps == steps_test))
 		keep_work(run, cell);
 	arena_release(&cell->events_arena);
 	arena_release(&cell->work_arena);
@@ -252,9 +258,10 @@ static bool has_room(const struct run *run, const struct outcome *next)
 
 	for (size_t i = 0; i < run->active_count; i++)
 		serial += queue_load(&run->queue, share->run, run->active[i]->slot->share.cell).offered == 0;
-	return run->active_count == 0 ||
-	       (serial < cores && load.waiting <= 2 * cores && (long)run->active_count < 2 * cores &&
-		has_disk(run, next->cell) && has_memory(run, next->cell, load.reserved));
+	/* Suites get the GPU and the cores to themselves, since they may take times. */
+	return run->active_count == 0 || (run->steps != steps_test && serial < cores && load.waiting <= 2 * cores &&
+					  (long)run->active_count < 2 * cores && has_disk(run, next->cell) &&
+					  has_memory(run, next->cell, load.reserved));
 }
 
 static bool reap(struct run *run)
@@ -315,6 +322,7 @@ int runner_run(struct arena *a, const struct build_settings *settings, struct ou
 		[RUN_DOCTOR] = { steps_doctor },
 		[RUN_DOCTOR_WITH_LINK] = { steps_doctor_with_link },
 		[RUN_SOURCE] = { steps_source },
+[RUN_TEST] = { steps_test },
 	}, *const shard_passes[3] = { steps_doctor, steps_shard };
 	struct build_settings complete = *settings;
 	struct run run = { a, &complete, observer, .all = all, .count = count, .keeps_order = mode != RUN_BUILD };

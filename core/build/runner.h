@@ -4,7 +4,7 @@
 #include "build/job.h"
 #include "build/outcome.h"
 
-enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_DOCTOR_WITH_LINK, RUN_SOURCE };
+enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_DOCTOR_WITH_LINK, RUN_SOURCE, RUN_TEST };
 
 /* The whole run at one moment. */
 struct run_sample {

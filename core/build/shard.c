@@ -5,6 +5,7 @@
 #include "base/dir.h"
 #include "build/backend.h"
 #include "compile/costs.h"
+#include "toolchain/ccache.h"
 
 struct piece {
 	const char *name;
@@ -73,7 +74,7 @@ int shard_compile(struct cw_job *job, struct strings *slice)
 	int status;
 
 	*slice = (struct strings){ 0 };
-	if (!tools_ccache(a))
+	if (!ccache_find(a))
 		return error_input(job->err, "a shard has nowhere to put its objects without ccache 4.4 or newer");
 	if (job_step(job, "list") < 0 || dir_copy(a, job->root, pristine, job->err) < 0 ||
 	    (status = backend_pass(job, pass)) < 0)

@@ -9,18 +9,10 @@
 #include "wheel/requirement.h"
 
 #define STUB_FOLDER "driver-stub"
-#define NO_GPU "this machine has no GPU that the wheel serves"
-/* The output goes straight to the log: a pipe would stay open as long as any process that the test started. */
-#define LOG "/proc/self/fd/2"
 
-enum { EXIT_SKIPPED = 77 };
-
-int smoke_create_environment(struct cw_job *job)
+static int list_dependencies(struct cw_job *job, struct strings *wanted)
 {
-	struct arena *a = job->a;
-	struct requirements declared = requirements_of(a, job->wheel.metadata, &job->wheel.name);
-	struct strings wanted = { 0 };
-	json_t *torch, *built_with = json_object_get(json_object_get(job->record, "observed"), "torch");
+	struct requirements declared = requirements_of(job->a, job->wheel.metadata, &job->wheel.name);
 
 	for (size_t i = 0; i < declared.n; i++) {
 		struct requirement each = declared.v[i];
@@ -28,17 +20,34 @@ int smoke_create_environment(struct cw_job *job)
 		if (!name_is_valid(each.name) || *each.text == '-')
 			return error_set(job->err, "METADATA asks for '%s', which is not a requirement", each.text);
 		if (!strings_has(&job->recipe->smoke_without, each.name))
-			strings_push(a, &wanted, each.text);
+			strings_push(job->a, wanted, each.text);
 	}
-	strings_extend(a, &wanted, &job->recipe->smoke_requires);
+	strings_extend(job->a, wanted, &job->recipe->smoke_requires);
+	return 0;
+}
+
+static int create(struct cw_job *job, const struct venv_spec *spec)
+{
+	if (venv_create(job->a, spec, job_path(job, "smoke"), &job->smoke_venv, job->err) < 0)
+		return error_wrap(job->err, "installing the wheel's dependencies");
+	return 0;
+}
+
+int smoke_create_environment(struct cw_job *job)
+{
+	struct strings wanted = { 0 };
+	json_t *torch, *built_with = json_object_get(json_object_get(job->record, "observed"), "torch");
+
+	if (list_dependencies(job, &wanted) < 0)
+		return -1;
 
 	struct venv_spec spec = job_venv_spec(job, &wanted);
 
-	if (venv_create(a, &spec, job_path(job, "smoke"), &job->smoke_venv, job->err) < 0)
-		return error_wrap(job->err, "installing the wheel's dependencies");
+	if (create(job, &spec) < 0)
+		return -1;
 	if (!job->cell->torch || cell_is_rehost(job->cell))
 		return 0;
-	if (toolchain_observe_torch(a, &job->smoke_venv.python, &torch, job->err) < 0)
+	if (toolchain_observe_torch(job->a, &job->smoke_venv.python, &torch, job->err) < 0)
 		return -1;
 	if (json_equal(torch, built_with))
 		return 0;
@@ -46,6 +55,32 @@ int smoke_create_environment(struct cw_job *job)
 			 "the index now gives another build of torch %s than the one that the wheel was compiled "
 			 "against; remove %s",
 			 job->cell->torch, job->venv.dir);
+}
+
+int smoke_create_named_environment(struct cw_job *job, const struct node *environment)
+{
+	struct arena *a = job->a;
+	struct strings wanted = node_strings(a, node_get(job->recipe->test, "requires")),
+		       own = node_strings(a, node_get(environment, "requires")), replaced = { 0 };
+
+	if (list_dependencies(job, &wanted) < 0)
+		return -1;
+	for (size_t i = 0; i < own.n; i++)
+		strings_push(a, &replaced, name_of_requirement(a, own.v[i]));
+
+	struct venv_spec spec = job_venv_spec(job, &wanted);
+
+	for (size_t i = 0; i < spec.requirements.n; i++)
+		if (!strings_has(&replaced, name_of_requirement(a, spec.requirements.v[i])))
+			strings_push(a, &own, spec.requirements.v[i]);
+	spec.requirements = own;
+	spec.wants_newest = node_bool(environment, "newest", false);
+	if (node_text(environment, "index"))
+		spec.index = text_trim(a, arena_printf(a, "%s %s",
+						       text_replace(a, node_text(environment, "index"), "{cuda_tag}",
+								    cell_cuda_tag(a, job->cell->cuda)),
+						       spec.index ? spec.index : ""));
+	return create(job, &spec);
 }
 
 /* Only where there is no driver, which the stub would otherwise displace. It is copied, as the toolkit gets hidden. */
@@ -119,26 +154,34 @@ static struct strings environment(const struct cw_job *job, const struct strings
 	return env;
 }
 
+struct process smoke_process(const struct cw_job *job, const char *script)
+{
+	struct strings *hidden = arena_alloc(job->a, sizeof *hidden), *env = arena_alloc(job->a, sizeof *env);
+
+	*hidden = folders_to_hide(job, script);
+	*env = environment(job, hidden);
+	return (struct process){ .env = env,
+				 .dir = job_path(job, "home"),
+				 .hidden = process_can_hide() ? hidden : NULL };
+}
+
 static int run_test(struct cw_job *job, const char *name, const char *action, const char *target, struct error *err)
 {
 	struct arena *a = job->a;
-	struct strings hidden = folders_to_hide(job, target), env = environment(job, &hidden);
-	struct process process = { .env = &env, .dir = job_path(job, "home") };
+	struct process process = smoke_process(job, target);
 
-	if (process_can_hide())
-		process.hidden = &hidden;
-	else
+	if (!process.hidden)
 		note("this machine allows no mount namespace; checking the loaded libraries instead of hiding the "
 		     "toolkit");
 	STRINGS_ADD(a, &process.argv, job->smoke_venv.program, "-I", "-u", "-X", "faulthandler",
 		    python_script(a, "smoke.py"), action, target);
 	process_log(a, &process);
 
-	size_t start = file_size(LOG), end = 0;
+	size_t start = file_size(SMOKE_LOG), end = 0;
 	char *log;
 	int status = process_status(a, &process, err);
 
-	if (status >= 0 && file_read(a, LOG, &log, &end, err) < 0)
+	if (status >= 0 && file_read(a, SMOKE_LOG, &log, &end, err) < 0)
 		return -1;
 
 	struct strings lines = strings_split(a, end > start ? log + start : "", "\n");
@@ -146,7 +189,7 @@ static int run_test(struct cw_job *job, const char *name, const char *action, co
 
 	if (status < 0)
 		return -1;
-	if (status != 0 && status != EXIT_SKIPPED) {
+	if (status != 0 && status != SMOKE_EXIT_SKIPPED) {
 		checks_add(job->checks, name, CHECK_FAIL, "%s", last);
 		return error_set(err, "%s failed%s: %s", name, status > 128 ? " with a crash" : "", last);
 	}
@@ -160,7 +203,7 @@ int smoke_import(struct cw_job *job, const char *module, struct error *err)
 	return run_test(job, arena_printf(job->a, "import %s", module), "import", module, err);
 }
 
-static bool has_suitable_gpu(const struct cw_job *job)
+bool smoke_has_suitable_gpu(const struct cw_job *job)
 {
 	struct archs gpus = cuda_local_gpus(job->a);
 
@@ -171,7 +214,7 @@ bool smoke_can_do_more(const struct cw_job *job, const json_t *earlier_checks)
 {
 	struct strings skipped = checks_with(job->a, earlier_checks, CHECK_SKIPPED);
 
-	return strstr(strings_join(job->a, &skipped, "\n"), NO_GPU) && has_suitable_gpu(job);
+	return strstr(strings_join(job->a, &skipped, "\n"), SMOKE_NO_GPU) && smoke_has_suitable_gpu(job);
 }
 
 int smoke_script(struct cw_job *job, const char *path, bool needs_gpu, struct error *err)
@@ -180,11 +223,14 @@ int smoke_script(struct cw_job *job, const char *path, bool needs_gpu, struct er
 	const char *copy =
 		path_join(job->a, job_path(job, "scripts"), path_base(path)); /* the original may be hidden */
 
-	if (needs_gpu && !has_suitable_gpu(job)) {
-		checks_add(job->checks, name, CHECK_SKIPPED, NO_GPU);
-		return 0;
+	if (needs_gpu && !smoke_has_suitable_gpu(job)) {
+		checks_add(job->checks, name, CHECK_SKIPPED, SMOKE_NO_GPU);
+	} else if (file_copy(path, copy, err) < 0 || run_test(job, name, "script", copy, err) < 0) {
+		return -1;
 	}
-	return file_copy(path, copy, err) < 0 ? -1 : run_test(job, name, "script", copy, err);
+	if (needs_gpu && check_is(json_array_get(job->checks, json_array_size(job->checks) - 1), CHECK_SKIPPED))
+		job->skipped_gpu_test = true;
+	return 0;
 }
 
 int smoke_run_recipe(struct cw_job *job, const struct strings *binaries)

@@ -5,10 +5,12 @@
 #include "build/doctor.h"
 #include "build/gate.h"
 #include "build/link_check.h"
+#include "build/repair.h"
 #include "build/result.h"
 #include "build/services.h"
 #include "build/shard.h"
 #include "build/smoke.h"
+#include "build/testing.h"
 #include "cell/record.h"
 #include "source/download.h"
 #include "source/patch.h"
@@ -202,7 +204,15 @@ static int retag(struct cw_job *job, const char *path)
 		return -1;
 	if (wheel_open(job->a, path, &job->wheel, job->err) < 0)
 		return error_set(job->err, "%s", job->err->text);
-	return check_identity(job, &job->wheel.name) < 0 ? -1 : rewrite(job, "retagged", NULL);
+	if (check_identity(job, &job->wheel.name) < 0 || rewrite(job, "retagged", NULL) < 0)
+		return -1;
+	if (!cell_is_manylinux(job->cell))
+		return 0;
+	/* auditwheel would refuse a binary that is too new without naming the symbol. */
+	if (gate_check_floors(job) < 0 || repair_wheel(job, &path) < 0 ||
+	    wheel_open(job->a, path, &job->wheel, job->err) < 0)
+		return -1;
+	return rewrite(job, "manylinux", NULL);
 }
 
 static int verify(struct cw_job *job, struct strings *binaries)
@@ -215,7 +225,7 @@ static int verify(struct cw_job *job, struct strings *binaries)
 /* Takes away whatever a run path or an import could still reach of the build. */
 static int clear_build(struct cw_job *job)
 {
-	struct strings names = strings_split(job->a, "src tmp home bin cuda toolkit site env python built", " ");
+	struct strings names = strings_split(job->a, "src tmp home bin cuda toolkit site env python host built", " ");
 	const char *aside = job_path(job, "after-build");
 
 	for (size_t i = 0; i < names.n; i++) {
@@ -247,6 +257,8 @@ static int record(struct cw_job *job)
 	json_object_set_new(job->record, "left_out", json_of_strings(&job->left_out));
 	strings_sort(&job->binaries);
 	json_object_set_new(job->record, "binaries", json_of_strings(&job->binaries));
+	if (job->grafted.n)
+		json_object_set_new(job->record, "grafted", json_of_strings(&job->grafted));
 	json_object_set(job->record, "checks", job->checks);
 	if (job_step(job, "record") < 0 || rewrite(job, "recorded", json_pretty(job->a, job->record)) < 0)
 		return -1;
@@ -265,4 +277,17 @@ int steps_build(struct cw_job *job, json_t *report)
 	    verify(job, &binaries) < 0 || smoke(job, &binaries) < 0 || record(job) < 0)
 		return -1;
 	return deliver(job, "built", report);
+}
+
+int steps_test(struct cw_job *job, json_t *report)
+{
+	bool needs_source = node_length(node_get(job->recipe->test, "from_source")) && !cell_is_rehost(job->cell);
+
+	if (doctor_check_platform(job) < 0 || resolve(job, report) < 0 || testing_adopt_wheel(job) < 0)
+		return -1;
+	json_put_text(report, "key", json_get_text(job->record, "key"));
+	json_put_text(report, "wheel", job->wheel.path);
+	if (make_private_folders(job) < 0 || (needs_source ? prepare_source(job) : services_load_plugin(job)) < 0)
+		return -1;
+	return testing_run(job);
 }

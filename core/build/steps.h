@@ -17,3 +17,5 @@ steps_fn steps_prepare;
 steps_fn steps_build;
 /* After steps_doctor: from fetch to one slice of the objects in the compile cache. */
 steps_fn steps_shard;
+/* Tests the wheel that the output folder has for the cell. */
+steps_fn steps_test;

@@ -15,6 +15,16 @@ bool cell_is_rehost(const struct cell *cell)
 	return cell->recipe->source.kind == SOURCE_WHEEL;
 }
 
+bool cell_is_linux(const struct cell *cell)
+{
+	return text_starts(cell->platform, "linux");
+}
+
+bool cell_is_manylinux(const struct cell *cell)
+{
+	return cell->recipe->manylinux && cell_is_linux(cell) && !cell_is_rehost(cell);
+}
+
 static const char *without_dots(struct arena *a, const char *version)
 {
 	return text_replace(a, version, ".", "");
@@ -28,7 +38,7 @@ const char *cell_cuda_tag(struct arena *a, const char *cuda)
 /* torch's Linux builds took the new C++ ABI with 2.7, and with 2.6 for CUDA 12.6. */
 bool cell_has_cxx11_abi(const struct cell *cell)
 {
-	if (!text_starts(cell->platform, "linux"))
+	if (!cell_is_linux(cell))
 		return false;
 	return !cell->torch || version_compare(cell->torch, "2.7") >= 0 ||
 	       (version_compare(cell->torch, "2.6") >= 0 && cell_uses_cuda(cell) &&
@@ -87,6 +97,10 @@ void cell_name(struct arena *a, struct cell *cell)
 						   .python = python,
 						   .abi = recipe->abi3 ? "abi3" : python,
 						   .platform = cell->platform };
+		if (cell_is_manylinux(cell))
+			cell->wheel.platform =
+				arena_printf(a, "manylinux_%s%s", text_replace(a, recipe->manylinux, ".", "_"),
+					     strchr(cell->platform, '_'));
 		strings_push(a, &parts, cell->wheel.abi);
 		if (cell->torch)
 			strings_push(a, &parts, arena_printf(a, "torch%s", version_prefix(a, cell->torch, 2)));

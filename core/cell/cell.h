@@ -12,8 +12,13 @@ struct cell {
 	const char *platform;
 	struct archs archs; /* empty without device code */
 	struct wheel_name wheel;
-	const struct node *runner; /* labels, from cuwheel.yaml; or NULL */
-	const char *image;	   /* of a container; or NULL */
+	enum toolchain_use toolchain;
+
+	/* From cuwheel.yaml; or NULL. */
+	const struct node *runner, *gpu_runner; /* labels */
+	const struct node *sbatch, *gpu_sbatch; /* options */
+	const char *image;			/* of a container */
+	const char *shards;			/* a number, or "auto" */
 };
 
 /* Fills in the id and the wheel's name from the other fields. */
@@ -28,6 +33,9 @@ const char *cell_cuda_tag(struct arena *a, const char *cuda);
 bool cell_uses_cuda(const struct cell *cell);
 bool cell_has_cxx11_abi(const struct cell *cell);
 bool cell_is_rehost(const struct cell *cell);
+bool cell_is_linux(const struct cell *cell);
+/* Whether its wheel is built for a manylinux tag. */
+bool cell_is_manylinux(const struct cell *cell);
 /* The value of package, python, torch, cuda or platform; NULL if the cell has none. */
 const char *cell_axis(const struct cell *cell, const char *axis);
 /* A cell that lacks the axis meets no condition on it. */

@@ -82,6 +82,7 @@ int matrix_expand(struct arena *a, const struct recipe *recipe, const struct axe
 	for (size_t i = 0; i < axes->platform.n * cuda->n * torch->n * pythons; i++) {
 		struct cell cell = {
 			.recipe = recipe,
+			.toolchain = recipe->toolchain,
 			.python = axes->python.v[i % pythons],
 			.torch = torch->v[i / pythons % torch->n],
 			.cuda = cuda->v[i / pythons / torch->n % cuda->n],

@@ -2,6 +2,8 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "cell/pins.h"
+#include "wheel/wheel.h"
 
 /* Raise this with any change to the core that can change a wheel's bytes. */
 enum { BUILD_LOGIC = 1 };
@@ -61,6 +63,8 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 		json_array_append_new(requirements,
 				      json_of_text(text_without_credentials(a, recipe->requirements.v[i])));
 	put_strings(build, "exclude", &recipe->exclude);
+	if (cell_is_manylinux(cell))
+		put_strings(build, "provided", &recipe->provided);
 	json_object_set(build, "config_settings",
 			json_from_text(a, text_without_credentials(a, json_compact(a, recipe->config_settings))));
 	json_object_set_new(build, "lineinfo", json_boolean(recipe->lineinfo));
@@ -105,6 +109,21 @@ static void put_machine(struct arena *a, json_t *inputs, const struct cell *cell
 		json_put_text(inputs, "runner", strings_join(a, &labels, ", "));
 }
 
+/* Under `auto` the pins count even where the machine's own compilers will serve, since only the build can tell. */
+static void put_toolchain(struct arena *a, json_t *inputs, const struct cell *cell)
+{
+	if (cell_is_rehost(cell) || !cell_is_linux(cell) || cell->toolchain == TOOLCHAIN_SYSTEM)
+		return;
+
+	struct pins pins = pins_for(a, cell);
+	json_t *toolchain = json_put_object(inputs, "toolchain");
+
+	strings_extend(a, &pins.host, &pins.host_runtime);
+	json_put_text(toolchain, "use", cell->toolchain == TOOLCHAIN_AUTO ? "auto" : "pinned");
+	json_put_text(toolchain, "cuda", strings_join(a, &pins.cuda, " "));
+	json_put_text(toolchain, "host", strings_join(a, &pins.host, " "));
+}
+
 json_t *record_new(struct arena *a, const struct cell *cell, const char *source_id)
 {
 	const struct recipe *recipe = cell->recipe;
@@ -126,6 +145,7 @@ json_t *record_new(struct arena *a, const struct cell *cell, const char *source_
 	if (recipe->plugin)
 		json_put_text(json_put_object(inputs, "plugin"), recipe->plugin->name, recipe->plugin->digest);
 	put_machine(a, inputs, cell);
+	put_toolchain(a, inputs, cell);
 	put_source(inputs, &recipe->source, source_id);
 	put_patches(a, inputs, cell);
 	put_build(a, inputs, cell);
@@ -155,6 +175,20 @@ bool record_describes(struct arena *a, const json_t *record, const struct wheel_
 	       text_equal(json_get_text(inputs, "version"), wheel->version) &&
 	       text_equal(json_get_text(inputs, "abi"), wheel->abi) &&
 	       text_equal(json_get_text(inputs, "platform"), wheel->platform);
+}
+
+json_t *record_in_wheel(struct arena *a, const char *path)
+{
+	struct arena scratch = { 0 };
+	struct wheel wheel;
+	struct error ignored;
+	const char *text = NULL;
+	bool is_read = wheel_open(&scratch, path, &wheel, &ignored) == 0 &&
+		       wheel_read_info(&scratch, &wheel, WHEEL_BUILD_RECORD, &text, &ignored) == 0;
+	json_t *record = is_read ? json_from_text(a, text) : NULL;
+
+	arena_release(&scratch);
+	return record_is_readable(record) ? record : NULL;
 }
 
 /* A list of named entries as an object by name; NULL for anything else. */

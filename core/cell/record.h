@@ -12,6 +12,8 @@ enum { RECORD_FORMAT = 1 };
 json_t *record_new(struct arena *a, const struct cell *cell, const char *source_id);
 /* Whether this version of cuwheel can rely on the record. */
 bool record_is_readable(const json_t *record);
+/* NULL unless the file is a wheel with such a record. */
+json_t *record_in_wheel(struct arena *a, const char *path);
 /* Whether it is also true to its own key, and to the name of the wheel that holds it. */
 bool record_describes(struct arena *a, const json_t *record, const struct wheel_name *wheel);
 /* What differs between one part of two records, in words; empty if nothing does. */

@@ -160,6 +160,18 @@ int wheelhouse_override(struct arena *a, const struct config *config, struct cel
 			list = node_get(settings, "archs");
 		if (node_entry(settings, "runner"))
 			cell->runner = node_get(settings, "runner");
+		if (node_entry(settings, "gpu_runner"))
+			cell->gpu_runner = node_get(settings, "gpu_runner");
+		if (node_entry(settings, "sbatch"))
+			cell->sbatch = node_get(settings, "sbatch");
+		if (node_entry(settings, "gpu_sbatch"))
+			cell->gpu_sbatch = node_get(settings, "gpu_sbatch");
+		if (node_entry(settings, "shards"))
+			cell->shards = node_text(settings, "shards");
+		if (node_entry(settings, "toolchain"))
+			cell->toolchain = node_get(settings, "toolchain")
+						  ? recipe_parse_toolchain(node_text(settings, "toolchain"))
+						  : cell->recipe->toolchain;
 		if (node_entry(settings, "image"))
 			cell->image = node_text(settings, "image");
 		if (node_get(settings, "smoke"))

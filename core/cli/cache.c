@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "base/dir.h"
 #include "build/prune.h"
 #include "cli/selection.h"
 #include "compile/export.h"
@@ -44,6 +45,20 @@ static int survey(struct invocation *call, const char *dir, bool prunes)
 	return 0;
 }
 
+/* A folder stands for the exports in it. */
+static int import(struct invocation *call, const char *dir, const char *path, struct export_counts *counts)
+{
+	struct strings names = dir_names(call->a, path);
+
+	if (!file_is_dir(path))
+		return export_read(call->a, dir, path, counts, call->err);
+	for (size_t i = 0; i < names.n; i++)
+		if (text_ends(names.v[i], ".tar") &&
+		    export_read(call->a, dir, path_join(call->a, path, names.v[i]), counts, call->err) < 0)
+			return -1;
+	return 0;
+}
+
 static int carry(struct invocation *call, const char *dir, bool exports)
 {
 	const struct strings *operands = &call->flags.operands;
@@ -59,7 +74,7 @@ static int carry(struct invocation *call, const char *dir, bool exports)
 		return flags_refuse(FLAG_SINCE, since, "is not a time such as 90m or 6h", call->err);
 	for (size_t i = 1; rc == 0 && i < operands->n; i++)
 		rc = exports ? export_write(call->a, dir, operands->v[i], seconds, &counts, call->err)
-			     : export_read(call->a, dir, operands->v[i], &counts, call->err);
+			     : import(call, dir, operands->v[i], &counts);
 	if (!exports && counts.files)
 		prune_recount(call->a, dir);
 	if (rc == 0 && call->document)

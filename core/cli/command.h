@@ -19,4 +19,5 @@ struct cli_command {
 };
 
 extern const struct cli_command command_build, command_doctor, command_inspect, command_verify, command_source,
-	command_recipes, command_plugins, command_plan, command_publish, command_pick, command_cache;
+	command_recipes, command_plugins, command_plan, command_publish, command_pick, command_cache, command_test,
+	command_ci;

@@ -50,6 +50,16 @@ static const struct {
 	[FLAG_SHARD] = { "shard", "K/N" },
 	[FLAG_TRACE] = { "trace", "FILE" },
 	[FLAG_SINCE] = { "since", "TIME" },
+	[FLAG_LOGS] = { "logs", "DIR" },
+	[FLAG_RESULTS] = { "results", "DIR" },
+	[FLAG_ENVIRONMENT] = { "environment", "LIST" },
+	[FLAG_SUITE] = { "suite", "LIST" },
+	[FLAG_REQUIRE_GPU] = { "require-gpu", NULL },
+	[FLAG_PACKAGE] = { "package", "LIST" },
+	[FLAG_CHECK] = { "check", NULL },
+	[FLAG_DIR] = { "dir", "DIR" },
+	[FLAG_SBATCH] = { "sbatch", "OPTION" },
+	[FLAG_NO_WAIT] = { "no-wait", NULL },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };
@@ -127,6 +137,22 @@ const char *flags_value(const struct flags *flags, enum flag flag)
 struct strings flags_list(struct arena *a, const struct flags *flags, enum flag flag)
 {
 	return strings_split(a, strings_join(a, &flags->values[flag], ","), ", ");
+}
+
+void flags_pass_on(struct arena *a, const struct flags *flags, enum flag flag, struct strings *argv)
+{
+	for (size_t i = 0; i < flags->values[flag].n; i++)
+		strings_push(a, argv,
+			     arena_printf(a, "--%s%s%s", known[flag].name, known[flag].value ? "=" : "",
+					  flags->values[flag].v[i]));
+}
+
+int flags_allow_only(const struct flags *flags, const char *names, const char *command, struct error *err)
+{
+	for (enum flag flag = 0; flag < FLAG_JSON; flag++)
+		if (flags_has(flags, flag) && !text_among(known[flag].name, names))
+			return error_input(err, "`%s` takes no --%s", command, known[flag].name);
+	return 0;
 }
 
 int flags_refuse(enum flag flag, const char *value, const char *complaint, struct error *err)

@@ -46,6 +46,16 @@ enum flag {
 	FLAG_SHARD,
 	FLAG_TRACE,
 	FLAG_SINCE,
+	FLAG_LOGS,
+	FLAG_RESULTS,
+	FLAG_ENVIRONMENT,
+	FLAG_SUITE,
+	FLAG_REQUIRE_GPU,
+	FLAG_PACKAGE,
+	FLAG_CHECK,
+	FLAG_DIR,
+	FLAG_SBATCH,
+	FLAG_NO_WAIT,
 	FLAG_JSON,
 	FLAG_HELP,
 	FLAG_COUNT,
@@ -72,5 +82,9 @@ bool flags_has(const struct flags *flags, enum flag flag);
 const char *flags_value(const struct flags *flags, enum flag flag);
 /* All values, split at commas. */
 struct strings flags_list(struct arena *a, const struct flags *flags, enum flag flag);
+/* Appends the flag as it was given, for another run of cuwheel. */
+void flags_pass_on(struct arena *a, const struct flags *flags, enum flag flag, struct strings *argv);
+/* For a command with several actions. `names` are separated by spaces. */
+int flags_allow_only(const struct flags *flags, const char *names, const char *command, struct error *err) CHECKED;
 /* An input error about a value of the flag. */
 int flags_refuse(enum flag flag, const char *value, const char *complaint, struct error *err);

@@ -6,8 +6,9 @@
 enum { JSON_SCHEMA = 1 };
 
 static const struct cli_command *const commands[] = {
-	&command_build, &command_plan,	 &command_doctor,  &command_inspect, &command_verify, &command_publish,
-	&command_pick,	&command_source, &command_recipes, &command_plugins, &command_cache,  NULL,
+	&command_build,	  &command_plan, &command_doctor, &command_inspect, &command_verify,  &command_test,
+	&command_publish, &command_pick, &command_ci,	  &command_source,  &command_recipes, &command_plugins,
+	&command_cache,	  NULL,
 };
 
 static void print_overview(FILE *to)

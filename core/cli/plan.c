@@ -43,19 +43,6 @@ static int show(struct invocation *call, const char *format, const struct plan *
 	return 0;
 }
 
-/* With one arch list for several CUDA versions, this would otherwise show only on the machine that builds. */
-static int check_archs(struct invocation *call, const struct cells *cells)
-{
-	for (const struct cell *cell = cells->v; cell < cells->v + cells->n; cell++)
-		for (size_t i = 0; !cell_is_rehost(cell) && i < cell->archs.n; i++)
-			if (!arch_may_exist_in(cell->archs.v[i], cell->cuda))
-				return error_input(
-					call->err,
-					"%s: CUDA %s can't build for %s; give such cells other archs under overrides",
-					cell->id, cell->cuda, arch_sm_name(call->a, cell->archs.v[i]));
-	return 0;
-}
-
 static int run(struct invocation *call)
 {
 	const struct flags *flags = &call->flags;
@@ -80,8 +67,9 @@ static int run(struct invocation *call)
 	if (comment && (!text_to_long(comment, &pull_request) || pull_request < 1))
 		return flags_refuse(FLAG_COMMENT, comment, "is not the number of a pull request", call->err);
 	if (selection_config(call, &config) < 0 || selection_store(call, &config, FLAG_STORE, &request.store) < 0 ||
-	    selection_cells(call, &config, &flags->operands, &cells) < 0 || check_archs(call, &cells) < 0 ||
-	    selection_limits(call, &limits) < 0 || plan_make(call->a, &request, &plan, call->err) < 0)
+	    selection_cells(call, &config, &flags->operands, &cells) < 0 ||
+	    plan_check_archs(call->a, &cells, call->err) < 0 || selection_limits(call, &limits) < 0 ||
+	    plan_make(call->a, &request, &plan, call->err) < 0)
 		return -1;
 	predict_plan(&plan, (struct limits){ limits.cores ? limits.cores : machine_cores(call->a),
 					     limits.memory ? limits.memory : machine_memory(call->a, 0) });

@@ -8,6 +8,7 @@
 #include "build/trace.h"
 #include "cli/print.h"
 #include "cli/skips.h"
+#include "source/source.h"
 #include "verify/checks.h"
 
 /* Without a terminal, the least time between two lines that differ only in their counts. */
@@ -80,7 +81,7 @@ static void show_progress(void *context, const struct outcome *const *running, s
 	d->peak_memory = sample.memory > d->peak_memory ? sample.memory : d->peak_memory;
 	if (d->width && count && running[0]->events.step)
 		redraw(&a, d, running[0], count - 1);
-	for (size_t i = 0; !d->width && d->mode == RUN_BUILD && i < count; i++)
+	for (size_t i = 0; !d->width && (d->mode == RUN_BUILD || d->mode == RUN_TEST) && i < count; i++)
 		if (running[i]->events.step)
 			print_if_new(&a, d, running[i]);
 	arena_release(&a);
@@ -134,24 +135,26 @@ static void show_result(void *context, const struct outcome *outcome)
 	fflush(stdout);
 }
 
-int progress_run(struct invocation *call, enum run_mode mode, const char *default_out, progress_report_fn *report)
+int progress_select(struct invocation *call, enum run_mode mode, const char *default_out, struct progress *run)
+{
+	if (selection_settings(call, default_out, &run->settings) < 0 || selection_config(call, &run->config) < 0 ||
+	    selection_cells(call, &run->config, &call->flags.operands, &run->cells) < 0)
+		return -1;
+	if (flags_has(&call->flags, FLAG_LOGS) && source_mark_output(call->a, run->settings.logs, call->err) < 0)
+		return -1;
+	run->outcomes = outcomes_for(call->a, &run->cells, run->settings.logs);
+	if (mode == RUN_BUILD && skip_published(call, &run->config, &run->settings, &run->cells, run->outcomes) < 0)
+		return -1;
+	if (mode != RUN_SOURCE && run->config.file)
+		skip_other_hosts(call, &run->cells, run->outcomes);
+	return 0;
+}
+
+int progress_show(struct invocation *call, enum run_mode mode, struct progress *run, progress_report_fn *report)
 {
 	struct display display = { .call = call, .mode = mode, .report = report, .width = machine_terminal_width() };
-	struct build_settings settings;
-	struct config config;
-	struct cells cells;
-
-	if (selection_settings(call, default_out, &settings) < 0 || selection_config(call, &config) < 0 ||
-	    selection_cells(call, &config, &call->flags.operands, &cells) < 0)
-		return -1;
-
-	struct outcome *outcomes = outcomes_for(call->a, &cells);
-
-	if (mode == RUN_BUILD && skip_published(call, &config, &settings, &cells, outcomes) < 0)
-		return -1;
-	if (mode != RUN_SOURCE && config.file)
-		skip_other_hosts(call, &cells, outcomes);
-
+	struct outcome *outcomes = run->outcomes;
+	struct cells cells = run->cells;
 	const char *trace = flags_value(&call->flags, FLAG_TRACE);
 
 	if (trace && (file_is_dir(trace) || !dir_is_writable(call->a, path_dir(call->a, trace))))
@@ -161,7 +164,7 @@ int progress_run(struct invocation *call, enum run_mode mode, const char *defaul
 	display.outcomes = outcomes;
 	display.shown = arena_alloc(call->a, cells.n * sizeof *display.shown);
 
-	int status = runner_run(call->a, &settings, outcomes, cells.n, mode,
+	int status = runner_run(call->a, &run->settings, outcomes, cells.n, mode,
 				&(struct run_observer){ show_progress, show_result, &display }, call->err);
 
 	if (status < 0)
@@ -186,4 +189,11 @@ int progress_run(struct invocation *call, enum run_mode mode, const char *defaul
 		report(call->a, &outcomes[i], entry);
 	}
 	return status;
+}
+
+int progress_run(struct invocation *call, enum run_mode mode, const char *default_out, progress_report_fn *report)
+{
+	struct progress run;
+
+	return progress_select(call, mode, default_out, &run) < 0 ? -1 : progress_show(call, mode, &run, report);
 }

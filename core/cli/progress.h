@@ -4,9 +4,21 @@
 
 #include "build/runner.h"
 #include "cli/command.h"
+#include "recipe/config.h"
 
 /* Shows one finished cell: into `entry` with --json, and otherwise on stdout. */
 typedef void progress_report_fn(struct arena *a, const struct outcome *outcome, json_t *entry);
 
+struct progress {
+	struct build_settings settings;
+	struct config config;
+	struct cells cells;
+	struct outcome *outcomes;
+};
+
+/* Reads the settings and selects the cells. */
+int progress_select(struct invocation *call, enum run_mode mode, const char *default_out, struct progress *run) CHECKED;
 /* With --json, each cell's entry already has its id, log and error. Returns as a command does. */
+int progress_show(struct invocation *call, enum run_mode mode, struct progress *run, progress_report_fn *report);
+/* The two in one. */
 int progress_run(struct invocation *call, enum run_mode mode, const char *default_out, progress_report_fn *report);

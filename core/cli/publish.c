@@ -7,10 +7,10 @@
 #include "plan/plan.h"
 
 static void require(struct arena *a, struct publish_request *request, const char *id, const char *key,
-		    const char *wheel)
+		    const char *wheel, const char *replaces)
 {
 	*ARRAY_PUSH(a, request->required, request->required_count) =
-		(struct required){ id, key, wheel ? arena_copy(a, wheel, strcspn(wheel, "-")) : NULL };
+		(struct required){ id, key, wheel ? arena_copy(a, wheel, strcspn(wheel, "-")) : NULL, replaces };
 }
 
 static int require_planned(struct invocation *call, const char *path, struct publish_request *request)
@@ -22,7 +22,7 @@ static int require_planned(struct invocation *call, const char *path, struct pub
 
 		if (json_get_text(cell, "id"))
 			require(call->a, request, json_get_text(cell, "id"), json_get_text(cell, "key"),
-				json_get_text(cell, "wheel"));
+				json_get_text(cell, "wheel"), json_get_text(cell, "replaces"));
 	}
 	return request->required_count
 		       ? 0
@@ -43,7 +43,7 @@ static int require_selected(struct invocation *call, const struct config *config
 	    plan_make(call->a, &keys, &plan, call->err) < 0)
 		return -1;
 	for (size_t i = 0; i < plan.n; i++)
-		require(call->a, request, plan.v[i].cell->id, plan.v[i].key, plan.v[i].cell->wheel.distribution);
+		require(call->a, request, plan.v[i].cell->id, plan.v[i].key, plan.v[i].cell->wheel.distribution, NULL);
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/selection.h"
 
+#include "base/environ.h"
 #include "base/file.h"
 #include "cell/wheelhouse.h"
 #include "cli/defaults.h"
@@ -24,6 +25,7 @@ int selection_config(struct invocation *call, struct config *config)
 	*config = (struct config){ 0 };
 	if (path && is_off)
 		return error_input(call->err, "pass --config or --no-config, not both");
+	path = path ? path : environ_value("CUWHEEL_CONFIG");
 	if (is_off || (!path && !file_exists(CONFIG_FILE)))
 		return 0;
 	return config_read(call->a, path ? path : CONFIG_FILE, config, call->err);

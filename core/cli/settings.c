@@ -55,6 +55,8 @@ int selection_settings(struct invocation *call, const char *default_out, struct 
 	*settings = (struct build_settings){
 		.out = selection_out(call, default_out),
 		.compile_cache = selection_compile_cache(call),
+		.logs = flags_has(flags, FLAG_LOGS) ? path_absolute(call->a, flags_value(flags, FLAG_LOGS))
+						    : state_path(call->a, "logs"),
 		.torch_index = index ? index : environ_value("CUWHEEL_TORCH_INDEX"),
 		.force = flags_has(flags, FLAG_FORCE) || flags_has(flags, FLAG_RECOMPILE),
 		.recompile = flags_has(flags, FLAG_RECOMPILE),

@@ -159,7 +159,14 @@ static void add_nvcc_flags(struct rewriter *r)
 
 		STRINGS_ADD(r->a, argv, "-Xcudafe", flag, "-Xcicc", flag);
 	}
-	STRINGS_ADD(r->a, argv, "-ccbin", policy->cxx);
+	STRINGS_ADD(r->a, argv, "-ccbin", r->command.kind == COMMAND_OBJECT ? portable(r, policy->cxx) : policy->cxx);
+}
+
+static void add_host_flag(struct rewriter *r, const char *flag)
+{
+	if (r->is_nvcc)
+		strings_push(r->a, &r->command.argv, "-Xcompiler");
+	strings_push(r->a, &r->command.argv, flag);
 }
 
 /*
@@ -172,10 +179,10 @@ static void add_cache_flags(struct rewriter *r, bool is_gcc)
 	struct strings *argv = &r->command.argv;
 	const char *output = r->command.output, *usual = output;
 
-	if (is_gcc && r->is_nvcc)
-		strings_push(r->a, argv, "-Xcompiler");
 	if (is_gcc)
-		strings_push(r->a, argv, "-fno-canonical-system-headers");
+		add_host_flag(r, "-fno-canonical-system-headers");
+	if (is_gcc && path_below(r->policy->cxx, r->policy->work))
+		add_host_flag(r, "-no-canonical-prefixes");
 	if (arguments_find(r->arguments, MAKES_DEPFILE))
 		usual = arena_copy(r->a, output, strlen(output) - strlen(extension(output)));
 	r->command.depfile = depfile ? depfile->value : arena_printf(r->a, "%s.d", usual);
@@ -202,9 +209,8 @@ struct command command_rewrite(struct arena *a, const struct policy *policy, con
 	classify(&r);
 	if (r.command.kind == COMMAND_QUERY)
 		return r.command;
-	/* nvcc names its own headers from the path that it was run by. */
-	strings_push(a, &r.command.argv,
-		     is_nvcc && r.command.kind == COMMAND_OBJECT ? portable(&r, compiler) : compiler);
+	/* A compiler names its own headers from the path that it was run by. */
+	strings_push(a, &r.command.argv, r.command.kind == COMMAND_OBJECT ? portable(&r, compiler) : compiler);
 	for (size_t i = 0; i < arguments->n; i++)
 		if (!is_dropped(&r, &arguments->v[i]))
 			copy_argument(&r, &arguments->v[i]);

@@ -24,13 +24,14 @@ static const char *problem(struct archive *archive)
 	return archive_error_string(archive) ? archive_error_string(archive) : "it ends too early";
 }
 
-static bool put_member(struct archive *out, const char *name, const char *content, size_t size)
+static bool put_member(struct archive *out, const char *name, const char *content, size_t size, double written)
 {
 	struct archive_entry *entry = archive_entry_new();
 
 	archive_entry_set_pathname(entry, name);
 	archive_entry_set_mode(entry, AE_IFREG | 0644);
 	archive_entry_set_size(entry, (la_int64_t)size);
+	archive_entry_set_mtime(entry, (time_t)written, 0);
 
 	bool is_written = archive_write_header(out, entry) == ARCHIVE_OK &&
 			  archive_write_data(out, content, size) == (la_ssize_t)size;
@@ -53,7 +54,7 @@ static bool put_entries(struct archive *out, const char *dir, const struct strin
 
 		if ((seconds <= 0 || file_time(path) >= (double)time(NULL) - seconds) &&
 		    file_read(&scratch, path, &content, &size, &gone) == 0) {
-			is_written = put_member(out, names->v[i], content, size);
+			is_written = put_member(out, names->v[i], content, size, file_time(path));
 			counts->files++;
 			counts->bytes += size;
 		}
@@ -75,8 +76,8 @@ int export_write(struct arena *a, const char *dir, const char *path, double seco
 		return -1;
 	if (archive_write_set_format_pax_restricted(out) == ARCHIVE_OK &&
 	    archive_write_open_filename(out, partial) == ARCHIVE_OK &&
-	    put_member(out, OPENING, opening, strlen(opening)) && put_entries(out, dir, &names, seconds, counts) &&
-	    put_member(out, CLOSING, "", 0) && archive_write_close(out) == ARCHIVE_OK) {
+	    put_member(out, OPENING, opening, strlen(opening), 0) && put_entries(out, dir, &names, seconds, counts) &&
+	    put_member(out, CLOSING, "", 0, 0) && archive_write_close(out) == ARCHIVE_OK) {
 		if (file_rename(partial, path, err) == 0)
 			return 0;
 	} else {
@@ -100,14 +101,20 @@ static int read_opening(struct arena *a, struct archive *in, const char *path, s
 	return 0;
 }
 
-static int take_entry(struct arena *a, struct archive *in, const char *dir, const char *name, struct error *err)
+/* An entry keeps its age, so that a later `export --since` drops it unless a build has used it. */
+static int take_entry(struct arena *a, struct archive *in, struct archive_entry *entry, const char *dir,
+		      struct error *err)
 {
 	const char *partial = file_partial_name(a, path_join(a, dir, "import"));
 	int fd = file_open_to_share(a, partial, err);
 	int rc = fd < 0						   ? -1
 		 : archive_read_data_into_fd(in, fd) != ARCHIVE_OK ? error_input(err, "%s", problem(in))
-								   : objects_adopt(a, dir, name, partial, err);
+								   : 0;
 
+	if (rc == 0 && archive_entry_mtime(entry) > 0)
+		rc = file_set_time(partial, (double)archive_entry_mtime(entry), err);
+	if (rc == 0)
+		rc = objects_adopt(a, dir, archive_entry_pathname(entry), partial, err);
 	dir_remove(partial);
 	return rc;
 }
@@ -134,7 +141,7 @@ int export_read(struct arena *a, const char *dir, const char *path, struct expor
 		if (!name || archive_entry_filetype(entry) != AE_IFREG || !objects_is_entry(a, name))
 			return error_input(err, "%s holds '%s', which is no entry of a cache", path, name ? name : "");
 
-		int rc = take_entry(&scratch, in, dir, name, err);
+		int rc = take_entry(&scratch, in, entry, dir, err);
 
 		arena_release(&scratch);
 		if (rc < 0)

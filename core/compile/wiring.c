@@ -11,6 +11,7 @@
 #include "compile/launcher.h"
 #include "compile/objects.h"
 #include "compile/queue.h"
+#include "toolchain/ccache.h"
 #include "wheel/version.h"
 
 /* nvcc.profile adds these to the command lines of nvcc's own steps. */
@@ -65,6 +66,7 @@ static int link_aliases(struct arena *a, const struct wiring *w, struct policy *
 		{ "env", w->venv->dir },
 		{ "python", w->venv->python.include },
 		{ "toolkit", w->toolchain->cuda.home },
+		{ "host", w->toolchain->host.binutils ? path_dir(a, path_dir(a, w->toolchain->host.cxx)) : NULL },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(aliases); i++) {
@@ -201,8 +203,16 @@ static void set_variables(struct arena *a, const struct wiring *w, struct string
 		environ_set(a, env, "TORCH_CUDA_ARCH_LIST", archs_format_for_torch(a, w->archs));
 		environ_set(a, env, "CUDAARCHS", archs_format_for_cmake(a, w->archs));
 	}
+	if (w->toolchain->host.binutils)
+		environ_prepend(a, env, "PATH", w->toolchain->host.binutils);
 	environ_prepend(a, env, "PATH", path_join(a, w->venv->dir, "bin"));
 	environ_prepend(a, env, "PATH", path_join(a, w->work, "bin"));
+}
+
+/* A pinned compiler lies elsewhere on each machine, so it is run through the work folder's link. */
+static const char *host_path(struct arena *a, const struct wiring *w, const char *compiler)
+{
+	return w->toolchain->host.binutils ? arena_printf(a, "%s/host/bin/%s", w->work, path_base(compiler)) : compiler;
 }
 
 int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings *env, struct error *err)
@@ -217,15 +227,15 @@ int wiring_connect(struct arena *a, const struct wiring *wiring, struct strings 
 		.torch_identity = wiring->cell->torch ? wiring->cell->torch : "",
 		.python_identity = wiring->venv->python.include,
 		.remote_storage = environ_value("CCACHE_REMOTE_STORAGE"),
-		.cxx = host->cxx,
-		.cc = host->cc,
+		.cxx = host_path(a, wiring, host->cxx),
+		.cc = host_path(a, wiring, host->cc),
 		.cxx_is_gcc = host->is_gcc,
 		.cc_is_gcc = host->cc_is_gcc,
 		.pass = wiring->pass,
 		.recompile = wiring->recompile,
 		.cache_salt = cache_salt(a, wiring, env),
 		.python_libdir = wiring->venv->python.libdir,
-		.ccache = tools_ccache(a),
+		.ccache = ccache_find(a),
 		.cache_dir = wiring->cache_dir,
 	};
 

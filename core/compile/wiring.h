@@ -3,7 +3,7 @@
  *
  *   bin/       ninja, and the launcher under the names of the host compilers
  *   cuda/      the toolkit as upstream sees it: links to the real one, but with the launcher as nvcc
- *   toolkit, site, env, python   links that give the real folders the same path in every cell
+ *   toolkit, host, site, env, python   links that give the real folders the same path in every cell
  */
 #pragma once
 

@@ -136,6 +136,8 @@ static const char *reason_to_build(struct planner *p, struct arena *a, const jso
 				  is_built && cell->torch ? version_prefix(a, cell->torch, 2) : NULL);
 	const struct stocked *old = current ? current : first ? first : earlier_wheel(p, cell);
 
+	if (p->request->store && (!first || (current && entry_text(current->entry, "key"))))
+		decision->replaces = arena_strdup(p->a, current ? entry_text(current->entry, "key") : "");
 	if (!old)
 		return p->request->store ? "not published" : "not built";
 	if (!old->entry)
@@ -189,4 +191,16 @@ int plan_make(struct arena *a, const struct plan_request *request, struct plan *
 	}
 	arena_release(&session);
 	return rc;
+}
+
+int plan_check_archs(struct arena *a, const struct cells *cells, struct error *err)
+{
+	for (const struct cell *cell = cells->v; cell < cells->v + cells->n; cell++)
+		for (size_t i = 0; !cell_is_rehost(cell) && i < cell->archs.n; i++)
+			if (!arch_may_exist_in(cell->archs.v[i], cell->cuda))
+				return error_input(
+					err,
+					"%s: CUDA %s can't build for %s; give such cells other archs under overrides",
+					cell->id, cell->cuda, arch_sm_name(a, cell->archs.v[i]));
+	return 0;
 }

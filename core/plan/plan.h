@@ -11,6 +11,7 @@ struct decision {
 	bool build;
 	const char *reason;
 	const char *published; /* the file that makes it a skip; or NULL */
+	const char *replaces;  /* the key of the wheel that is there now; "" for none, and NULL if that is unknown */
 	double seconds;	       /* of compiling, from predict_plan */
 	uint64_t memory;       /* of its largest file; 0 without a prediction */
 };
@@ -34,3 +35,5 @@ struct plan_request {
 
 /* Fails for wrong input alone: a store or a repository that can't be reached is a reason to build. */
 int plan_make(struct arena *a, const struct plan_request *request, struct plan *plan, struct error *err) CHECKED;
+/* With one arch list for several CUDA versions, this would otherwise show only on the machine that builds. */
+int plan_check_archs(struct arena *a, const struct cells *cells, struct error *err) CHECKED;

@@ -3,9 +3,6 @@
 #include "base/markup.h"
 #include "recipe/rules.h"
 
-/* GitHub counts its megabyte of outputs in UTF-16. */
-enum { MOST_JOBS = 256, LARGEST_OUTPUT = 500000 };
-
 static void put_axes(json_t *entry, const struct cell *cell)
 {
 	json_put_text(entry, "package", cell->recipe->id);
@@ -15,7 +12,7 @@ static void put_axes(json_t *entry, const struct cell *cell)
 	json_put_text(entry, "platform", cell->platform);
 }
 
-static json_t *runner_of(struct arena *a, const struct cell *cell)
+json_t *report_runner(struct arena *a, const struct cell *cell)
 {
 	static const char *const hosted[][2] = {
 		{ "linux_x86_64", "ubuntu-24.04" },
@@ -48,6 +45,7 @@ void report_json(struct arena *a, const struct plan *plan, json_t *document)
 		json_put_text(entry, "action", each->build ? "build" : "skip");
 		json_put_text(entry, "reason", each->reason);
 		json_put_text(entry, "published", each->published);
+		json_put_text(entry, "replaces", each->replaces);
 		json_object_set_new(entry, "seconds",
 				    each->memory ? json_integer((json_int_t)(each->seconds + 0.5)) : json_null());
 		json_object_set_new(entry, "memory",
@@ -83,9 +81,9 @@ static json_t *by_machine(struct arena *a, const struct plan *plan, const char *
 		if (!plan->v[i].build || (platform && !text_equal(cell->platform, platform)))
 			continue;
 
-		const char *machine =
-			arena_printf(a, "%s %s %s", cell->platform, json_compact(a, json_owned(a, runner_of(a, cell))),
-				     cell->image ? cell->image : "");
+		const char *machine = arena_printf(a, "%s %s %s", cell->platform,
+						   json_compact(a, json_owned(a, report_runner(a, cell))),
+						   cell->image ? cell->image : "");
 		json_t *group = json_object_get(groups, machine);
 
 		json_array_append_new(group ? group : json_put_array(groups, machine), json_integer((json_int_t)i));
@@ -102,8 +100,7 @@ static size_t count_jobs(json_t *groups, size_t cells_per_job)
 	return jobs;
 }
 
-/* With the commit, so that every job builds what was planned even if the branch moves. */
-static const char *pinned_id(struct arena *a, const struct decision *decision)
+const char *report_pinned_id(struct arena *a, const struct decision *decision)
 {
 	const struct cell *cell = decision->cell;
 
@@ -120,13 +117,13 @@ static void add_job(struct arena *a, const struct plan *plan, const json_t *grou
 	struct strings ids = { 0 };
 
 	for (size_t i = from; i < from + most && i < json_array_size(group); i++)
-		strings_push(a, &ids, pinned_id(a, &plan->v[json_integer_value(json_array_get(group, i))]));
+		strings_push(a, &ids, report_pinned_id(a, &plan->v[json_integer_value(json_array_get(group, i))]));
 	if (ids.n == 1)
 		put_axes(job, first);
 	json_put_text(job, "name", ids.n == 1 ? first->id : arena_printf(a, "%s and %zu more", first->id, ids.n - 1));
 	json_put_text(job, "cells", strings_join(a, &ids, ","));
 	json_put_text(job, "platform", first->platform);
-	json_object_set_new(job, "runner", runner_of(a, first));
+	json_object_set_new(job, "runner", report_runner(a, first));
 	json_put_text(job, "image", first->image ? first->image : "");
 }
 

@@ -47,6 +47,23 @@ static int refuse(struct publisher *p, const char *what, struct strings lines)
 		   : 0;
 }
 
+/* A run that is repeated days later must not put its wheel over that of a newer one. */
+static int check_not_overtaken(struct publisher *p, const struct parcel *parcel, const struct stocked *displaced)
+{
+	const char *key = entry_text(&parcel->given.entry, "key"),
+		   *there = displaced ? entry_text(displaced->entry, "key") : NULL;
+
+	for (size_t i = 0; there && !text_equal(key, there) && i < p->request->required_count; i++) {
+		const struct required *cell = &p->request->required[i];
+
+		if (cell->replaces && text_equal(cell->key, key) && !text_equal(cell->replaces, there))
+			return error_set(p->err,
+					 "another build of %s was published after the plan was made; plan again",
+					 cell->id);
+	}
+	return 0;
+}
+
 static int check_complete(struct publisher *p)
 {
 	json_t *keys = json_owned(p->a, json_object());
@@ -67,6 +84,8 @@ static int check_complete(struct publisher *p)
 			inventory_current(p->a, first, count, entry_text(&parcel->given.entry, "cuda"),
 					  entry_text(&parcel->given.entry, "torch"));
 
+		if (check_not_overtaken(p, parcel, displaced) < 0)
+			return -1;
 		if (parcel->is_superseded)
 			continue;
 		if (displaced && entry_text(displaced->entry, "key"))

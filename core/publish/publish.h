@@ -9,6 +9,7 @@
 /* A cell that must be in the store afterwards. */
 struct required {
 	const char *id, *key, *distribution;
+	const char *replaces; /* as in a plan's decision */
 };
 
 struct publish_request {

@@ -37,8 +37,30 @@ static const struct schema smoke_fields[] = {
 };
 
 static const struct schema override_fields[] = {
-	FIELDS("when", condition_fields), TEXTS("archs", rule_archs),	 TEXTS("runner", rule_not_a_flag),
-	TEXT("image", rule_not_a_flag),	  FIELDS("smoke", smoke_fields), { 0 },
+	FIELDS("when", condition_fields),
+	TEXTS("archs", rule_archs),
+	TEXTS("runner", rule_workflow_text),
+	TEXT("image", rule_workflow_text),
+	TEXTS("gpu_runner", rule_workflow_text),
+	TEXT("toolchain", rule_toolchain),
+	TEXT("shards", rule_shards),
+	TEXTS("sbatch", rule_sbatch),
+	TEXTS("gpu_sbatch", rule_sbatch),
+	FIELDS("smoke", smoke_fields),
+	{ 0 },
+};
+
+static const struct schema ci_fields[] = {
+	TEXT("cores", rule_positive),
+	TEXT("memory", rule_size),
+	TEXT("timeout", rule_time),
+	TEXT("action", rule_action),
+	TEXTS("runner", rule_workflow_text),
+	TEXTS("branches", rule_branch),
+	TEXT("schedule", rule_cron),
+	TEXT("environment", rule_workflow_text),
+	BOOL("attest"),
+	{ 0 },
 };
 
 static const struct schema repository_fields[] = {
@@ -48,15 +70,21 @@ static const struct schema repository_fields[] = {
 };
 
 static const struct schema config_fields[] = {
-	{ .key = "packages", .type = SCHEMA_LIST, .inner = &(const struct schema)TEXT(NULL, NULL), .required = true },
+	REQUIRED_TEXTS("packages", NULL),
 	TEXTS("archs", rule_archs),
-	TEXTS("runner", rule_not_a_flag),
-	TEXT("image", rule_not_a_flag),
+	TEXTS("runner", rule_workflow_text),
+	TEXT("image", rule_workflow_text),
+	TEXTS("gpu_runner", rule_workflow_text),
+	TEXT("toolchain", rule_toolchain),
+	TEXT("shards", rule_shards),
+	TEXTS("sbatch", rule_sbatch),
+	TEXTS("gpu_sbatch", rule_sbatch),
+	FIELDS("ci", ci_fields),
 	FIELDS("matrix", matrix_fields),
 	LIST_OF("overrides", override_fields),
 	TEXT("store", rule_store),
 	TEXT("index", NULL),
-	{ .key = "repositories", .type = SCHEMA_MAP, .inner = &(const struct schema)FIELDS(NULL, repository_fields) },
+	MAP_OF("repositories", NULL, repository_fields),
 	{ 0 },
 };
 

@@ -57,6 +57,7 @@ static const struct schema build_fields[] = {
 	TEXT("job_memory", rule_size),
 	LIST_OF("estimates", estimate_fields),
 	TEXTS("exclude", NULL),
+	TEXTS("provided", NULL),
 	{ 0 },
 };
 
@@ -82,6 +83,35 @@ static const struct schema smoke_fields[] = {
 	{ 0 },
 };
 
+static const struct schema environment_fields[] = {
+	TEXTS("requires", rule_not_a_flag),
+	TEXT("index", rule_url),
+	BOOL("newest"),
+	TEXT_MAP("env", rule_any_variable),
+	{ 0 },
+};
+
+static const struct schema suite_fields[] = {
+	TEXTS("run", NULL),
+	TEXTS("environments", rule_label),
+	BOOL("gpu"),
+	TEXTS("after", rule_label),
+	TEXTS("artifacts", rule_inner_path),
+	TEXT("timeout", rule_time),
+	TEXT_MAP("env", rule_any_variable),
+	FIELDS("when", when_fields),
+	{ 0 },
+};
+
+static const struct schema test_fields[] = {
+	TEXTS("requires", rule_not_a_flag),
+	TEXTS("from_source", rule_inner_path),
+	TEXTS("files", NULL),
+	MAP_OF("environments", rule_label, environment_fields),
+	MAP_OF("suites", rule_label, suite_fields),
+	{ 0 },
+};
+
 static const struct schema recipe_fields[] = {
 	TEXT("extends", NULL),
 	TEXT("name", rule_name),
@@ -98,11 +128,14 @@ static const struct schema recipe_fields[] = {
 	TEXT("torch", rule_torch_or_false),
 	TEXT("cuda", rule_cuda_or_false),
 	TEXT("abi3", rule_python),
+	TEXT("manylinux", rule_manylinux),
+	TEXT("toolchain", rule_toolchain),
 	FIELDS("cpu_variant", cpu_variant_fields),
 	FIELDS("when", when_fields),
 	FIELDS("build", build_fields),
 	FIELDS("verify", verify_fields),
 	FIELDS("smoke", smoke_fields),
+	FIELDS("test", test_fields),
 	{ 0 },
 };
 

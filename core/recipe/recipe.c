@@ -6,6 +6,7 @@
 #include "recipe/catalog.h"
 #include "recipe/keys.h"
 #include "recipe/options.h"
+#include "recipe/suites.h"
 #include "wheel/version.h"
 
 #define DEFAULT_TORCH "2.13.0"
@@ -27,6 +28,13 @@ bool recipe_parse_device_code(struct arena *a, const char *name, enum device_cod
 		}
 	}
 	return false;
+}
+
+enum toolchain_use recipe_parse_toolchain(const char *name)
+{
+	return text_equal(name, "system")   ? TOOLCHAIN_SYSTEM
+	       : text_equal(name, "pinned") ? TOOLCHAIN_PINNED
+					    : TOOLCHAIN_AUTO;
 }
 
 static int read_source_kind(struct arena *a, const struct node *map, struct recipe_source *source, struct error *err)
@@ -188,6 +196,7 @@ static void read_build(struct arena *a, const struct node *build, struct recipe 
 	const struct node *settings = node_get(build, "config_settings");
 
 	recipe->requirements = sorted_strings(a, build, "requires");
+	recipe->provided = sorted_strings(a, build, "provided");
 	recipe->headers = sorted_strings(a, build, "headers");
 	recipe->exclude = sorted_strings(a, build, "exclude");
 	recipe->env = read_variables(a, node_get(build, "env"));
@@ -218,11 +227,15 @@ static const char *read_axis(const struct node *root, const char *key, const cha
 static int read_targets(struct arena *a, const struct node *root, struct recipe *recipe, struct error *err)
 {
 	const struct node *archs = node_get(root, "archs");
+	const char *manylinux = read_axis(root, "manylinux", "2_28");
 	struct strings words = node_strings(a, archs);
 
 	recipe->torch = read_axis(root, "torch", DEFAULT_TORCH);
 	recipe->cuda = read_axis(root, "cuda", DEFAULT_CUDA);
 	recipe->abi3 = node_text(root, "abi3");
+	if (manylinux && node_get(root, "manylinux"))
+		recipe->manylinux = text_replace(a, text_replace(a, manylinux, "manylinux_", ""), "_", ".");
+	recipe->toolchain = recipe_parse_toolchain(node_text(root, "toolchain"));
 	recipe->when = node_get(root, "when");
 	recipe->has_cpu_variant = node_get(root, "cpu_variant") != NULL;
 	recipe->cpu_env = read_variables(a, node_get(node_get(root, "cpu_variant"), "env"));
@@ -303,10 +316,12 @@ int recipe_load(struct arena *a, const char *reference, const struct strings *se
 	recipe->binaries_listed = binaries != NULL;
 	recipe->skipped_checks = sorted_strings(a, node_get(root, "verify"), "skip");
 	recipe->max_size = read_size(node_get(root, "verify"), "max_size", 0);
+	recipe->test = node_get(root, "test");
 	read_build(a, node_get(root, "build"), recipe);
 	if (read_source(a, node_get(root, "source"), &recipe->source, err) < 0 ||
 	    check_rehost(a, root, recipe, err) < 0 || read_patches(a, node_get(root, "patches"), recipe, err) < 0 ||
-	    read_targets(a, root, recipe, err) < 0 || read_smoke(a, node_get(root, "smoke"), recipe, err) < 0)
+	    read_targets(a, root, recipe, err) < 0 || read_smoke(a, node_get(root, "smoke"), recipe, err) < 0 ||
+	    suites_check(a, recipe->test, err) < 0)
 		return -1;
 	return read_plugin(a, root, recipe, err);
 }

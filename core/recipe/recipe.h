@@ -15,6 +15,8 @@ enum device_code {
 	DEVICE_CODE_NONE,
 };
 
+enum toolchain_use { TOOLCHAIN_AUTO, TOOLCHAIN_SYSTEM, TOOLCHAIN_PINNED };
+
 struct recipe_source {
 	enum source_kind kind;
 	const char *kind_name;
@@ -54,10 +56,12 @@ struct recipe {
 	enum device_code device_code;
 	const char *torch, *cuda; /* the defaults; NULL if the package does without */
 	const char *abi3;	  /* the oldest Python, or NULL */
+	const char *manylinux;	  /* the glibc that its Linux wheels promise, as in "2.28"; or NULL */
+	enum toolchain_use toolchain;
 	bool has_cpu_variant;
 	const struct node *when;
 
-	struct strings requirements, env, cpu_env, headers, exclude;
+	struct strings requirements, env, cpu_env, headers, exclude, provided;
 	json_t *config_settings;
 	const char *torch_index;
 	bool lineinfo, debug, compress;
@@ -72,6 +76,7 @@ struct recipe {
 	bool smoke_driver_stub;
 	struct recipe_script *scripts;
 	size_t script_count;
+	const struct node *test; /* its suites and their environments; or NULL */
 };
 
 /* `settings` are the values of --set, or NULL. */
@@ -79,3 +84,5 @@ int recipe_load(struct arena *a, const char *reference, const struct strings *se
 		struct error *err) CHECKED;
 const char *recipe_device_code_name(struct arena *a, enum device_code mode);
 bool recipe_parse_device_code(struct arena *a, const char *name, enum device_code *mode);
+/* Of a text that has passed rule_toolchain, or of NULL. */
+enum toolchain_use recipe_parse_toolchain(const char *name);

@@ -113,7 +113,63 @@ const char *rule_variable(struct arena *a, const char *text)
 		return "is set from the key archs";
 	if (text_among(text, "MAX_JOBS CMAKE_BUILD_PARALLEL_LEVEL"))
 		return "is cuwheel's to set; pass --jobs or --memory";
+	return rule_any_variable(a, text);
+}
+
+const char *rule_any_variable(struct arena *a, const char *text)
+{
 	return unless_like(a, "[A-Za-z_]\\w*", text, "is not the name of an environment variable");
+}
+
+const char *rule_manylinux(struct arena *a, const char *text)
+{
+	return node_parse_bool(text) < 0 ? unless_like(a, "(?:manylinux_)?2[._](?:28|31|34|35|39)", text,
+						       "is not true, or one of: 2_28 2_31 2_34 2_35 2_39")
+					 : NULL;
+}
+
+const char *rule_toolchain(struct arena *a, const char *text)
+{
+	return unless_among(a, "auto system pinned", text);
+}
+
+const char *rule_positive(struct arena *a, const char *text)
+{
+	return unless_like(a, "[1-9]\\d{0,3}", text, "is not a number from 1 to 9999");
+}
+
+const char *rule_shards(struct arena *a, const char *text)
+{
+	return unless_like(a, "auto|[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-6]", text,
+			   "is not 'auto' or a number from 1 to 256");
+}
+
+const char *rule_workflow_text(struct arena *a, const char *text)
+{
+	return strstr(text, "${{") ? "would be run as an expression in a workflow" : rule_not_a_flag(a, text);
+}
+
+const char *rule_action(struct arena *a, const char *text)
+{
+	return unless_like(a, "\\./[\\w./-]*|[\\w.-]+/[\\w./-]+@[\\w./-]+", text,
+			   "is not OWNER/REPO@COMMIT or ./FOLDER");
+}
+
+const char *rule_branch(struct arena *a, const char *text)
+{
+	return unless_like(a, "[\\w./*-]+", text, "is not the name or pattern of a branch");
+}
+
+const char *rule_cron(struct arena *a, const char *text)
+{
+	return unless_like(a, "(?:[\\w*/,-]+ +){4}[\\w*/,-]+", text, "is not five fields such as \"17 3 * * 1\"");
+}
+
+const char *rule_sbatch(struct arena *a, const char *text)
+{
+	if (regex_find(a, "\\A--(?:array|dependency|job-name|output|error|chdir|wrap|wait)(?:=|\\z)", text))
+		return "is cuwheel's to set";
+	return unless_like(a, "--[a-z][a-z-]*(?:=[^\\n]*)?", text, "is not one long option such as --partition=build");
 }
 
 const char *rule_module(struct arena *a, const char *text)

@@ -38,3 +38,7 @@ int schema_unknown_key(struct arena *a, const struct node *key, const char *wher
 	{ .key = (name), .type = SCHEMA_MAP, .inner = &(const struct schema)TEXT(NULL, NULL), .rule = (check) }
 #define LIST_OF(name, fields) \
 	{ .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)FIELDS(NULL, fields) }
+#define REQUIRED_TEXTS(name, check) \
+	{ .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)TEXT(NULL, check), .required = true }
+#define MAP_OF(name, check, fields) \
+	{ .key = (name), .type = SCHEMA_MAP, .inner = &(const struct schema)FIELDS(NULL, fields), .rule = (check) }

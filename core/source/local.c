@@ -24,7 +24,7 @@ struct exclusions {
 /* Folders are told by what is in them: a `build` or `dist` may well be source. */
 static bool is_generated_folder(struct arena *a, const char *path, const char *name)
 {
-	return holds(a, path, "pyvenv.cfg conda-meta CACHEDIR.TAG .cuwheel.lock") ||
+	return holds(a, path, "pyvenv.cfg conda-meta CACHEDIR.TAG .cuwheel.lock " LOCAL_OUTPUT_MARK) ||
 	       (holds(a, path, "CMakeCache.txt") && !holds(a, path, "CMakeLists.txt")) ||
 	       (text_equal(path_base(name), "build") && holds(a, path, "temp.linux-* lib.linux-* bdist.linux-*")) ||
 	       (text_among(name, "dist wheelhouse") && holds(a, path, "*.whl *.tar.gz")) ||

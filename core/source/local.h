@@ -9,3 +9,6 @@
  */
 int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const char *dest, const char **digest,
 		   struct error *err) CHECKED;
+
+/* A folder with this file is no part of a source. */
+#define LOCAL_OUTPUT_MARK ".cuwheel-output"

@@ -72,3 +72,8 @@ int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, 
 		return error_input(err, "the source has no folder %s, which source.subdir names", source->subdir);
 	return 0;
 }
+
+int source_mark_output(struct arena *a, const char *dir, struct error *err)
+{
+	return dir_names(a, dir).n ? 0 : file_write_text(path_join(a, dir, LOCAL_OUTPUT_MARK), "", err);
+}

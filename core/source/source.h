@@ -6,6 +6,9 @@
 /* The commit or digest. `out` is the output folder, which is no part of a local source that holds it. */
 int source_identify(struct arena *a, const struct recipe *recipe, const char *out, const char **id,
 		    struct error *err) CHECKED;
+/* Creates a folder for cuwheel's own output, and keeps it out of any local source that holds it. One that has files
+ * stays as it is. */
+int source_mark_output(struct arena *a, const char *dir, struct error *err) CHECKED;
 /* Creates the folder `dest`, whose parent has no link in its path, with the source that `id` names. */
 int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
 		 struct error *err) CHECKED;

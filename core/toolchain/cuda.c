@@ -2,11 +2,10 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
+#include "base/process.h"
 #include "base/regex.h"
-#include "toolchain/venv.h"
+#include "toolchain/provision.h"
 #include "wheel/version.h"
-
-#define TOOLKIT_PARTS "nvcc,nvvm,crt,cccl,cudart,culibos,cublas,cufft,curand,cusolver,cusparse,nvrtc,nvtx,profiler"
 
 static const char *ask(struct arena *a, const char *program, const char *flag)
 {
@@ -60,68 +59,55 @@ bool cuda_find_default(struct arena *a, struct cuda *cuda)
 	return false;
 }
 
-/* Wheels can't hold links, so the packages lack the names that a linker looks for. */
-static int add_linker_names(struct arena *a, const char *home, struct error *err)
+static int find_pinned(struct arena *a, const struct cell *cell, struct cuda *cuda, struct error *err)
 {
-	const char *lib = path_join(a, home, "lib"), *lib64 = path_join(a, home, "lib64");
-	struct strings files = dir_names(a, lib);
+	struct pins pins = pins_for(a, cell);
+	const char *home;
 
-	if (file_exists(lib64))
-		return 0;
-	for (size_t i = 0; i < files.n; i++) {
-		const char *plain = regex_find(a, "^(lib.*\\.so)\\.\\d", files.v[i]);
-
-		if (plain && !file_exists(path_join(a, lib, plain)) &&
-		    file_symlink(files.v[i], path_join(a, lib, plain), err) < 0)
-			return -1;
-	}
-	return file_symlink("lib", lib64, err);
-}
-
-static int provision(struct arena *a, const struct tools *tools, const char *version, struct cuda *cuda,
-		     struct error *err)
-{
-	struct python base;
-	struct venv_spec spec = { .tools = tools, .base = &base };
-	struct venv venv;
-
-	strings_push(a, &spec.requirements, arena_printf(a, "cuda-toolkit[" TOOLKIT_PARTS "]==%s.*", version));
-	if (python_probe(a, tools->python, &base, err) < 0 || venv_shared(a, &spec, &venv, err) < 0)
-		return error_wrap(err, "no CUDA %s toolkit is installed, and fetching one failed", version);
-
-	const char *home = arena_printf(a, "%s/nvidia/cu%s", venv.python.site, version_prefix(a, version, 1));
-
-	if (add_linker_names(a, home, err) < 0)
-		return -1;
+	if (version_compare(cell->cuda, "12") < 0)
+		return error_set(err, "cuwheel installs no CUDA before 12; install %s and set CUDA_HOME", cell->cuda);
+	if (provision_cuda(a, &pins, &home, err) < 0)
+		return error_wrap(err, "installing CUDA %s failed; CUDA_HOME can name a toolkit instead", cell->cuda);
 	return probe(a, home, cuda) ? 0 : error_set(err, "the nvcc in %s does not run", home);
 }
 
-int cuda_find(struct arena *a, const struct tools *tools, const char *version, struct cuda *cuda, struct error *err)
+static int find_chosen(struct arena *a, const char *version, struct cuda *cuda, struct error *err)
 {
 	const char *major = version_prefix(a, version, 1);
+
+	if (!probe(a, chosen_home(), cuda))
+		return error_set(err, "CUDA_HOME is %s, which has no working bin/nvcc; correct or unset it",
+				 chosen_home());
+	if (version_meets(a, cuda->version, major) != 1)
+		return error_set(err,
+				 "the cell is for CUDA %s, but CUDA_HOME holds nvcc %s; point it at a CUDA %s "
+				 "toolkit, unset it to have one installed, or pass --cuda %s",
+				 version, cuda->version, major, version_prefix(a, cuda->version, 2));
+	return 0;
+}
+
+int cuda_find(struct arena *a, const struct cell *cell, struct cuda *cuda, struct error *err)
+{
 	struct strings homes = usual_homes(a);
 
-	if (chosen_home()) {
-		if (!probe(a, chosen_home(), cuda))
-			return error_set(err, "CUDA_HOME is %s, which has no working bin/nvcc; correct or unset it",
-					 chosen_home());
-		if (version_meets(a, cuda->version, major) != 1)
-			return error_set(err,
-					 "the cell is for CUDA %s, but CUDA_HOME holds nvcc %s; point it at a CUDA %s "
-					 "toolkit, or pass --cuda %s",
-					 version, cuda->version, major, version_prefix(a, cuda->version, 2));
-		return 0;
-	}
-	for (int exact = 1; exact >= 0; exact--)
-		for (size_t i = 0; i < homes.n; i++)
-			if (probe(a, homes.v[i], cuda) && version_meets(a, cuda->version, exact ? version : major) == 1)
-				return 0;
-	if (version_compare(version, "13") >= 0)
-		return provision(a, tools, version, cuda, err);
-	return error_set(
-		err,
-		"no CUDA %s toolkit is on PATH or in /usr/local; install one and set CUDA_HOME, or pass --cuda 13.0",
-		major);
+	if (cell->toolchain == TOOLCHAIN_PINNED)
+		return find_pinned(a, cell, cuda, err);
+	if (chosen_home())
+		return find_chosen(a, cell->cuda, cuda, err);
+	for (size_t i = 0; i < homes.n; i++)
+		if (probe(a, homes.v[i], cuda) && version_meets(a, cuda->version, cell->cuda) == 1)
+			return 0;
+	for (size_t i = 0; i < homes.n; i++)
+		if (probe(a, homes.v[i], cuda) &&
+		    version_meets(a, cuda->version, version_prefix(a, cell->cuda, 1)) == 1 &&
+		    cuda_check_archs(a, cuda, &cell->archs, err) == 0)
+			return 0;
+	if (cell->toolchain == TOOLCHAIN_SYSTEM)
+		return error_set(err,
+				 "no toolkit for CUDA %s and these arches is on PATH or in /usr/local; install one and "
+				 "set CUDA_HOME, or set toolchain: auto",
+				 cell->cuda);
+	return find_pinned(a, cell, cuda, err);
 }
 
 bool cuda_has_flag(const struct cuda *cuda, const char *flag)

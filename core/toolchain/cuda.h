@@ -1,8 +1,7 @@
 /* The CUDA toolkit, and this machine's GPUs. */
 #pragma once
 
-#include "toolchain/tools.h"
-#include "wheel/arch.h"
+#include "cell/cell.h"
 
 struct cuda {
 	const char *home; /* with links resolved */
@@ -13,12 +12,8 @@ struct cuda {
 
 /* The toolkit that $CUDA_HOME names, or else the one on PATH or in /usr/local/cuda. */
 bool cuda_find_default(struct arena *a, struct cuda *cuda);
-/*
- * A toolkit for a version such as "13.0", or else one of the same major. $CUDA_HOME is binding. From CUDA 13
- * on, a missing one is installed from NVIDIA's Python packages.
- */
-int cuda_find(struct arena *a, const struct tools *tools, const char *version, struct cuda *cuda,
-	      struct error *err) CHECKED;
+/* That of $CUDA_HOME, which is binding; or an installed one of the cell's minor or major; or the pinned one. */
+int cuda_find(struct arena *a, const struct cell *cell, struct cuda *cuda, struct error *err) CHECKED;
 bool cuda_has_flag(const struct cuda *cuda, const char *flag);
 int cuda_check_archs(struct arena *a, const struct cuda *cuda, const struct archs *archs, struct error *err) CHECKED;
 /* The newest major version of gcc that nvcc accepts; 0 if it does not say. */

@@ -3,9 +3,12 @@
 #include <stdlib.h>
 
 #include "base/environ.h"
+#include "base/machine.h"
 #include "base/path.h"
 #include "base/process.h"
 #include "base/regex.h"
+#include "toolchain/provision.h"
+#include "wheel/version.h"
 
 enum { OLDEST_GCC = 9, NEWEST_GCC = 20 };
 
@@ -50,8 +53,9 @@ static bool probe(struct arena *a, const char *name, struct host_compiler *host)
 
 	host->is_gcc = !strstr(ask_words(a, host->cxx, "--version"), "clang");
 	host->version = ask_words(a, host->cxx, host->is_gcc ? "-dumpfullversion" : "-dumpversion");
-	host->cc = path_find_program(a, named_by(a, "CC") ? named_by(a, "CC")
-							  : path_join(a, path_dir(a, host->cxx), sibling));
+	host->cc = path_find_program(a, named_by(a, "CC") && !host->binutils
+						? named_by(a, "CC")
+						: path_join(a, path_dir(a, host->cxx), sibling));
 	if (!host->cc)
 		host->cc = path_find_program(a, "cc");
 	host->cc_is_gcc = host->cc && !strstr(ask_words(a, host->cc, "--version"), "clang");
@@ -63,7 +67,7 @@ static bool fits(const struct host_compiler *host, long newest_gcc)
 	return !host->is_gcc || !newest_gcc || strtol(host->version, NULL, 10) <= newest_gcc;
 }
 
-int host_find(struct arena *a, long newest_gcc, struct host_compiler *host, struct error *err)
+static int find_installed(struct arena *a, long newest_gcc, struct host_compiler *host, struct error *err)
 {
 	const char *chosen = named_by(a, "CXX");
 
@@ -85,6 +89,24 @@ int host_find(struct arena *a, long newest_gcc, struct host_compiler *host, stru
 		return error_set(err, "there is no C++ compiler on PATH; install g++");
 	return error_set(err, "gcc %s is newer than this nvcc accepts; install g++-%ld or an older one%s", too_new,
 			 newest_gcc, chosen ? ", and name it in CXX" : "");
+}
+
+int host_find(struct arena *a, const struct cell *cell, long newest_gcc, struct host_compiler *host, struct error *err)
+{
+	const char *glibc = cell->recipe->manylinux, *cxx;
+	struct pins pins = pins_for(a, cell);
+
+	*host = (struct host_compiler){ 0 };
+	if (cell->toolchain == TOOLCHAIN_SYSTEM || (cell->toolchain == TOOLCHAIN_AUTO && named_by(a, "CXX")))
+		return find_installed(a, newest_gcc, host, err);
+	if (cell->toolchain == TOOLCHAIN_AUTO && (!glibc || version_compare(machine_glibc(), glibc) <= 0) &&
+	    find_installed(a, newest_gcc, host, err) == 0)
+		return 0;
+	if (provision_host(a, &pins, &cxx, &host->binutils, err) < 0)
+		return error_wrap(err, "installing a gcc that fits failed; CXX can name one instead");
+	if (!probe(a, cxx, host) || !fits(host, newest_gcc))
+		return error_set(err, "%s does not run, or nvcc does not accept it; name a compiler in CXX", cxx);
+	return 0;
 }
 
 struct strings host_parts(struct arena *a, const struct host_compiler *host)

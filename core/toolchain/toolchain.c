@@ -20,24 +20,33 @@ static int python_from_uv(struct arena *a, const struct tools *tools, const char
 	return python_probe(a, program, python, err);
 }
 
+int toolchain_find_python(struct arena *a, const char *minor, struct toolchain *toolchain, struct error *err)
+{
+	struct tools tools;
+	struct python python;
+
+	*toolchain = (struct toolchain){ 0 };
+	if (tools_ensure(a, &tools, err) < 0)
+		return -1;
+	toolchain->tools = tools;
+	if (!python_find(a, minor, &python) && python_from_uv(a, &tools, minor, &python, err) < 0)
+		return -1;
+	toolchain->python = python;
+	return 0;
+}
+
 int toolchain_find(struct arena *a, const struct cell *cell, struct toolchain *toolchain, struct error *err)
 {
 	struct toolchain found = { 0 };
 
-	*toolchain = found;
-	if (tools_ensure(a, &found.tools, err) < 0)
+	if (toolchain_find_python(a, cell->python, toolchain, err) < 0)
 		return -1;
-	toolchain->tools = found.tools;
-	if (!python_find(a, cell->python, &found.python) &&
-	    python_from_uv(a, &found.tools, cell->python, &found.python, err) < 0)
-		return -1;
-	toolchain->python = found.python;
 	if (cell_is_rehost(cell))
 		return 0;
-	if (cell_uses_cuda(cell) && cuda_find(a, &found.tools, cell->cuda, &found.cuda, err) < 0)
+	if (cell_uses_cuda(cell) && cuda_find(a, cell, &found.cuda, err) < 0)
 		return -1;
 	toolchain->cuda = found.cuda;
-	if (host_find(a, found.cuda.home ? cuda_newest_gcc(a, &found.cuda) : 0, &found.host, err) < 0)
+	if (host_find(a, cell, found.cuda.home ? cuda_newest_gcc(a, &found.cuda) : 0, &found.host, err) < 0)
 		return -1;
 	toolchain->host = found.host;
 	return 0;

@@ -15,6 +15,8 @@ struct toolchain {
 
 /* Fills in as much as it can: on failure, the first part that is still zeroed is the one that is missing. */
 int toolchain_find(struct arena *a, const struct cell *cell, struct toolchain *toolchain, struct error *err) CHECKED;
+/* The tools and the Python alone. */
+int toolchain_find_python(struct arena *a, const char *minor, struct toolchain *toolchain, struct error *err) CHECKED;
 /* The versions and digests of the compilers, and the variables that steer them behind the command line. */
 int toolchain_observe_compilers(struct arena *a, const struct toolchain *toolchain, json_t **facts,
 				struct error *err) CHECKED;

@@ -3,13 +3,12 @@
 #include "base/dir.h"
 #include "base/environ.h"
 #include "base/hash.h"
-#include "base/regex.h"
+#include "base/machine.h"
 #include "base/state.h"
 #include "toolchain/python.h"
 #include "wheel/version.h"
 
 #define OLDEST_PYTHON "3.10"
-#define OLDEST_CCACHE "4.4"
 
 struct strings tools_installer_environment(struct arena *a)
 {
@@ -82,7 +81,7 @@ int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
 	if (file_read(a, python_script(a, "tools.txt"), &pins, NULL, err) < 0)
 		return error_wrap(err, "cuwheel's own files are incomplete");
 
-	const char *dir = state_path(a, "tools/%s", hash_short(a, pins));
+	const char *dir = state_path(a, "tools/%s", hash_short(a, arena_printf(a, "%s%s", pins, machine_platform(a))));
 	int rc = 0;
 
 	*tools = (struct tools){ path_join(a, dir, "bin/python"), path_join(a, dir, "bin/uv"),
@@ -92,43 +91,4 @@ int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
 		rc = -1;
 	arena_release(&lock);
 	return rc;
-}
-
-static bool is_usable_ccache(struct arena *a, const char *program)
-{
-	struct process process = { 0 };
-	struct error ignored;
-	const char *output;
-
-	STRINGS_ADD(a, &process.argv, program, "--version");
-	if (!program || process_output(a, process, &output, &ignored) < 0)
-		return false;
-
-	const char *version = regex_find(a, "^ccache version (\\d[\\d.]*)", output);
-
-	return version && version_compare(version, OLDEST_CCACHE) >= 0;
-}
-
-const char *tools_ccache(struct arena *a)
-{
-	const char *system = path_find_program(a, "ccache"), *dir = state_path(a, "tools/ccache"),
-		   *own = path_join(a, dir, "bin/ccache");
-	struct arena lock = { 0 };
-	struct error err;
-
-	if (is_usable_ccache(a, system))
-		return system;
-	if (file_lock(&lock, state_path(a, "tools/ccache.lock"), &err) >= 0 && !is_usable_ccache(a, own) &&
-	    path_find_program(a, "micromamba")) {
-		struct process process = { 0 };
-
-		dir_remove(dir);
-		STRINGS_ADD(a, &process.argv, "micromamba", "create", "--yes", "--quiet", "--prefix", dir,
-			    "--override-channels", "--channel", "conda-forge", "ccache");
-		process_log(a, &process);
-		if (process_run(a, &process, &err) < 0)
-			note("%s", err.text);
-	}
-	arena_release(&lock);
-	return is_usable_ccache(a, own) ? own : NULL;
 }

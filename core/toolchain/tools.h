@@ -9,8 +9,6 @@ struct tools {
 };
 
 int tools_ensure(struct arena *a, struct tools *tools, struct error *err) CHECKED;
-/* A ccache that is new enough, from PATH or else through micromamba; NULL if neither has one. */
-const char *tools_ccache(struct arena *a);
 /* The scrubbed environment plus the settings and credentials of pip and uv. Never for upstream's code. */
 struct strings tools_installer_environment(struct arena *a);
 /* A command that runs a script of core/python with the tools' Python. */

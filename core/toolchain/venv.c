@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "base/environ.h"
 #include "base/hash.h"
+#include "base/machine.h"
 #include "base/regex.h"
 #include "base/state.h"
 
@@ -78,8 +79,11 @@ static int run_with_index(struct arena *a, const struct venv_spec *spec, struct 
 
 		environ_set(a, &env, "UV_INDEX", more ? arena_printf(a, "%s %s", spec->index, more) : spec->index);
 		/* torch's indexes carry old copies of a few common packages. */
-		STRINGS_ADD(a, &process.argv, "--index-strategy", "unsafe-first-match");
+		STRINGS_ADD(a, &process.argv, "--index-strategy",
+			    spec->wants_newest ? "unsafe-best-match" : "unsafe-first-match");
 	}
+	if (spec->wants_newest)
+		STRINGS_ADD(a, &process.argv, "--prerelease", "allow", "--upgrade");
 	if (environ_get(&env, "CUWHEEL_NO_INDEX"))
 		strings_push(a, &process.argv, "--no-index");
 	if (holds_credentials(a, &env) &&
@@ -168,7 +172,7 @@ static const char *shared_dir(struct arena *a, const struct venv_spec *spec)
 	STRINGS_ADD(a, &facts, uv_configuration(a),
 		    configuration(a, "PIP_CONFIG_FILE", "pip/pip.conf",
 				  "/etc/pip.conf /etc/xdg/pip/pip.conf .pip/pip.conf"));
-	STRINGS_ADD(a, &facts, spec->base->executable, spec->base->version, spec->index);
+	STRINGS_ADD(a, &facts, machine_platform(a), spec->base->executable, spec->base->version, spec->index);
 	return state_path(a, "envs/%s", hash_short(a, text_without_credentials(a, strings_join(a, &facts, "\n"))));
 }
 
@@ -194,6 +198,17 @@ int venv_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv
 	}
 	arena_release(&lock);
 	return rc;
+}
+
+int venv_for_tools(struct arena *a, const char *requirements, struct venv *venv, struct error *err)
+{
+	struct tools tools;
+	struct python base;
+	struct venv_spec spec = { .tools = &tools, .base = &base, .requirements = strings_split(a, requirements, " ") };
+
+	if (tools_ensure(a, &tools, err) < 0 || python_probe(a, tools.python, &base, err) < 0)
+		return -1;
+	return venv_shared(a, &spec, venv, err);
 }
 
 int venv_shared_packages(struct arena *a, const struct venv_spec *spec, const char *python, const char *platform,

@@ -9,6 +9,7 @@ struct venv_spec {
 	const struct python *base;
 	struct strings requirements;
 	const char *index; /* searched before the default one; or NULL */
+	bool wants_newest; /* pre-releases count, and so does every index */
 };
 
 struct venv {
@@ -18,7 +19,9 @@ struct venv {
 
 /* The environment that all cells with this spec share, created if need be. */
 int venv_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv, struct error *err) CHECKED;
-/* The same, only if it is there already. */
+/* A shared environment for helpers that few runs need. `requirements` are separated by spaces. */
+int venv_for_tools(struct arena *a, const char *requirements, struct venv *venv, struct error *err) CHECKED;
+/* As venv_shared, only if it is there already. */
 bool venv_find_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv);
 int venv_create(struct arena *a, const struct venv_spec *spec, const char *dir, struct venv *venv,
 		struct error *err) CHECKED;

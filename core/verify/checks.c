@@ -35,6 +35,11 @@ void checks_conclude(json_t *checks, const char *name, const struct strings *pro
 		checks_add(checks, name, CHECK_PASS, "%s", detail);
 }
 
+const char *checks_result_name(enum check_result result)
+{
+	return result_names[result];
+}
+
 bool check_is(const json_t *check, enum check_result result)
 {
 	return text_equal(json_get_text(check, "result"), result_names[result]);

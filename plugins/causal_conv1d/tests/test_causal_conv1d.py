@@ -3,9 +3,19 @@
 import re
 
 import pytest
-from support import PYTHON, compiles_of, device_code, install_and_run, member, other_python, record_of
+from support import PYTHON, compiles_of, device_code, install_and_run, member, other_python, record_of, without_toolkits
 
 IMPORT = "import torch, causal_conv1d_cuda, causal_conv1d; print(causal_conv1d_cuda.causal_conv1d_fwd.__name__)"
+
+
+# Its message is put together by streams, and crosses from the extension's C++ into torch's.
+CALL = """
+import torch, causal_conv1d
+try:
+    causal_conv1d.causal_conv1d_fn(torch.ones(1, 8, 8), torch.ones(8, 2))
+except RuntimeError as error:
+    print(str(error).split(",")[0])
+"""
 
 
 def test_dispatch_and_kernels_agree_after_trimming(cuwheel):
@@ -57,3 +67,11 @@ def test_trimmed_build(cuwheel):
         "weight_dtypes: fp16",
     ]
     assert b"built without fp16; change the recipe's option 'dtypes'" in member(wheel, ".so")
+
+
+@pytest.mark.upstream
+def test_manylinux_on_a_machine_without_cuda(cuwheel):
+    wheel = cuwheel.build("causal-conv1d", "--archs", "9.0", "--set", "manylinux=2_28", **without_toolkits())["wheel"]
+    assert "-manylinux_2_28_" in wheel and "grafted" not in record_of(wheel)
+    assert device_code(member(wheel, ".so")) == {"sm_90": 3}
+    assert install_and_run(cuwheel.dir / "env", "pip", wheel, CALL) == "Expected x.is_cuda() to be true\n"

@@ -1,0 +1,77 @@
+#include "build/repair.h"
+
+#include "base/dir.h"
+#include "base/environ.h"
+
+#include "wheel/contents.h"
+
+#define TOOLS "auditwheel==6.8.2 patchelf==0.19.3.0"
+
+/* A second copy of any of these in one process would have a state of its own. curl and CUPS are no part of CUDA. */
+#define LEFT_OUT \
+	"libtorch*.so libc10*.so libshm.so libcaffe2*.so libcu[!rp]* libcurand* libcupti* libnv* libnccl* libnpp*"
+
+static struct strings environment(const struct cw_job *job, const struct venv *tools)
+{
+	struct arena *a = job->a;
+	const struct host_compiler *host = &job->toolchain.host;
+	struct strings env = job_environment(job);
+
+	environ_prepend(a, &env, "PATH", path_join(a, tools->dir, "bin"));
+	environ_set(a, &env, "SOURCE_DATE_EPOCH", JOB_FIXED_TIME);
+	if (environ_value("LIBRARY_PATH"))
+		environ_prepend(a, &env, "AUDITWHEEL_LD_LIBRARY_PATH", environ_value("LIBRARY_PATH"));
+	if (host->binutils)
+		environ_prepend(a, &env, "AUDITWHEEL_LD_LIBRARY_PATH", path_join(a, path_dir(a, host->cxx), "../lib"));
+	return env;
+}
+
+static int note_grafted(struct cw_job *job, const char *path)
+{
+	struct wheel repaired;
+
+	if (wheel_open(job->a, path, &repaired, job->err) < 0)
+		return error_set(job->err, "%s", job->err->text);
+	for (size_t i = 0; i < repaired.member_count; i++)
+		if (strstr(repaired.members[i].name, ".libs/") && !wheel_find(&job->wheel, repaired.members[i].name))
+			strings_push(job->a, &job->grafted, repaired.members[i].name);
+	return 0;
+}
+
+int repair_wheel(struct cw_job *job, const char **path)
+{
+	struct arena *a = job->a;
+	const char *dir = job_path(job, "repaired"), *output;
+	struct strings left_out = strings_split(a, LEFT_OUT, " ");
+	struct contents contents;
+	struct venv tools;
+
+	*path = job->wheel.path;
+	if (contents_read(a, *path, 0, &contents, job->err) < 0)
+		return error_set(job->err, "%s", job->err->text);
+	if (contents.binary_count == 0)
+		return 0;
+	if (job_step(job, "repair") < 0 || venv_for_tools(a, TOOLS, &tools, job->err) < 0)
+		return error_wrap(job->err, "installing auditwheel");
+
+	struct strings env = environment(job, &tools);
+	struct process process = { .env = &env };
+
+	strings_extend(a, &left_out, &job->recipe->provided);
+	STRINGS_ADD(a, &left_out, job->cell->torch ? "libgomp.so*" : NULL); /* torch brings it */
+	STRINGS_ADD(a, &process.argv, tools.program, "-I", "-m", "auditwheel", "repair", "--plat",
+		    job->cell->wheel.platform, "--only-plat", "--no-update-tags", "--wheel-dir", dir, *path);
+	for (size_t i = 0; i < left_out.n; i++)
+
+		STRINGS_ADD(a, &process.argv, "--exclude", left_out.v[i]);
+	process_log(a, &process);
+	if (process_output(a, process, &output, job->err) < 0)
+		return error_wrap(job->err, "the wheel can't be made %s", job->cell->wheel.platform);
+
+	struct strings made = dir_names(a, dir);
+
+	if (made.n != 1)
+		return error_set(job->err, "auditwheel left %zu files instead of one wheel", made.n);
+	*path = path_join(a, dir, made.v[0]);
+	return note_grafted(job, *path);
+}

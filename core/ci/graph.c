@@ -1,0 +1,139 @@
+#include "ci/graph.h"
+
+#include "base/hash.h"
+#include "plan/report.h"
+
+/* GitHub's own runners for a public repository. */
+#define DEFAULT_CORES 4
+#define DEFAULT_MEMORY 16000000000
+#define DEFAULT_TIMEOUT (6 * 3600)
+#define MOST_SPARE_SECONDS (20 * 60)
+/* Machines differ, so a job gets this much more time than it is predicted to take. */
+#define MARGIN 1.5
+
+struct allowance graph_allowance(const struct config *config)
+{
+	const struct node *ci = node_get(config->root, "ci");
+	struct allowance allowance = { .limits = { DEFAULT_CORES, DEFAULT_MEMORY }, .timeout = DEFAULT_TIMEOUT };
+
+	if (node_text(ci, "cores"))
+		text_to_long(node_text(ci, "cores"), &allowance.limits.cores);
+	if (node_text(ci, "memory"))
+		text_to_bytes(node_text(ci, "memory"), &allowance.limits.memory);
+	if (node_text(ci, "timeout"))
+		text_to_seconds(node_text(ci, "timeout"), &allowance.timeout);
+	return allowance;
+}
+
+double graph_deadline(const struct allowance *allowance)
+{
+	return allowance->timeout -
+	       (allowance->timeout / 4 < MOST_SPARE_SECONDS ? allowance->timeout / 4 : MOST_SPARE_SECONDS);
+}
+
+double graph_seconds(const struct family *family, struct limits limits)
+{
+	const struct forecast *forecast = &family->forecast;
+
+	return forecast_seconds(forecast, limits) +
+	       (double)(family->n - 1) * forecast->host_seconds / (double)limits.cores;
+}
+
+static long count_shards(const struct family *family, const struct allowance *allowance)
+{
+	const struct cell *cell = family->cells[0]->cell;
+	long shards;
+
+	if (cell_is_rehost(cell) || cell->archs.n == 0)
+		return 0;
+	if (!cell->shards || !text_to_long(cell->shards, &shards)) {
+		double jobs =
+			MARGIN * forecast_seconds(&family->forecast, allowance->limits) / graph_deadline(allowance);
+
+		shards = jobs < MOST_JOBS ? (long)jobs + 1 : MOST_JOBS;
+		shards = shards < family->forecast.files ? shards : family->forecast.files;
+	}
+	return shards > 1 ? shards : 0;
+}
+
+static const char *words_of(struct arena *a, const struct node *list)
+{
+	struct strings words = node_strings(a, list);
+
+	return strings_join(a, &words, "\n");
+}
+
+static const char *name_of(struct arena *a, const struct cell *cell)
+{
+	return cell_is_rehost(cell) ? cell->id
+				    : text_replace(a, cell->id, arena_printf(a, "/%s-", cell->wheel.abi), "/");
+}
+
+/* All that the cells of one job must agree on. */
+static const char *kinship(struct arena *a, const struct cell *cell)
+{
+	return arena_printf(a, "%s\1%s\1%d\1%s\1%s\1%s\1%s\1%s\1%s", name_of(a, cell), archs_format(a, &cell->archs),
+			    cell->toolchain, cell->image ? cell->image : "", cell->shards ? cell->shards : "",
+			    words_of(a, cell->runner), words_of(a, cell->gpu_runner), words_of(a, cell->sbatch),
+			    words_of(a, cell->gpu_sbatch));
+}
+
+static void join_family(struct arena *a, struct graph *graph, json_t *positions, const struct decision *decision)
+{
+	const struct cell *cell = decision->cell;
+	const char *kin = kinship(a, cell);
+
+	if (!json_object_get(positions, kin)) {
+		json_object_set_new(positions, kin, json_integer((json_int_t)graph->n));
+		*ARRAY_PUSH(a, graph->v, graph->n) = (struct family){
+			.name = name_of(a, cell),
+			.slug = arena_printf(a, "%s-%.8s", text_replace(a, name_of(a, cell), "/", "-"),
+					     hash_text(a, kin)),
+			.forecast = costs_forecast(costs_load(a, cell->recipe), cell->archs.n),
+			.has_suites = cell->recipe->test || cell->recipe->abi3,
+		};
+	}
+
+	struct family *family = &graph->v[json_integer_value(json_object_get(positions, kin))];
+
+	family->cells = arena_grow(a, family->cells, family->n, sizeof(const struct decision *));
+	family->cells[family->n++] = decision;
+}
+
+struct graph graph_make(struct arena *a, const struct plan *plan, struct allowance allowance)
+{
+	struct graph graph = { .allowance = allowance };
+	json_t *positions = json_owned(a, json_object());
+
+	graph.plan = (struct plan){ .v = arena_alloc(a, plan->n * sizeof *plan->v), .store = plan->store };
+	for (const struct decision *each = plan->v; each < plan->v + plan->n; each++) {
+		if (each->build && !cell_is_linux(each->cell)) {
+			strings_push(a, &graph.left_out, each->cell->id);
+			continue;
+		}
+		graph.plan.v[graph.plan.n++] = *each;
+		graph.plan.builds += each->build;
+		if (each->build)
+			join_family(a, &graph, positions, each);
+	}
+	for (size_t i = 0; i < graph.n; i++)
+		graph.v[i].shards = count_shards(&graph.v[i], &graph.allowance);
+	return graph;
+}
+
+const char *graph_cells(struct arena *a, const struct family *family)
+{
+	struct strings ids = { 0 };
+
+	for (size_t i = 0; i < family->n; i++)
+		strings_push(a, &ids, report_pinned_id(a, family->cells[i]));
+	return strings_join(a, &ids, ",");
+}
+
+int graph_write_plan(struct arena *a, const struct graph *graph, const char *path, struct error *err)
+{
+	json_t *document = json_owned(a, json_pack("{s:i}", "schema", 1));
+
+	report_json(a, &graph->plan, document);
+	return json_to_file(a, path, document, err);
+}

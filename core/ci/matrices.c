@@ -1,0 +1,91 @@
+#include "ci/matrices.h"
+
+#include "plan/report.h"
+
+static json_t *add_job(struct arena *a, json_t *jobs, const struct family *family, const char *cells)
+{
+	const struct cell *cell = family->cells[0]->cell;
+	json_t *job = json_push_object(jobs);
+
+	json_put_text(job, "name", family->name);
+	json_put_text(job, "id", family->slug);
+	json_put_text(job, "cells", cells);
+	json_put_text(job, "image", cell->image ? cell->image : "");
+	json_object_set_new(job, "runner", report_runner(a, cell));
+	return job;
+}
+
+static void add_family(struct arena *a, json_t *matrices, const struct family *family)
+{
+	const struct cell *cell = family->cells[0]->cell;
+	const char *cells = graph_cells(a, family);
+	struct strings gpu_runner = node_strings(a, cell_uses_cuda(cell) ? cell->gpu_runner : NULL);
+
+	for (long shard = 1; shard <= family->shards; shard++) {
+		json_t *job =
+			add_job(a, json_object_get(matrices, "warm"), family, report_pinned_id(a, family->cells[0]));
+
+		json_put_text(job, "shard", arena_printf(a, "%ld/%ld", shard, family->shards));
+		json_put_text(job, "slice", arena_printf(a, "%s-%ld", family->slug, shard));
+	}
+	json_object_set_new(add_job(a, json_object_get(matrices, "build"), family, cells), "sharded",
+			    json_boolean(family->shards));
+	if (!family->has_suites && gpu_runner.n == 0)
+		return;
+
+	json_t *job = add_job(a, json_object_get(matrices, "test"), family, cells);
+
+	json_object_set_new(job, "gpu", json_boolean(gpu_runner.n));
+	if (gpu_runner.n)
+		json_object_set_new(job, "runner", json_of_strings(&gpu_runner));
+}
+
+/* One `runner` at the top of cuwheel.yaml would send every platform's jobs to the same machine. */
+static int check_runners(struct arena *a, const struct graph *graph, struct error *err)
+{
+	json_t *platforms = json_owned(a, json_object());
+
+	for (size_t i = 0; i < 2 * graph->n; i++) {
+		const struct cell *cell = graph->v[i / 2].cells[0]->cell;
+		const struct node *runner = i % 2 ? cell->gpu_runner : cell->runner;
+		struct strings labels = node_strings(a, runner);
+		const char *name = strings_join(a, &labels, ", "), *other = json_get_text(platforms, name);
+
+		if (labels.n && other && !text_equal(other, cell->platform))
+			return node_error(runner, err,
+					  "the runner [%s] would get jobs for both %s and %s; give one of them another "
+					  "under overrides",
+					  name, other, cell->platform);
+		json_put_text(platforms, name, cell->platform);
+	}
+	return 0;
+}
+
+int matrices_make(struct arena *a, const struct graph *graph, json_t *matrices, struct error *err)
+{
+	const json_t *warm = json_put_array(matrices, "warm"), *build = json_put_array(matrices, "build");
+
+	json_put_array(matrices, "test");
+	for (size_t i = 0; i < graph->n; i++)
+		add_family(a, matrices, &graph->v[i]);
+	if (json_array_size(warm) > MOST_JOBS || json_array_size(build) > MOST_JOBS ||
+	    strlen(json_compact(a, matrices)) > LARGEST_OUTPUT)
+		return error_input(err,
+				   "%zu builds and %zu shards are more than one workflow run can take (%d of each); "
+				   "lower shards, or start the workflow by hand for one package or platform at a time",
+				   json_array_size(build), json_array_size(warm), MOST_JOBS);
+	return check_runners(a, graph, err);
+}
+
+const char *matrices_as_outputs(struct arena *a, json_t *matrices)
+{
+	struct strings stages = json_keys(a, matrices);
+	struct buffer out = { 0 };
+
+	for (size_t i = 0; i < stages.n; i++) {
+		const json_t *jobs = json_object_get(matrices, stages.v[i]);
+
+		buffer_printf(a, &out, "%s=%s\n", stages.v[i], json_compact(a, jobs));
+	}
+	return buffer_text(&out);
+}

@@ -1,0 +1,9 @@
+/* The jobs of one run of the workflow, as GitHub's matrices. */
+#pragma once
+
+#include "ci/graph.h"
+
+/* Adds the arrays `warm`, `build` and `test`, with an entry for each job. */
+int matrices_make(struct arena *a, const struct graph *graph, json_t *matrices, struct error *err) CHECKED;
+/* The same as lines for $GITHUB_OUTPUT. None is blank, as one that GitHub withholds for a secret in it would be. */
+const char *matrices_as_outputs(struct arena *a, json_t *matrices);

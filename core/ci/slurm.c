@@ -1,0 +1,192 @@
+#include "ci/slurm.h"
+
+#include "base/dir.h"
+#include "base/environ.h"
+#include "base/hash.h"
+#include "base/process.h"
+#include "base/regex.h"
+#include "base/state.h"
+
+/* sbatch takes only a script. This one is always the same, and gets the command as its arguments. */
+#define SCRIPT "#!/bin/sh\nexec \"$@\"\n"
+#define STORE_SECRETS "GH_TOKEN GITHUB_TOKEN GITEA_TOKEN TWINE_USERNAME TWINE_PASSWORD ACTIONS_ID_TOKEN_REQUEST_TOKEN"
+
+enum { LONGEST_PAUSE = 30, MOST_SILENT_POLLS = 20 };
+
+static const char *job_name(struct arena *a, const char *dir, enum stage stage)
+{
+	return arena_printf(a, "cuwheel-%s-%.8s", tasks_stage_name(stage), hash_text(a, dir));
+}
+
+static const char *task_file(struct arena *a, const char *dir, size_t position)
+{
+	return arena_printf(a, "%s/jobs/%zu.json", dir, position + 1);
+}
+
+struct strings slurm_command(struct arena *a, const char *dir, const struct tasks *tasks,
+			     const struct job_arrays *arrays, size_t position)
+{
+	const struct job_array *array = &arrays->v[position];
+	struct strings argv = { 0 }, after = { 0 };
+
+	for (size_t i = 0; i < position; i++)
+		if (array->after[i])
+			strings_push(a, &after, arrays->v[i].id ? arrays->v[i].id : arena_printf(a, "JOB%zu", i + 1));
+	STRINGS_ADD(a, &argv, "sbatch", "--parsable", "--export=ALL",
+		    arena_printf(a, "--job-name=%s", job_name(a, dir, tasks->v[array->from].stage)),
+		    arena_printf(a, "--output=%s/logs/slurm-%%A_%%a.log", text_replace(a, dir, "%", "%%")),
+		    after.n ? arena_printf(a, "--dependency=afterany:%s", strings_join(a, &after, ":")) : NULL);
+	strings_extend(a, &argv, &array->options);
+	STRINGS_ADD(a, &argv, path_join(a, dir, "jobs/run"), state_program(a), "ci", "task",
+		    task_file(a, dir, position));
+	return argv;
+}
+
+/* A job gets the environment of sbatch, and only the one that publishes has a use for the store's credentials. */
+static struct strings environment_for(struct arena *a, enum stage stage)
+{
+	struct strings env = environ_all(a), secrets = strings_split(a, STORE_SECRETS, " ");
+
+	for (size_t i = 0; stage != STAGE_PUBLISH && i < secrets.n; i++)
+		environ_set(a, &env, secrets.v[i], NULL);
+	/* From inside a job, that one's resources would pass for the task's own. */
+	environ_set(a, &env, "SLURM_MEM_PER_NODE", NULL);
+	return env;
+}
+
+static int submit(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
+		  size_t position, struct error *err)
+{
+	struct job_array *array = &arrays->v[position];
+	struct strings env = environment_for(a, tasks->v[array->from].stage);
+	struct process process = { .argv = slurm_command(a, dir, tasks, arrays, position), .env = &env };
+	const char *output;
+
+	if (process_output(a, process, &output, err) < 0)
+		return -1;
+	array->id = regex_find(a, "^(\\d+)(?:;.*)?$", output);
+	return array->id ? 0 : error_set(err, "sbatch gave no job id: %s", output);
+}
+
+int slurm_submit(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
+		 struct error *err)
+{
+	struct process cancel = { .argv = strings_of(a, "scancel") };
+	struct error ignored;
+	const char *output;
+
+	if (dir_create(path_join(a, dir, "logs"), err) < 0 ||
+	    file_write_text(path_join(a, dir, "jobs/run"), SCRIPT, err) < 0)
+		return -1;
+	for (size_t i = 0; i < arrays->n; i++)
+		if (tasks_save(a, tasks, arrays->v[i].from, arrays->v[i].to, task_file(a, dir, i), err) < 0)
+			return -1;
+	for (size_t i = 0; i < arrays->n; i++) {
+		if (submit(a, dir, tasks, arrays, i, err) == 0) {
+			strings_push(a, &cancel.argv, arrays->v[i].id);
+			continue;
+		}
+		if (i && process_output(a, cancel, &output, &ignored) < 0)
+			note("warning: %s", ignored.text);
+		return error_wrap(err, "submitting %s", tasks->v[arrays->v[i].from].name);
+	}
+	return 0;
+}
+
+static int list_queue(struct arena *a, const char *dir, struct strings *reasons, struct error *err)
+{
+	struct process process = { 0 };
+	struct strings names = { 0 };
+	const char *output;
+
+	for (enum stage stage = STAGE_WARM; stage < STAGES; stage++)
+		strings_push(a, &names, job_name(a, dir, stage));
+	STRINGS_ADD(a, &process.argv, "squeue", "--noheader", "--array", "--all", "--format=%r", "--name",
+		    strings_join(a, &names, ","));
+	if (process_output(a, process, &output, err) < 0)
+		return -1;
+	*reasons = strings_split(a, output, "\n");
+	return 0;
+}
+
+int slurm_count(struct arena *a, const char *dir, size_t *count, struct error *err)
+{
+	struct strings reasons;
+
+	if (list_queue(a, dir, &reasons, err) < 0)
+		return error_wrap(err, "can't reach Slurm");
+	*count = reasons.n;
+	return 0;
+}
+
+const char *slurm_describe(enum task_state state, bool is_over)
+{
+	static const char *const words[][2] = {
+		[TASK_NEW] = { "waiting", "cancelled" },   [TASK_STARTED] = { "running", "killed" },
+		[TASK_BLOCKED] = { "blocked", "blocked" }, [TASK_FAILED] = { "failed", "failed" },
+		[TASK_DONE] = { "done", "done" },
+	};
+
+	return words[state][is_over];
+}
+
+static bool tell_changes(struct arena *a, const struct tasks *tasks, enum task_state *seen)
+{
+	size_t done = 0;
+	bool has_changed = false;
+
+	/* NFS forgets that a file was missing only when its folder is read. */
+	if (tasks->n)
+		dir_names(a, path_dir(a, tasks->v[0].mark));
+
+	for (size_t i = 0; i < tasks->n; i++)
+		done += seen[i] == TASK_DONE;
+	for (size_t i = 0; i < tasks->n; i++) {
+		enum task_state state = seen[i] == TASK_DONE ? TASK_DONE : tasks_state(a, tasks->v[i].mark);
+
+		if (state == seen[i])
+			continue;
+		done += state == TASK_DONE;
+		note("[%zu of %zu done] %s: %s", done, tasks->n, tasks->v[i].name, slurm_describe(state, false));
+		seen[i] = state;
+		has_changed = true;
+	}
+	return has_changed;
+}
+
+/* A job that waits for anything but its turn may never run. */
+static void tell_reasons(struct arena *a, const struct strings *reasons, struct strings *told)
+{
+	for (size_t i = 0; i < reasons->n; i++) {
+		if (text_among(reasons->v[i], "None Dependency Priority Resources") || strings_has(told, reasons->v[i]))
+			continue;
+		note("Slurm holds a job back: %s", reasons->v[i]);
+		strings_push(a, told, arena_strdup(a, reasons->v[i]));
+	}
+}
+
+int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, struct error *err)
+{
+	enum task_state *seen = arena_alloc(a, (tasks->n + 1) * sizeof *seen);
+	struct strings told = { 0 };
+	double changed = process_clock();
+
+	for (int silent = 0; silent < MOST_SILENT_POLLS;) {
+		struct arena scratch = { 0 };
+		struct strings reasons = { 0 };
+
+		silent = list_queue(&scratch, dir, &reasons, err) < 0 ? silent + 1 : 0;
+		changed = tell_changes(&scratch, tasks, seen) ? process_clock() : changed;
+		tell_reasons(a, &reasons, &told);
+		arena_release(&scratch);
+		if (!silent && reasons.n == 0)
+			return 0;
+
+		/* The controller serves everyone, so it is asked less often the longer nothing happens. */
+		double pause = 1 + (process_clock() - changed) / 10;
+
+		process_sleep(pause < LONGEST_PAUSE ? pause : LONGEST_PAUSE);
+	}
+	return error_wrap(err,
+			  "Slurm no longer answers; the jobs may still run, and the same command takes them up again");
+}

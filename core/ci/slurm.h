@@ -1,0 +1,18 @@
+/* Submitting job arrays to Slurm, and waiting for them. Jobs are known by names that hold their shared folder's hash.
+ */
+#pragma once
+
+#include "ci/arrays.h"
+
+/* The sbatch command. An array that is not submitted yet stands in it by its position. */
+struct strings slurm_command(struct arena *a, const char *dir, const struct tasks *tasks,
+			     const struct job_arrays *arrays, size_t position);
+/* All of them, or else none. */
+int slurm_submit(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
+		 struct error *err) CHECKED;
+/* How many of the folder's tasks Slurm still has. */
+int slurm_count(struct arena *a, const char *dir, size_t *count, struct error *err) CHECKED;
+/* Until it has none. Tells of each of these tasks as it starts and ends. */
+int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, struct error *err) CHECKED;
+/* A task's state in a word. Once Slurm is through with it, one that has started was killed. */
+const char *slurm_describe(enum task_state state, bool is_over);

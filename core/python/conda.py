@@ -1,0 +1,23 @@
+"""Installs packages from conda-forge on a machine that has no micromamba yet: conda.py FOLDER PACKAGE..."""
+
+import asyncio
+import os
+import sys
+from pathlib import Path
+
+import rattler
+
+
+async def main(folder: str, *packages: str) -> None:
+    cache = Path(os.environ["MAMBA_ROOT_PREFIX"], "rattler")
+    records = await rattler.solve(
+        ["conda-forge"],
+        packages,
+        gateway=rattler.Gateway(cache_dir=cache / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, folder, cache_dir=cache / "packages", show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))

@@ -1,0 +1,16 @@
+/* Programs from conda-forge, installed into the state folder by micromamba. */
+#pragma once
+
+#include "base/text.h"
+
+/* Finishes a new environment, before anyone else uses it. */
+typedef int conda_adapt_fn(struct arena *a, const char *dir, const void *context, struct error *err);
+
+struct conda_spec {
+	struct strings packages;
+	conda_adapt_fn *adapt; /* or NULL */
+	const void *context;
+};
+
+/* The environment that all cells with these packages share, created if need be. */
+int conda_shared(struct arena *a, const struct conda_spec *spec, const char **dir, struct error *err) CHECKED;

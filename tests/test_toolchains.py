@@ -1,0 +1,116 @@
+"""Compilers that cuwheel installs, and manylinux wheels."""
+
+import json
+import os
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+from stores import pinned_recipe, write_config
+from support import (
+    PYTHON,
+    compile_library,
+    compiles_of,
+    device_code,
+    machine,
+    member,
+    record_of,
+    run,
+    sha256,
+    without_toolkits,
+    write,
+)
+
+CPU = os.uname().machine
+
+
+def compilers(cell):
+    return {
+        name: each["version"]
+        for name, each in record_of(cell["wheel"])["observed"]["compilers"].items()
+        if name in ["nvcc", "host"]
+    }
+
+
+def test_a_missing_toolkit_is_installed(cuwheel):
+    cuwheel.package()
+    assert "or set toolchain: auto" in cuwheel.failure("tiny", "--set", "toolchain=system", **without_toolkits())
+    cell = cuwheel.build("tiny", **without_toolkits())
+    assert (device_code(member(cell["wheel"], ".so")), compilers(cell)["nvcc"]) == ({"sm_90": 1}, "13.0.88")
+
+
+def test_cuda_12_and_manylinux_with_the_same_objects_on_another_machine(cuwheel):
+    cuwheel.package("stable", name="stable", abi3=PYTHON, manylinux="2_28", cuda="12.8", archs="7.0")
+    cuwheel.env.pop("CUDA_HOME", None)
+    cell = cuwheel.build("stable", "--cuda", "12.8")
+    assert Path(cell["wheel"]).name.endswith(f"-abi3-manylinux_2_28_{CPU}.whl")
+    assert compilers(cell) == {"nvcc": "12.8.93", "host": "gcc 12.4.0"}
+    assert device_code(member(cell["wheel"], ".so")) == {"sm_70": 1}
+    shown = json.loads(run(sys.executable, "-m", "auditwheel", "show", "--json", cell["wheel"]))
+    assert 17 <= int(shown["overall_tag"].split("_")[2]) <= 28
+
+    cuwheel("cache", "export", "all.tar")
+    other = machine(cuwheel, "other")
+    other.env.pop("CUDA_HOME", None)
+    other("cache", "import", cuwheel.dir / "all.tar")
+    again = other.build("stable", "--cuda", "12.8")
+    assert [each["compiled"] for each in compiles_of(again).values()] == [0, 0]
+    assert sha256(again["wheel"]) == sha256(cell["wheel"])
+    headers = b"".join(path.read_bytes() for path in other.home.glob("wheels/*/result.json"))
+    assert b'"/usr/include/c++' not in headers
+
+
+def test_a_library_of_this_machine_is_copied_in_unless_a_dependency_provides_it(cuwheel):
+    folder = write(cuwheel.dir / "lib/libhelper.so", compile_library("int helper;", "-nostdlib")).parent
+    steps = (
+        "import subprocess; subprocess.run('gcc -shared -fPIC use.c -lhelper -o out/libtiny.so'.split(), check=True)"
+    )
+    source = cuwheel.package(steps=steps, cuda=False, manylinux=True)
+    write(source / "use.c", "extern int helper;\nint use(void) { return helper; }\n")
+    cuwheel.env["LIBRARY_PATH"] = folder
+    error = cuwheel.failure("tiny", "--set", "build.provided=libhelper*")
+    assert "needs libhelper.so, which is not in the wheel, in its installed dependencies" in error
+    wheel = cuwheel.build("tiny")["wheel"]
+    [grafted] = record_of(wheel)["grafted"]
+    assert grafted.startswith("tiny.libs/libhelper-") and grafted in zipfile.ZipFile(wheel).namelist()
+
+
+def test_a_compiler_that_is_too_new_never_gets_the_tag(cuwheel):
+    steps = "import subprocess; subprocess.run('gcc -shared -fPIC use.c -o out/libtiny.so'.split(), check=True)"
+    source = cuwheel.package(steps=steps, cuda=False, manylinux=True)
+    write(source / "use.c", "extern char __libc_single_threaded;\nint use(void) { return __libc_single_threaded; }\n")
+    error = cuwheel.failure("tiny", env={"CXX": "g++"})
+    assert "needs GLIBC_2.32 for __libc_single_threaded" in error
+
+
+def test_micromamba_is_installed_where_there_is_none(cuwheel):
+    cuwheel.package(toolchain="pinned", cuda=False)
+    folder = cuwheel.dir / "only"
+    folder.mkdir()
+    (folder / "ccache").symlink_to(shutil.which("ccache"))
+    (folder / "python3").symlink_to(sys.executable)
+    cuwheel("doctor", "tiny")  # installs the helpers, which takes a usual PATH
+    env = {"PATH": folder, "CXX": "no-such-compiler"}
+    assert "gcc 12.4.0" in cuwheel("doctor", "tiny", env=env).stdout
+    (folder / "ccache").unlink()
+    assert "/envs/" in cuwheel.cell("doctor", "tiny", env=env)["checks"][-2]["detail"]
+
+
+def test_the_pins_and_the_tag_are_in_the_key_and_need_no_toolchain(cuwheel):
+    pinned_recipe(cuwheel)
+    settings = ["toolchain=auto", "toolchain=system", "toolchain=pinned", "manylinux=2_28", "manylinux=2_34"]
+    keys = [cuwheel.plan("pkg", "--set", setting)[0]["key"] for setting in settings]
+    assert len(set(keys)) == len(keys)
+    assert {
+        cuwheel.plan("pkg", "--set", f"manylinux={way}")[0]["key"] for way in ["true", "2.28", "manylinux_2_28"]
+    } == {keys[3]}
+    assert cuwheel.plan("pkg", "--set", "manylinux=false")[0]["key"] == keys[0]
+    assert "is not true, or one of: 2_28" in cuwheel.refusal("plan", "pkg", "--set", "manylinux=2_17")
+    write_config(cuwheel, packages="pkg", toolchain="pinned", matrix={"platform": [f"linux_{CPU}", "win_amd64"]})
+    linux, windows = cuwheel.plan("--set", "manylinux=true")
+    assert (linux["wheel"].split("-")[-1], windows["wheel"].split("-")[-1]) == (
+        f"manylinux_2_28_{CPU}.whl",
+        "win_amd64.whl",
+    )
+    assert cuwheel.plan()[0]["key"] == keys[2]

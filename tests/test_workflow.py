@@ -1,0 +1,209 @@
+"""`cuwheel ci github`, and the jobs that the workflow runs."""
+
+import os
+import re
+
+import pytest
+import yaml
+from actions import Repository, assert_lint_free, write_workflow
+from stand_ins import Proxy
+from stores import OnGitea, OnGitHub, pinned_recipe, write_config
+from support import PLATFORM, PYTHON, ROOT, edit, other_python, run, write
+
+NOTHING = dict.fromkeys(["preview", "plan", "warm", "build", "test", "publish"], "skipped")
+
+
+def test_from_a_push_to_a_release_on_gitea(cuwheel, gitea):
+    marker = cuwheel.dir / "broken"
+    suite = {"run": ["python", "-c", f"import os; assert not os.path.exists({str(marker)!r})"]}
+    source = cuwheel.package(test={"suites": {"unit": suite}})
+    write(source / "second.cu", "__global__ void second() {}\n")
+    with Proxy(gitea.url) as proxy:
+        store = OnGitea(cuwheel, "v1", gitea, proxy)
+        matrix = {"python": [PYTHON, other_python()], "platform": [PLATFORM, "win_amd64"]}
+        write_config(
+            cuwheel, packages="tiny", matrix=matrix, shards=2, store=store.spec, index="site", image="some/image:1"
+        )
+        write_workflow(cuwheel)
+        repository = Repository(cuwheel, {"GITEA_TOKEN": gitea.token})
+        ran = NOTHING | dict.fromkeys(["plan", "warm", "build", "test", "publish"], "success")
+
+        marker.touch()
+        assert repository.run() == ran | {"test": "failure", "publish": "skipped"}
+        assert re.findall(r"CUDA files: (\d+) compiled", repository.output["warm"] + repository.output["build"]) == [
+            "1",
+            "1",
+            "0",
+            "0",
+        ]
+        [logs] = [files for name, files in repository.artifacts.items() if name.startswith("logs-test-")]
+        assert b"AssertionError" in logs["results/junit.xml"] and store.release() is None
+        assert "2 cells for Windows get no job" in repository.output["plan"]
+
+        marker.unlink()
+        assert repository.run() == ran
+        assert re.findall(r"CUDA files: (\d+) compiled", repository.output["warm"]) == ["0", "0"]
+        assert store.wheels() == repository.attested and len(store.wheels()) == 2
+        assert "index.html" in repository.artifacts["index"]
+        assert gitea.token not in str([repository.output, repository.artifacts])
+        assert repository.run() == NOTHING | {"plan": "success"}
+
+
+def test_a_build_that_runs_out_of_time_leaves_its_cache_and_logs(cuwheel, github):
+    cuwheel.pure_package("import time; time.sleep(300)")
+    store = OnGitHub(cuwheel, "v1", github)
+    write_config(cuwheel, packages="tiny", matrix={"python": PYTHON}, store=store.spec, ci={"timeout": "2s"})
+    write_workflow(cuwheel)
+    repository = Repository(cuwheel, github.env, {name: url for name, url in github.env.items() if "URL" in name})
+    assert repository.run() == NOTHING | {"plan": "success", "build": "failure"}
+    assert "the deadline passed" in repository.output["build"]
+    assert [key.split("-")[1] for key in repository.caches] == ["build"]
+    assert [name.split("-")[0] for name, files in repository.artifacts.items() if files] == ["plan", "logs"]
+
+
+def test_inputs_select_cells_and_stay_text(cuwheel):
+    cuwheel.pure_package()
+    pinned_recipe(cuwheel)
+    write_config(
+        cuwheel, packages=["tiny", "pkg"], matrix={"python": [PYTHON, "3.99"]}, store=f"dir:{cuwheel.dir}-public"
+    )
+    write_workflow(cuwheel)
+    repository, victim = Repository(cuwheel), cuwheel.dir / "victim"
+    for name in ["package", "python", "torch", "cuda", "platform"]:
+        text = f'"; touch {victim}; $(touch {victim}) * --force'
+        assert repository.run("workflow_dispatch", **{name: text}) == NOTHING | {"plan": "failure"}
+    assert not victim.exists()
+    chosen = {"package": "tiny", "python": PYTHON}
+    assert repository.run("workflow_dispatch", **chosen, dry_run=True) == NOTHING | {
+        "plan": "success",
+        "build": "success",
+    }
+    assert repository.run("workflow_dispatch", "a-branch", **chosen)["publish"] == "skipped"
+    assert repository.run("workflow_dispatch", **chosen)["publish"] == "success"
+    assert repository.run("workflow_dispatch", **chosen)["build"] == "skipped"
+    assert repository.run("workflow_dispatch", **chosen, force=True, dry_run=True)["build"] == "success"
+
+
+def test_a_pull_request_gets_the_plan_and_a_check_of_the_workflow(cuwheel, github):
+    pinned_recipe(cuwheel)
+    config = write_config(
+        cuwheel, packages="pkg", matrix={"python": "3.12"}, store=OnGitHub(cuwheel, "v1", github).spec
+    )
+    assert (
+        "run `cuwheel ci github > .github/workflows/wheels.yml`" in cuwheel("ci", "github", "--check", status=1).stderr
+    )
+    write_workflow(cuwheel)
+    repository = Repository(cuwheel, github.env, {name: url for name, url in github.env.items() if "URL" in name})
+    edit(config, '"3.12"', '["3.12", "3.13"]')
+    assert repository.run("pull_request") == NOTHING | {"preview": "success"}
+    assert "2 to build" in str(github.comments)
+    edit(config, '"packages"', '"ci": {"branches": "stable"}, "packages"')
+    assert repository.run("pull_request") == NOTHING | {"preview": "failure"}
+    assert "wheels.yml is out of date" in repository.output["preview"]
+
+
+@pytest.mark.parametrize(
+    "store", ["github:me/wheels@v1", "gitea:http://127.0.0.1:9/me/wheels@v1", "pypi:own", "dir:/srv/wheels"]
+)
+@pytest.mark.parametrize("is_plain", [True, False])
+def test_the_linters_find_nothing_and_text_stays_text(cuwheel, store, is_plain):
+    awkward = 'it\'s: #? X @@NAME@@ "é"'
+    ci = {"schedule": "17 3 * * 1", "environment": awkward, "attest": False, "action": "me/cuwheel@" + "a" * 40}
+    keys = {} if is_plain else {"ci": ci, "image": "some/image:1", "runner": ["self-hosted", awkward], "index": "site"}
+    pinned_recipe(cuwheel)
+    config = write_config(cuwheel, packages="pkg", matrix={"python": "3.12"}, store=store, **keys)
+    flags = [] if is_plain else ["--config", config.rename(config.with_name("other wheels.yaml"))]
+    workflow = yaml.safe_load(write_workflow(cuwheel, *flags).read_text())
+    cuwheel("ci", "github", "--check", *flags)
+    assert_lint_free(cuwheel)
+    writers = {
+        name: [scope for scope, level in job["permissions"].items() if level == "write"]
+        for name, job in workflow["jobs"].items()
+    }
+    assert ("contents" in writers.pop("publish")) == store.startswith("github")
+    assert (writers.pop("preview"), list(writers.values()), workflow["permissions"]) == (
+        ["pull-requests"],
+        [[]] * 4,
+        {},
+    )
+    assert not re.search(
+        r"secrets\.|github\.token", str([workflow["jobs"][name] for name in ["warm", "build", "test"]])
+    )
+    if not is_plain:
+        publish = workflow["jobs"]["publish"]
+        assert (publish["environment"], publish["runs-on"][1], workflow["env"]) == (
+            awkward,
+            awkward,
+            {"CUWHEEL_CONFIG": "other wheels.yaml"},
+        )
+
+
+def test_jobs_shard_what_is_too_long_and_send_only_cuda_cells_to_gpus(cuwheel):
+    estimate = {"files": "*.cu", "count": 100, "time": "10m", "memory": "1GB"}
+    pinned_recipe(cuwheel, device_code="all", archs="8.0;9.0", build={"estimates": estimate}, cpu_variant={})
+    matrix = {"python": ["3.12", "3.13"], "cuda": ["13.0", "cpu"], "platform": ["linux_x86_64", "win_amd64"]}
+    keys = {"packages": "pkg", "matrix": matrix, "gpu_runner": "h100"}
+    write_config(cuwheel, **keys)
+    jobs = cuwheel.json("ci", "jobs")
+    assert [job["shard"] for job in jobs["warm"]] == ["1/3", "2/3", "3/3"]
+    assert {job["cells"] for job in jobs["warm"]} == {"pkg/cp312-torch2.13-cu130-linux_x86_64"}
+    assert [(job["cells"].count(","), job["sharded"]) for job in jobs["build"]] == [(1, True), (1, False)]
+    assert [(job["name"], job["runner"]) for job in jobs["test"]] == [("pkg/torch2.13-cu130-linux_x86_64", ["h100"])]
+    assert len(jobs["left_out"]) == 4
+    for more in [{"ci": {"cores": 64, "memory": "256GB"}}, {"shards": 1}]:
+        write_config(cuwheel, **keys | more)
+        assert cuwheel("ci", "jobs").stdout.startswith("warm=[]\n")
+
+
+@pytest.mark.parametrize(
+    ("keys", "action", "words"),
+    [
+        ({"store": None}, "github", "needs a store"),
+        ({"store": "dir:public"}, "github", "would go with the job's checkout"),
+        ({"matrix": None}, "github", "needs matrix.python"),
+        ({"runner": "${{ secrets.KEY }}"}, "github", "would be run as an expression"),
+        ({"ci": {"action": "a/b@c\n- run: x"}}, "github", "is not OWNER/REPO@COMMIT"),
+        (
+            {"runner": "big", "matrix": {"platform": ["linux_x86_64", "linux_aarch64"]}},
+            "jobs",
+            "would get jobs for both",
+        ),
+        (
+            {"shards": 200, "matrix": {"torch": ["2.13.0", "2.14.1"]}},
+            "jobs",
+            "400 shards are more than one workflow run",
+        ),
+    ],
+)
+def test_what_would_fail_on_github_is_refused(cuwheel, keys, action, words):
+    pinned_recipe(cuwheel, device_code="all", archs="9.0")
+    write_config(cuwheel, **{"packages": "pkg", "matrix": {"python": "3.12"}, "store": "dir:/nowhere"} | keys)
+    assert words in cuwheel.refusal("ci", action)
+
+
+def test_a_source_that_is_out_of_reach_fails_the_plan(cuwheel):
+    cuwheel.recipe(source={"git": "http://127.0.0.1:9/x"})
+    write_config(cuwheel, packages="tiny")
+    assert "the source can't be resolved" in cuwheel("ci", "jobs", status=1).stderr
+
+
+def test_an_old_run_does_not_publish_over_a_newer_one(cuwheel):
+    write_config(cuwheel, packages="tiny", store="dir:public")
+    for name in ["old", "new"]:
+        cuwheel.pure_package(f"# {name}")
+        cuwheel("ci", "jobs", "--plan", f"{name}.json")
+        cuwheel.build("--out", name)
+    for _ in range(2):
+        cuwheel.publish("new", "--plan", "new.json")
+    assert "was published after the plan was made" in cuwheel("publish", "old", "--plan", "old.json", status=1).stderr
+
+
+def test_the_action_puts_the_program_on_the_path(tmp_path):
+    [step] = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
+    run(
+        "bash",
+        "-ec",
+        step["run"],
+        env=os.environ | {"GITHUB_ACTION_PATH": str(ROOT), "GITHUB_PATH": str(tmp_path / "path")},
+    )
+    assert run("cuwheel", "--version", env={"PATH": (tmp_path / "path").read_text().strip()}).startswith("cuwheel ")
