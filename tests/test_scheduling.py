@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import PYTHON, edit, other_python, wait_until, write
+from support import NVCC, PYTHON, edit, other_python, wait_until, write
 
 # Real compilers can't be told how much memory to take. Each source's first line says what this one does first.
 COMPILER = """#!{python} -S
@@ -222,3 +222,43 @@ def test_cells_leave_room_for_the_largest_file(cuwheel):
         event["name"] for event in sorted(events, key=lambda event: event["ts"]) if event["name"] in ["fetch", "record"]
     ]
     assert steps == ["fetch", "record"] * 2
+
+
+# nvcc's shape in memory: for each arch a peak, and then a long stretch with little.
+PEAKING = """#!{python} -S
+import os, sys, time
+if source := next((word for word in sys.argv if word.endswith(".cu") and "-c" in sys.argv), None):
+    for arch in [word for word in sys.argv if word.startswith("-gencode")]:
+        for what, size, seconds in [("peak", 400_000_000, 0.5), ("rest", 1, 2)]:
+            held = b"x" * size
+            open("{diary}", "a").write(what + " " + os.path.basename(source)[0] + "\\n")
+            time.sleep(seconds)
+    limit = time.time() + 30
+    while source.endswith("a.cu") and "peak b" not in open("{diary}").read() and time.time() < limit:
+        time.sleep(0.05)
+    open("{diary}", "a").write("end " + os.path.basename(source)[0] + "\\n")
+    os.execv("{gcc}", ["{gcc}", "-x", "c", "-c", source, *sys.argv[sys.argv.index("-MD") :]])
+os.execv("{nvcc}", ["{nvcc}", *sys.argv[1:]])
+"""
+
+
+def test_memory_that_nvcc_has_freed_after_its_last_peak_is_used(cuwheel):
+    diary, toolkit = write(cuwheel.dir / "diary", ""), cuwheel.dir / "toolkit"
+    script = PEAKING.format(python=sys.executable, diary=diary, gcc=shutil.which("gcc"), nvcc=NVCC)
+    write(toolkit / "bin/nvcc", script).chmod(0o755)
+    rows = [{"files": f"{name}.cu", "time": time, "memory": "410MB"} for name, time in [("a", "9s"), ("b", "8s")]]
+    steps = NINJA.replace("*.c", "?.cu").replace("gcc -fPIC -c", "nvcc -c")
+    source = cuwheel.package(steps=steps, archs="8.0;9.0", build={"estimates": rows})
+    for name in "ab":
+        write(source / f"{name}.cu", f"int {name};\n")
+    cuwheel("build", "tiny", "--memory", "750MB", "--jobs", 2, env={"CUDA_HOME": toolkit}, status=None)
+    order = diary.read_text().splitlines()
+    assert order[:5] == ["peak a", "rest a", "peak a", "rest a", "peak b"] and order.count("peak b") == 2
+
+
+def test_a_file_that_ends_in_time_may_use_the_memory_that_another_waits_for(cuwheel):
+    sizes = {"a": ("90s", "500MB"), "b": ("80s", "850MB"), "c": ("70s", "300MB")}
+    rows = [{"files": f"{name}.c", "time": time, "memory": memory} for name, (time, memory) in sizes.items()]
+    project = Project(cuwheel, dict.fromkeys(sizes, "") | {"a": "awaits=c.c"}, build={"estimates": rows})
+    cuwheel.build("tiny", "--memory", "1GB", "--jobs", 2, "--deadline", 60)
+    assert project.starts()[-1] == "b"

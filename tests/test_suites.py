@@ -22,7 +22,8 @@ def results(cell):
 def test_suites_pass_fail_skip_and_follow_and_all_is_kept(cuwheel):
     noisy = (
         "import os; os.makedirs('traces/deep'); open('traces/deep/a.txt', 'w').write('kept');"
-        f"os.symlink({str(cuwheel.dir / 'data.txt')!r}, 'traces/link'); os.write(1, b'<&\\x1b\\xff last words'); exit(3)"
+        f"os.symlink({str(cuwheel.dir / 'data.txt')!r}, 'traces/link');"
+        "os.write(1, b'<&\\x1b\\xff last words'); exit(3)"
     )
     suites = {
         "unit": {"run": "python checks/run.py 'two words'", "env": {"MODE": "$HOME; x"}},

@@ -18,8 +18,26 @@ static uint64_t larger(uint64_t x, uint64_t y)
 	return x > y ? x : y;
 }
 
+/*
+ * nvcc's front end grows with each template that it instantiates, and frees all that before the long optimising. A fall
+ * counts as that only after the expected peak, and threads would blur it.
+ */
+void admission_observe(struct slot *slot, uint64_t bytes)
+{
+	slot->current = bytes;
+	slot->peak = larger(slot->peak, bytes);
+	slot->wave = larger(slot->wave, bytes);
+	if (slot->state == SLOT_RUNNING && slot->threads == 1 && slot->wave >= slot->memory / 10 * 7 &&
+	    bytes < slot->wave / 3) {
+		slot->peaks++;
+		slot->wave = bytes;
+	}
+}
+
 uint64_t admission_reserved(const struct slot *slot)
 {
+	if (slot->state == SLOT_RUNNING && slot->is_cuda && slot->peaks == slot->passes)
+		return larger(slot->peak / 4, slot->wave + slot->wave / 20);
 	if (slot->state == SLOT_RUNNING)
 		return larger(slot->memory * (uint64_t)slot->threads, slot->peak + slot->peak / 20);
 	return slot->state == SLOT_CELL ? slot->current : 0;
@@ -59,6 +77,17 @@ struct room {
 	long cores, running;
 	int64_t memory;
 };
+
+/* Whether it should end about when those do that `blocked` waits for. A short delay costs less than an idle core. */
+static bool ends_in_time(struct slots slots, const struct slot *slot, const struct slot *blocked, double now)
+{
+	for (const struct slot *other = slots.v; !slot->is_guess && other < slots.v + slots.n; other++)
+		if (other->state == SLOT_RUNNING && !other->is_guess && other->seconds >= blocked->seconds &&
+		    other->share.run == blocked->share.run &&
+		    slot->seconds <= 1.5 * admission_seconds_left(other, now) / (double)other->threads)
+			return true;
+	return false;
+}
 
 /*
  * What is left for `slot`. If a more urgent compile is `blocked` for lack of memory, enough is kept back that it
@@ -132,8 +161,9 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 			most_cores = line[i]->share.limits[SCOPE_MACHINE].cores;
 	for (size_t i = 0; i < count; i++) {
 		struct slot *slot = line[i];
-		struct room run = room_for(slots, slot, blocked, SCOPE_RUN),
-			    machine = room_for(slots, slot, blocked, SCOPE_MACHINE);
+		const struct slot *spared = blocked && !ends_in_time(slots, slot, blocked, now) ? blocked : NULL;
+		struct room run = room_for(slots, slot, spared, SCOPE_RUN),
+			    machine = room_for(slots, slot, spared, SCOPE_MACHINE);
 
 		if (machine.cores + most_cores - slot->share.limits[SCOPE_MACHINE].cores <= promised &&
 		    !slot->is_link && !slot->must_be_alone)

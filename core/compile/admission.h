@@ -45,6 +45,8 @@ struct slot {
 	double since;			 /* when it came, or began to run */
 	uint64_t memory;		 /* expected, for each thread */
 	uint64_t current, peak;
+	uint64_t wave;	    /* the most that it has held since its last peak */
+	long passes, peaks; /* one pass for each arch; those whose peak is over */
 	struct attempt attempt;
 };
 
@@ -61,6 +63,9 @@ struct slot *admission_victim(struct slots slots, const struct share *share);
 void admission_learn(struct slots slots, const struct slot *finished);
 /* Raises them to what this one has taken so far. */
 void admission_notice(struct slots slots, const struct slot *running);
+
+/* Takes in what a running compile holds now. */
+void admission_observe(struct slot *slot, uint64_t bytes);
 
 /* The memory that a slot counts for. */
 uint64_t admission_reserved(const struct slot *slot);

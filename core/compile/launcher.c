@@ -101,6 +101,7 @@ static struct slot request_for(struct launch *l, const struct command *command)
 		.is_link = is_link,
 		.is_guess = cost.is_guess,
 		.most_threads = command->archs,
+		.passes = command->archs,
 		.seconds = cost.seconds * (double)command->archs,
 		.guessed_seconds = cost.seconds * (double)command->archs,
 		.memory = cost.memory,

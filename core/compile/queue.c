@@ -6,7 +6,7 @@
 #include "base/state.h"
 
 /* Raise the layout with any change to the table or its slots, so that two versions never share a file. */
-enum { LAYOUT = 1, MOST_SLOTS = 4096 };
+enum { LAYOUT = 2, MOST_SLOTS = 4096 };
 /* The claim that guards the table. Each slot has that of its position. */
 enum { GUARD = MOST_SLOTS };
 
@@ -52,7 +52,8 @@ static void admit_and_unlock(const struct queue *queue, struct slots slots)
 	for (struct slot *slot; (slot = admission_next(slots, process_clock()));) {
 		slot->state = SLOT_RUNNING;
 		slot->since = process_clock();
-		slot->current = slot->peak = 0;
+		slot->current = slot->peak = slot->wave = 0;
+		slot->peaks = 0;
 		slot->must_stop = false;
 		board_wake(&slot->state);
 	}
@@ -119,9 +120,7 @@ bool queue_report(const struct queue *queue, struct slot *slot, uint64_t bytes)
 {
 	struct slots slots = lock(queue);
 
-	slot->current = bytes;
-	slot->peak = bytes > slot->peak ? bytes : slot->peak;
-
+	admission_observe(slot, bytes);
 	admission_notice(slots, slot);
 
 	struct slot *victim = admission_victim(slots, &slot->share);
