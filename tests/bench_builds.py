@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+import resource
 import shutil
 import statistics
 import subprocess
@@ -19,19 +20,33 @@ from support import CUOBJDUMP, PYTHON, UV, Cuwheel, find_python, member, run, wr
 TORCH = "2.13.0"
 TOOLS = [f"torch=={TORCH}", "pip", "setuptools", "wheel", "packaging", "ninja", "psutil"]
 CORES = len(os.sched_getaffinity(0))
+COMMON_ARCHS = "8.0;9.0;10.0;12.0"
 NO_DOWNLOADS = {f"{prefix}_FORCE_BUILD": "TRUE" for prefix in ["MAMBA", "CAUSAL_CONV1D", "FLASH_ATTENTION"]}
 
 
 @dataclass
 class Result:
     seconds: float
+    cpu: float
     peak: int
     wheels: list
 
     def show(self, name):
         size = f"{self.wheels[0].stat().st_size / 1e6:6.1f} MB wheel" if self.wheels else ""
-        print(f"  {name:44} {self.seconds:6.0f} s {self.peak / 1e9:5.2f} GB {size}", flush=True)
+        print(
+            f"  {name:44} {self.seconds:6.0f} s {self.cpu:6.0f} s of CPU {self.peak / 1e9:5.2f} GB {size}", flush=True
+        )
         return self
+
+
+def clocks():
+    """Seconds on the wall, and of CPU in the children that have ended."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.monotonic(), usage.ru_utime + usage.ru_stime
+
+
+def since(start):
+    return [now - then for now, then in zip(clocks(), start, strict=True)]
 
 
 def memory_below(root):
@@ -78,13 +93,13 @@ def download(cuwheel, recipe, pythons=(PYTHON,)):
 
 
 def ours(cuwheel, *flags):
-    start, log, report = time.monotonic(), cuwheel.dir / "log", cuwheel.dir / "report.json"
+    start, log, report = clocks(), cuwheel.dir / "log", cuwheel.dir / "report.json"
     with log.open("w") as errors, report.open("w") as out:
         peak = peak_of(cuwheel.start("build", *flags, "--torch", TORCH, "--json", stdout=out, stderr=errors), log)
-    seconds, cuwheel.cells = time.monotonic() - start, json.loads(report.read_text())["cells"]
+    spent, cuwheel.cells = since(start), json.loads(report.read_text())["cells"]
     if keep := os.environ.get("CUWHEEL_BENCH_REPORTS"):
         write(Path(keep, f"{cuwheel.dir.name}.json"), report.read_bytes())
-    return Result(seconds, peak, [Path(cell["wheel"]) for cell in cuwheel.cells if cell["wheel"]])
+    return Result(*spent, peak, [Path(cell["wheel"]) for cell in cuwheel.cells if cell["wheel"]])
 
 
 def usual(cuwheel, recipe, archs, jobs, pythons=(PYTHON,), ccache=False):
@@ -107,7 +122,7 @@ def usual(cuwheel, recipe, archs, jobs, pythons=(PYTHON,), ccache=False):
         for name in ["c++", "g++"]:
             (folder / "ccache/bin" / name).symlink_to(shutil.which("ccache"))
         env |= {"CCACHE_DIR": str(folder / "ccache"), "PYTORCH_NVCC": "ccache nvcc"}
-    start, peak = time.monotonic(), 0
+    start, peak = clocks(), 0
     for minor in pythons:
         venv, log = folder / minor, folder / "log"
         run(UV, "venv", "--python", find_python(minor), venv)
@@ -116,7 +131,7 @@ def usual(cuwheel, recipe, archs, jobs, pythons=(PYTHON,), ccache=False):
         with log.open("w") as out:
             path = f"{venv}/bin:{folder}/ccache/bin:{env['PATH']}"
             peak = max(peak, peak_of(subprocess.Popen(argv, env=env | {"PATH": path}, stdout=out, stderr=out), log))
-    return Result(time.monotonic() - start, peak, sorted(folder.glob("*.whl")))
+    return Result(*since(start), peak, sorted(folder.glob("*.whl")))
 
 
 def machine_code(wheel):
@@ -152,9 +167,9 @@ def memory():
     with cold() as cuwheel:
         cuwheel.env["FLASH_ATTN_CUDA_ARCHS"] = "90"
         download(cuwheel, "flash-attn-train")
-        faster = ours(cuwheel, "flash-attn-train", "--archs", "9.0", "--memory", "7GB").show("cuwheel --memory 7GB")
+        plain = usual(cuwheel, "flash-attn-train", "9.0", 1, ccache=True).show("pip wheel with ccache, MAX_JOBS=1")
         conclude(
-            usual(cuwheel, "flash-attn-train", "9.0", 1, ccache=True).show("pip wheel with ccache, MAX_JOBS=1"), faster
+            plain, ours(cuwheel, "flash-attn-train", "--archs", "9.0", "--memory", "7GB").show("cuwheel --memory 7GB")
         )
 
 
@@ -170,41 +185,34 @@ def one_cell():
 
 
 def shards():
-    print("mamba-ssm for 9.0 in four shards, each with one job and a state of its own")
+    print(f"mamba-ssm for {COMMON_ARCHS} in four shards, each with a state of its own")
     with cold() as final:
         download(final, "mamba-ssm")
-        results, compiling = [], []
+        results = []
         for number in range(1, 5):
             with cold() as cuwheel:
-                results.append(ours(cuwheel, "mamba-ssm", "--archs", "9.0", "--jobs", 1, "--shard", f"{number}/4"))
+                results.append(ours(cuwheel, "mamba-ssm", "--archs", COMMON_ARCHS, "--shard", f"{number}/4"))
                 results[-1].show(f"shard {number}, {len(cuwheel.cells[0]['slice'])} files")
-                compiling.append(sum(file["seconds"] for file in cuwheel.cells[0]["files"]))
                 cuwheel("cache", "export", final.dir / f"{number}.tar")
         final("cache", "import", *final.dir.glob("*.tar"))
-        ours(final, "mamba-ssm", "--archs", "9.0").show("the final build")
-        seconds = [result.seconds for result in results]
-        print(f"  the slowest takes {max(seconds) / statistics.mean(seconds):.2f} times the mean", end=" ")
-        print(f"({max(compiling) / statistics.mean(compiling):.2f} for the compiles alone);", end=" ")
-        print(f"the final build compiled {final.cells[0]['compiles']['cuda']['compiled']} CUDA files")
-
-
-def sizes():
-    print("wheels for 8.0;9.0;10.0;12.0")
-    for recipe in ["causal-conv1d", "mamba-ssm"]:
-        with cold() as cuwheel:
-            ours(cuwheel, recipe, "--archs", "8.0;9.0;10.0;12.0").show(recipe)
+        ours(final, "mamba-ssm", "--archs", COMMON_ARCHS).show("the final build")
+        wall, cpu = [result.seconds for result in results], [result.cpu for result in results]
+        print(f"  the slowest takes {max(wall) / statistics.mean(wall):.2f} times the mean", end=" ")
+        print(f"({max(cpu) / statistics.mean(cpu):.2f} in CPU time);", end=" ")
+        print(f"the final build compiled {final.cells[0]['compiles']['cuda']['compiled']} CUDA files", flush=True)
 
 
 def dropping():
     print("what dropping arches and kernels gains by itself: causal-conv1d, all by cuwheel")
     trim = ["--set", "options={dtypes: bf16, weight_dtypes: bf16}"]
     for name, flags in [
-        ("upstream's nine arches", ["--archs", "7.5;8.0;8.7;9.0;10.0;10.3;11.0;12.0;12.1"]),
+        (COMMON_ARCHS, ["--archs", COMMON_ARCHS]),
         ("9.0 alone", ["--archs", "9.0"]),
         ("9.0, and bf16 alone", ["--archs", "9.0", *trim]),
     ]:
         with cold() as cuwheel:
+            download(cuwheel, "causal-conv1d")
             ours(cuwheel, "causal-conv1d", *flags).show(name)
 
 
-BENCHMARKS = {each.__name__.replace("_", "-"): each for each in [pythons, memory, one_cell, shards, sizes, dropping]}
+BENCHMARKS = {each.__name__.replace("_", "-"): each for each in [pythons, memory, one_cell, shards, dropping]}

@@ -28,7 +28,7 @@ void admission_observe(struct slot *slot, uint64_t bytes)
 	slot->peak = larger(slot->peak, bytes);
 	slot->wave = larger(slot->wave, bytes);
 	if (slot->state == SLOT_RUNNING && slot->threads == 1 && slot->wave >= slot->memory / 10 * 7 &&
-	    bytes < slot->wave / 3) {
+	    bytes < slot->wave / 2) {
 		slot->peaks++;
 		slot->wave = bytes;
 	}
@@ -37,7 +37,7 @@ void admission_observe(struct slot *slot, uint64_t bytes)
 uint64_t admission_reserved(const struct slot *slot)
 {
 	if (slot->state == SLOT_RUNNING && slot->is_cuda && slot->peaks == slot->passes)
-		return larger(slot->peak / 4, slot->wave + slot->wave / 20);
+		return larger(slot->peak / 8, slot->current + slot->current / 20);
 	if (slot->state == SLOT_RUNNING)
 		return larger(slot->memory * (uint64_t)slot->threads, slot->peak + slot->peak / 20);
 	return slot->state == SLOT_CELL ? slot->current : 0;
