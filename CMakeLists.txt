@@ -2,7 +2,6 @@ cmake_minimum_required(VERSION 3.20)
 project(cuwheel VERSION 0.1.0 LANGUAGES C)
 
 option(CUWHEEL_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
-
 option(CUWHEEL_FUZZ "Build the fuzzers alone; needs clang and CUWHEEL_SANITIZE" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -45,6 +44,10 @@ if(CUWHEEL_FUZZ)
   return()
 endif()
 
+# The tests compile this themselves. The target is for clang-tidy.
+add_library(pause OBJECT EXCLUDE_FROM_ALL tests/pause.c)
+target_compile_definitions(pause PRIVATE _GNU_SOURCE)
+
 add_executable(cuwheel core/cli/main.c)
 target_link_libraries(cuwheel PRIVATE core)
 
@@ -53,19 +56,13 @@ target_link_libraries(launcher PRIVATE core)
 target_link_options(launcher PRIVATE -Wl,--as-needed)
 set_target_properties(launcher PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cuwheel)
 
-# The program finds these beside itself.
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/cuwheel)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/recipes ${PROJECT_BINARY_DIR}/share/cuwheel/recipes SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/python ${PROJECT_BINARY_DIR}/share/cuwheel/python SYMBOLIC)
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/web ${PROJECT_BINARY_DIR}/share/cuwheel/web SYMBOLIC)
-
-file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/templates ${PROJECT_BINARY_DIR}/share/cuwheel/templates SYMBOLIC)
-
 set(CUWHEEL_INCLUDE_DIR ${PROJECT_SOURCE_DIR}/core/include)
 include(cmake/CuwheelPlugin.cmake)
 file(GLOB common_sources CONFIGURE_DEPENDS plugins/common/*.[ch])
-file(GLOB plugin_entries CONFIGURE_DEPENDS plugins/*/plugin.c)
-foreach(entry IN LISTS plugin_entries)
-  get_filename_component(folder ${entry} DIRECTORY)
+file(GLOB plugin_folders CONFIGURE_DEPENDS plugins/*/plugin.c)
+list(TRANSFORM plugin_folders REPLACE "/plugin\\.c$" "")
+foreach(folder IN LISTS plugin_folders)
   cuwheel_add_plugin(${folder} DESTINATION ${PROJECT_BINARY_DIR}/lib/cuwheel/plugins SOURCES ${common_sources})
 endforeach()
+
+include(cmake/Install.cmake)

@@ -1,10 +1,18 @@
-# cuwheel_add_plugin(<folder> DESTINATION <dir> [SOURCES <file>...])
+# cuwheel_add_plugin(<folder> [NAME <name>] [DESTINATION <dir>] [RECIPES <folder>] [SOURCES <file>...])
 #
-# Builds <dir>/NAME/NAME.so from the C files in the folder, whose name is NAME, and from SOURCES. Everything
-# else in the folder but its tests is copied beside it. CUWHEEL_INCLUDE_DIR must hold cuwheel/plugin.h.
+# Builds <dir>/<name>/<name>.so from the C files in the folder and from SOURCES. Everything else in the folder but its
+# tests is copied beside it, and RECIPES as the folder `recipes`. The name is by default the folder's, and <dir> is
+# `plugins` in the build folder. CUWHEEL_INCLUDE_DIR must hold cuwheel/plugin.h.
 function(cuwheel_add_plugin folder)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" DESTINATION SOURCES)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;DESTINATION;RECIPES" SOURCES)
+  get_filename_component(folder "${folder}" ABSOLUTE)
   get_filename_component(name "${folder}" NAME)
+  if(DEFINED arg_NAME)
+    set(name "${arg_NAME}")
+  endif()
+  if(NOT DEFINED arg_DESTINATION)
+    set(arg_DESTINATION "${PROJECT_BINARY_DIR}/plugins")
+  endif()
   set(home "${arg_DESTINATION}/${name}")
   file(GLOB sources CONFIGURE_DEPENDS "${folder}/*.[ch]")
   list(APPEND sources ${arg_SOURCES})
@@ -20,8 +28,17 @@ function(cuwheel_add_plugin folder)
 
   file(GLOB_RECURSE data RELATIVE "${folder}" CONFIGURE_DEPENDS "${folder}/*")
   list(FILTER data EXCLUDE REGEX "^[^/]*\\.[ch]$|^tests/|__pycache__|(^|/)\\.")
+  set(recipes "")
+  if(DEFINED arg_RECIPES)
+    get_filename_component(recipe_folder "${arg_RECIPES}" ABSOLUTE)
+    file(GLOB_RECURSE recipes RELATIVE "${recipe_folder}" CONFIGURE_DEPENDS "${recipe_folder}/*")
+    foreach(file IN LISTS recipes)
+      configure_file("${recipe_folder}/${file}" "${home}/recipes/${file}" COPYONLY)
+    endforeach()
+    list(TRANSFORM recipes PREPEND recipes/)
+  endif()
   file(GLOB_RECURSE stale RELATIVE "${home}" "${home}/*")
-  list(REMOVE_ITEM stale ${name}.so ${data})
+  list(REMOVE_ITEM stale ${name}.so ${data} ${recipes})
   foreach(file IN LISTS stale)
     file(REMOVE "${home}/${file}")
   endforeach()

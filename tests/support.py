@@ -21,6 +21,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("CUWHEEL_PROGRAM", ROOT / "build/cuwheel"))
+FIRST_HEADER = ROOT / "tests/abi-1.0"  # never edited
 SHARED_STATE = ROOT / "build/test-state"
 CUOBJDUMP = Path(sysconfig.get_path("platlib"), "nvidia/cu13/bin/cuobjdump")
 NVCC = shutil.which("nvcc") or str(CUOBJDUMP.with_name("nvcc"))
@@ -48,6 +49,20 @@ def write(path, content):
 def edit(path, old, new):
     assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
+
+
+def git(repository, *arguments):
+    settings = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"]
+    return run("git", *settings, "-C", repository, *arguments).strip()
+
+
+def commit(repository, text):
+    if not repository.exists():
+        run("git", "init", "--initial-branch=main", repository)
+    write(repository / "file", text)
+    git(repository, "add", ".")
+    git(repository, "commit", "-m", text)
+    return git(repository, "rev-parse", "HEAD")
 
 
 def sha256(path):
@@ -88,7 +103,7 @@ class Cuwheel:
     """The program, in a folder and with a state of its own. Only installed tools and environments are shared."""
 
     def __init__(self, folder):
-        self.dir = folder
+        self.dir, self.program = folder, PROGRAM
         self.out = folder / "wheelhouse"
         self.home = folder / "state"
         self.reports = folder / "sanitizer"
@@ -119,7 +134,7 @@ class Cuwheel:
 
     def start(self, *arguments, env=None, prefix=(), **options):
         merged = {name: str(value) for name, value in (self.env | (env or {})).items() if value is not None}
-        argv = [str(word) for word in [*prefix, PROGRAM, *arguments]]
+        argv = [str(word) for word in [*prefix, self.program, *arguments]]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         return subprocess.Popen(argv, cwd=self.dir, env=merged, text=True, errors="replace", **pipes)
 
@@ -195,8 +210,8 @@ class Cuwheel:
     def pure_package(self, steps="", **keys):
         return self.package(steps=steps, **PURE | keys)
 
-    def plugin(self, name, hooks="", fields="", head="CW_PLUGIN_HEAD"):
-        """Compiles a plugin against the public header alone, and puts it on the search path."""
+    def plugin(self, name, hooks="", fields="", head="CW_PLUGIN_HEAD", include=FIRST_HEADER):
+        """Compiles a plugin and puts it on the search path. By default it is as old as a plugin can be."""
         folder = self.dir / "plugins" / name
         code = f"""
             #include <cuwheel/plugin.h>
@@ -208,7 +223,7 @@ class Cuwheel:
         """
         source = write(self.dir / f"{name}.c", code)
         folder.mkdir(parents=True, exist_ok=True)
-        run("gcc", "-std=c11", "-shared", "-fPIC", "-I", ROOT / "core/include", source, "-o", folder / f"{name}.so")
+        run("gcc", "-std=c11", "-shared", "-fPIC", "-I", include, source, "-o", folder / f"{name}.so")
         self.env["CUWHEEL_PLUGIN_PATH"] = str(folder.parent)
         return folder
 

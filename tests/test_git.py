@@ -5,21 +5,7 @@ import socket
 import subprocess
 
 import pytest
-from support import run, wait_until, write
-
-
-def git(repository, *arguments):
-    settings = ["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"]
-    return run("git", *settings, "-C", repository, *arguments).strip()
-
-
-def commit(repository, text):
-    if not repository.exists():
-        run("git", "init", "--initial-branch=main", repository)
-    write(repository / "file", text)
-    git(repository, "add", ".")
-    git(repository, "commit", "-m", text)
-    return git(repository, "rev-parse", "HEAD")
+from support import commit, git, run, wait_until
 
 
 def add_submodule(repository, name, path):

@@ -48,3 +48,14 @@ def test_every_key_of_a_wheelhouse_is_in_the_manual():
     keys = re.findall(r'^\t(?:[A-Z_]+\(|\{ \.key = )"(\w+)"', (ROOT / "core/recipe/config.c").read_text(), re.MULTILINE)
     assert len(keys) > 20
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)] == []
+
+
+def test_links_in_the_manual_lead_somewhere():
+    pages = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("plugins/*/README.md")]
+    for page in pages:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page}: {file}"
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+    assert [page for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in pages[0].read_text()] == []

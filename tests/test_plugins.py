@@ -177,3 +177,24 @@ def test_a_new_folder_is_built_with_no_other_edit(cuwheel):
         assert plugin["summary"] == summary
         digests.add(plugin["digest"])
     assert len(digests) == 2
+
+
+def test_the_config_names_plugin_folders_and_a_plugin_brings_its_recipes(cuwheel):
+    folder = cuwheel.plugin("demo")
+    del cuwheel.env["CUWHEEL_PLUGIN_PATH"]
+    cuwheel.pure_package()
+    recipe = cuwheel.recipe("brought", plugin="demo", source={"path": str(cuwheel.dir / "tiny")}, **PURE)
+    assert "no plugin is named 'demo'" in cuwheel.refusal("recipes", "brought")
+    write(cuwheel.dir / "cuwheel.yaml", "packages: brought\nplugins: [plugin]\n")
+    assert f"{cuwheel.dir}/plugin, which does not exist" in cuwheel.refusal("build")
+
+    write(cuwheel.dir / "cuwheel.yaml", "packages: brought\nplugins: plugins\n")
+    key = cuwheel.key()
+    (folder / "recipes").mkdir()
+    recipe.rename(folder / "recipes/brought.yaml")
+    assert cuwheel.build()["key"] == key
+    assert "brought" in cuwheel("recipes").stdout and "demo" in cuwheel("plugins").stdout
+    cuwheel("verify", *cuwheel.out.glob("*.whl"), "--recipe", "brought")
+
+    write(cuwheel.dir / "cuwheel.yaml", "packages: [")
+    assert "cuwheel.yaml:2" in cuwheel("recipes").stderr

@@ -103,7 +103,7 @@ int file_nameless(struct arena *a, struct error *err)
 	return *fd;
 }
 
-int file_read(struct arena *a, const char *path, char **content, size_t *size, struct error *err)
+int file_read_start(struct arena *a, const char *path, size_t most, char **content, size_t *size, struct error *err)
 {
 	struct buffer all = { 0 };
 	char chunk[65536];
@@ -113,7 +113,7 @@ int file_read(struct arena *a, const char *path, char **content, size_t *size, s
 	if (fd < 0)
 		return error_errno(err, "can't read %s", path);
 	buffer_add(a, &all, "", 0);
-	while ((got = read(fd, chunk, sizeof chunk)) > 0)
+	while ((got = read(fd, chunk, sizeof chunk)) > 0 && all.size <= most)
 		buffer_add(a, &all, chunk, (size_t)got);
 
 	int rc = got < 0 ? error_errno(err, "can't read %s", path) : 0;
@@ -123,6 +123,11 @@ int file_read(struct arena *a, const char *path, char **content, size_t *size, s
 	if (size)
 		*size = all.size;
 	return rc;
+}
+
+int file_read(struct arena *a, const char *path, char **content, size_t *size, struct error *err)
+{
+	return file_read_start(a, path, SIZE_MAX, content, size, err);
 }
 
 char *file_text(struct arena *a, const char *path)
@@ -161,7 +166,7 @@ void file_remove_abandoned(struct arena *a, const char *dir)
 		const char *pid = regex_find(a, "\\A\\..+\\.(\\d+)\\.partial\\z", names.v[i]);
 
 		if (pid && !file_exists(path_join(a, "/proc", pid)))
-			unlink(path_join(a, dir, names.v[i]));
+			dir_remove(path_join(a, dir, names.v[i]));
 	}
 }
 

@@ -19,6 +19,9 @@ const char *file_stamp(struct arena *a, const char *path, uint64_t *size);
 
 /* The content is followed by a NUL. `size` may be NULL. */
 int file_read(struct arena *a, const char *path, char **content, size_t *size, struct error *err) CHECKED;
+/* The same, but stops soon after `most` bytes. */
+int file_read_start(struct arena *a, const char *path, size_t most, char **content, size_t *size,
+		    struct error *err) CHECKED;
 /* The content, or NULL if it can't be read. */
 char *file_text(struct arena *a, const char *path);
 /* Creates the file's folder, and keeps the mode of a file that it replaces. */

@@ -132,7 +132,7 @@ int hash_file_remembered(struct arena *a, const char *path, const char **digest,
 	const char *memo = state_path(a, "digests/%s", identity);
 
 	*digest = file_text(a, memo);
-	if (*digest && strlen(*digest) == HEX_SIZE)
+	if (*digest && strlen(*digest) == HEX_SIZE && text_only(*digest, HEX_DIGITS))
 		return 0;
 	if (hash_file(a, path, digest, err) < 0)
 		return -1;

@@ -82,7 +82,8 @@ static int supervise(int (*run)(void *), void *argument, pid_t parent, const sig
 {
 	int result = 128 + SIGTERM;
 
-	setsid(); /* Ctrl-C goes to cuwheel alone, which then cancels in good order */
+	setsid();			  /* Ctrl-C goes to cuwheel alone, which then cancels in good order */
+	prctl(PR_SET_NAME, "supervisor"); /* so that it is left to clean up after `killall -9 cuwheel` */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (getppid() != parent)
@@ -91,6 +92,8 @@ static int supervise(int (*run)(void *), void *argument, pid_t parent, const sig
 	pid_t worker = fork();
 
 	if (worker == 0) {
+		prctl(PR_SET_NAME, "cuwheel");
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		for (size_t i = 0; i < COUNT_OF(interrupts); i++)
 			signal(interrupts[i], SIG_DFL);
 		sigprocmask(SIG_SETMASK, usual, NULL);

@@ -50,6 +50,15 @@ bool text_among(const char *text, const char *words)
 	return false;
 }
 
+size_t text_line_at(const char *text, size_t offset)
+{
+	size_t line = 1;
+
+	while (offset--)
+		line += *text++ == '\n';
+	return line;
+}
+
 char *text_trim(struct arena *a, const char *text)
 {
 	while (isspace((unsigned char)*text))

@@ -17,6 +17,8 @@ const char *text_after(const char *text, const char *prefix);
 bool text_only(const char *text, const char *characters);
 /* Whether the text is one of the space-separated words. */
 bool text_among(const char *text, const char *words);
+/* The number of the line, from 1, that holds the byte at this offset. */
+size_t text_line_at(const char *text, size_t offset);
 char *text_trim(struct arena *a, const char *text);
 char *text_lower(struct arena *a, const char *text);
 char *text_replace(struct arena *a, const char *text, const char *old, const char *replacement);

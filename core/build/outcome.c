@@ -1,7 +1,7 @@
 #include "build/outcome.h"
 
+#include "base/dir.h"
 #include "base/machine.h"
-#include "base/path.h"
 #include "build/diagnose.h"
 
 struct outcome *outcomes_for(struct arena *a, const struct cells *cells, const char *logs)
@@ -35,6 +35,18 @@ void outcome_fail(struct arena *a, struct outcome *outcome, enum status status, 
 	outcome->error = arena_strdup(a, text);
 }
 
+/* With the disk full, neither the report nor the log can say so. */
+static void fail_in(struct arena *a, struct outcome *outcome, const char *work, enum status status, const char *text)
+{
+	enum { NEXT_TO_NOTHING = 1 << 20 };
+
+	if (dir_free_space(a, work) < NEXT_TO_NOTHING)
+		text = arena_printf(
+			a, "%s\nNo space left on the disk of %s; try `cuwheel cache prune`, or another CUWHEEL_HOME",
+			text, path_dir(a, work));
+	outcome_fail(a, outcome, status, text);
+}
+
 void outcome_collect(struct arena *a, struct outcome *outcome, const char *work, int exit_status)
 {
 	json_t *report = json_from_file(a, path_join(a, work, "report.json"));
@@ -46,9 +58,9 @@ void outcome_collect(struct arena *a, struct outcome *outcome, const char *work,
 						    : arena_printf(a, "ended with status %d", exit_status);
 		const struct plugin *plugin = outcome->cell->recipe->plugin;
 
-		outcome_fail(a, outcome, STATUS_FAILED,
-			     arena_printf(a, "the cell's process %s in the step %s%s%s", how, step,
-					  plugin ? ", with plugin " : "", plugin ? plugin->name : ""));
+		fail_in(a, outcome, work, STATUS_FAILED,
+			arena_printf(a, "the cell's process %s in the step %s%s%s", how, step,
+				     plugin ? ", with plugin " : "", plugin ? plugin->name : ""));
 		return;
 	}
 	json_object_update(outcome->report, report);
@@ -59,6 +71,6 @@ void outcome_collect(struct arena *a, struct outcome *outcome, const char *work,
 		text_among(step, "compile list") || (text_equal(step, "link-check") && !outcome->events.only_object);
 	const char *cause = is_upstreams ? diagnose_log(a, outcome->log) : NULL;
 
-	outcome_fail(a, outcome, (enum status)json_get_long(report, "exit"),
-		     cause ? arena_printf(a, "%s:\n%s", error, cause) : error);
+	fail_in(a, outcome, work, (enum status)json_get_long(report, "exit"),
+		cause ? arena_printf(a, "%s:\n%s", error, cause) : error);
 }

@@ -34,7 +34,10 @@ int result_observe(struct cw_job *job)
 
 int result_lock(struct cw_job *job)
 {
-	return file_lock(job->a, kept_path(job, "lock"), job->err) < 0 ? -1 : 0;
+	if (file_lock(job->a, kept_path(job, "lock"), job->err) < 0)
+		return -1;
+	file_remove_abandoned(job->a, kept_path(job, "."));
+	return 0;
 }
 
 /* With nothing kept under this key, the wheel of the same name in the output folder shows what has changed. */

@@ -341,6 +341,7 @@ int runner_run(struct arena *a, const struct build_settings *settings, struct ou
 		run.is_last_pass = !pass[1];
 		run_pass(&run);
 	}
+	file_remove_abandoned(a, settings->out);
 	for (size_t i = 0; i < count; i++)
 		if (all[i].status > worst)
 			worst = all[i].status;

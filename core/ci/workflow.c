@@ -1,13 +1,11 @@
 #include "ci/workflow.h"
 
 #include "base/dir.h"
-#include "base/json.h"
 #include "base/regex.h"
-#include "base/state.h"
+#include "base/template.h"
 #include "ci/graph.h"
 #include "recipe/rules.h"
 
-#define TEMPLATE "share/cuwheel/templates/workflow.yml"
 #define CONTROL_RUNNER "ubuntu-24.04"
 
 /* JSON is YAML too, and keeps a text from being taken for anything else. */
@@ -33,11 +31,6 @@ static bool sets_anywhere(const struct config *config, const char *key)
 	return sets;
 }
 
-static void put_flag(json_t *values, const char *name, bool is_set)
-{
-	json_put_text(values, name, is_set ? "" : NULL);
-}
-
 static json_t *values_for(struct arena *a, const struct config *config, const char *file)
 {
 	const struct node *ci = node_get(config->root, "ci"), *runner = node_get(ci, "runner");
@@ -49,6 +42,7 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 	json_put_text(values, "NAME",
 		      quoted(a, text_equal(file, CONFIG_FILE) ? "wheels" : arena_printf(a, "wheels of %s", file)));
 	json_put_text(values, "ACTION", action);
+	json_put_text(values, "SETUP", node_text(ci, "setup"));
 	json_put_text(values, "RUNNER",
 		      quoted_list(a, runner ? runner : node_get(config->root, "runner"), CONTROL_RUNNER));
 	json_put_text(values, "BRANCHES", quoted_list(a, node_get(ci, "branches"), "main"));
@@ -56,53 +50,17 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 	json_put_text(values, "ENVIRONMENT", quoted(a, node_text(ci, "environment")));
 	json_put_text(values, "TIMEOUT", arena_printf(a, "%ld", ((long)allowance.timeout + 59) / 60));
 	json_put_text(values, "DEADLINE", arena_printf(a, "%ld", (long)graph_deadline(&allowance)));
-	put_flag(values, "SUBMODULES", text_starts(action, "./") || file_exists(".gitmodules"));
-	put_flag(values, "IMAGES", sets_anywhere(config, "image"));
-	put_flag(values, "ATTEST", node_bool(ci, "attest", true));
-	put_flag(values, "IDENTITY", node_bool(ci, "attest", true) || text_starts(config->store, "pypi:"));
-	put_flag(values, "GITHUB", text_starts(config->store, "github:"));
-	put_flag(values, "NOT_GITHUB", !text_starts(config->store, "github:"));
-	put_flag(values, "GITEA", text_starts(config->store, "gitea:"));
-	put_flag(values, "PYPI", text_starts(config->store, "pypi:"));
-	put_flag(values, "HAS_TOKEN", !text_starts(config->store, "dir:"));
-	put_flag(values, "INDEX", config->index && !regex_find(a, "\\A(?:dir|pypi):", config->store));
+	template_put_flag(values, "SUBMODULES", text_starts(action, "./") || file_exists(".gitmodules"));
+	template_put_flag(values, "IMAGES", sets_anywhere(config, "image"));
+	template_put_flag(values, "ATTEST", node_bool(ci, "attest", true));
+	template_put_flag(values, "IDENTITY", node_bool(ci, "attest", true) || text_starts(config->store, "pypi:"));
+	template_put_flag(values, "GITHUB", text_starts(config->store, "github:"));
+	template_put_flag(values, "NOT_GITHUB", !text_starts(config->store, "github:"));
+	template_put_flag(values, "GITEA", text_starts(config->store, "gitea:"));
+	template_put_flag(values, "PYPI", text_starts(config->store, "pypi:"));
+	template_put_flag(values, "HAS_TOKEN", !text_starts(config->store, "dir:"));
+	template_put_flag(values, "INDEX", config->index && !regex_find(a, "\\A(?:dir|pypi):", config->store));
 	return values;
-}
-
-/* One pass from left to right, so that a value is never searched for names itself. */
-static void fill_line(struct arena *a, const char *line, const json_t *values, struct buffer *out)
-{
-	const char *condition = regex_find(a, " +#\\? (\\w+)\\z", line), *name;
-
-	if (condition && !json_get_text(values, condition))
-		return;
-	if (condition)
-		line = regex_find(a, "\\A(.*?) +#\\? \\w+\\z", line);
-	while ((name = regex_find(a, "@@(\\w+)@@", line))) {
-		const char *at = strstr(line, "@@");
-
-		buffer_printf(a, out, "%.*s%s", (int)(at - line), line, json_get_text(values, name));
-		line = at + strlen(name) + strlen("@@@@");
-	}
-	buffer_printf(a, out, "%s\n", line);
-}
-
-/* In the template, "#= NAME" starts a part, "#> NAME" stands for it, and a line that ends in "#? NAME" needs that
- * value. */
-static void fill_part(struct arena *a, const char *template, const char *name, const json_t *values, struct buffer *out)
-{
-	const char *part = regex_find(a, arena_printf(a, "(?s)^#= %s\\n(.*?)\\n*(?:^#= |\\z)", name), template);
-
-	while (part && *part) {
-		const char *line = arena_copy(a, part, strcspn(part, "\n")),
-			   *inner = regex_find(a, "\\A *#> (\\w+)", line);
-
-		if (inner)
-			fill_part(a, template, inner, values, out);
-		else
-			fill_line(a, line, values, out);
-		part += strlen(line) + (part[strlen(line)] == '\n');
-	}
 }
 
 static int check_config(struct arena *a, const struct config *config, const char *file, struct error *err)
@@ -130,16 +88,10 @@ static int check_config(struct arena *a, const struct config *config, const char
 int workflow_make(struct arena *a, const struct config *config, const char **text, struct error *err)
 {
 	const char *file = path_below(path_real(a, config->file), path_real(a, "."));
-	struct buffer out = { 0 };
-	char *template;
 
-	if (check_config(a, config, file, err) < 0)
-		return -1;
-	if (file_read(a, state_resource(a, TEMPLATE), &template, NULL, err) < 0)
-		return error_wrap(err, "cuwheel's own files are incomplete");
-	fill_part(a, template, "workflow", values_for(a, config, file), &out);
-	*text = buffer_text(&out);
-	return 0;
+	return check_config(a, config, file, err) < 0
+		       ? -1
+		       : template_fill(a, "workflow.yml", values_for(a, config, file), text, err);
 }
 
 const char *workflow_find(struct arena *a, const char *text)

@@ -1,4 +1,4 @@
-/* The commands. Each has a file of its own, and a row in main.c. */
+/* The commands. Each has a file of its own, and an entry in command.c. */
 #pragma once
 
 #include "base/json.h"
@@ -20,4 +20,6 @@ struct cli_command {
 
 extern const struct cli_command command_build, command_doctor, command_inspect, command_verify, command_source,
 	command_recipes, command_plugins, command_plan, command_publish, command_pick, command_cache, command_test,
-	command_ci;
+	command_ci, command_new, command_generate;
+/* In the order of the help, up to a NULL. */
+extern const struct cli_command *const commands[];

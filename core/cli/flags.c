@@ -1,7 +1,6 @@
 #include "cli/flags.h"
 
 #include <getopt.h>
-#include <stdio.h>
 
 enum { FIRST_CODE = 1000 };
 
@@ -60,6 +59,8 @@ static const struct {
 	[FLAG_DIR] = { "dir", "DIR" },
 	[FLAG_SBATCH] = { "sbatch", "OPTION" },
 	[FLAG_NO_WAIT] = { "no-wait", NULL },
+	[FLAG_PYPI] = { "pypi", "PACKAGE" },
+	[FLAG_OUTPUT] = { "output", "FILE" },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };
@@ -111,17 +112,15 @@ int flags_parse(struct arena *a, const struct flag_use *uses, int argc, char **a
 	return 0;
 }
 
-void flags_print_help(const struct flag_use *uses)
+const struct flag_help *flags_describe(struct arena *a, const struct flag_use *uses)
 {
 	const struct flag_use *const lists[] = { uses, universal };
+	struct flag_help *all = arena_alloc(a, (FLAG_COUNT + 1) * sizeof *all), *next = all;
 
-	for (size_t i = 0; i < COUNT_OF(lists); i++) {
-		for (const struct flag_use *use = lists[i]; use->help; use++) {
-			const char *name = known[use->flag].name, *value = known[use->flag].value;
-
-			printf("  --%s %-*s %s\n", name, 18 - (int)strlen(name), value ? value : "", use->help);
-		}
-	}
+	for (size_t i = 0; i < COUNT_OF(lists); i++)
+		for (const struct flag_use *use = lists[i]; use->help; use++)
+			*next++ = (struct flag_help){ known[use->flag].name, use->help, known[use->flag].value };
+	return all;
 }
 
 bool flags_has(const struct flags *flags, enum flag flag)

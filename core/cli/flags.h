@@ -56,6 +56,8 @@ enum flag {
 	FLAG_DIR,
 	FLAG_SBATCH,
 	FLAG_NO_WAIT,
+	FLAG_PYPI,
+	FLAG_OUTPUT,
 	FLAG_JSON,
 	FLAG_HELP,
 	FLAG_COUNT,
@@ -75,7 +77,14 @@ struct flags {
 /* argv[0] is the command's name. --json and --help are always accepted. */
 int flags_parse(struct arena *a, const struct flag_use *uses, int argc, char **argv, struct flags *flags,
 		struct error *err) CHECKED;
-void flags_print_help(const struct flag_use *uses);
+
+struct flag_help {
+	const char *name, *help;
+	const char *value; /* what it takes, as in "DIR"; or NULL */
+};
+
+/* A command's flags and the universal ones, up to an entry without a name. */
+const struct flag_help *flags_describe(struct arena *a, const struct flag_use *uses);
 
 bool flags_has(const struct flags *flags, enum flag flag);
 /* The last value, or NULL. */

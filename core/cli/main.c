@@ -5,12 +5,6 @@
 
 enum { JSON_SCHEMA = 1 };
 
-static const struct cli_command *const commands[] = {
-	&command_build,	  &command_plan, &command_doctor, &command_inspect, &command_verify,  &command_test,
-	&command_publish, &command_pick, &command_ci,	  &command_source,  &command_recipes, &command_plugins,
-	&command_cache,	  NULL,
-};
-
 static void print_overview(FILE *to)
 {
 	fputs("cuwheel builds, checks and publishes prebuilt CUDA extension wheels.\n\nusage: cuwheel COMMAND "
@@ -21,10 +15,12 @@ static void print_overview(FILE *to)
 	fputs("\n`cuwheel COMMAND --help` lists a command's flags.\n", to);
 }
 
-static int print_help(const struct cli_command *command)
+static int print_help(struct arena *a, const struct cli_command *command)
 {
 	printf("usage: cuwheel %s %s [FLAG...]\n\n%s\n\n", command->name, command->operands, command->summary);
-	flags_print_help(command->flags);
+	for (const struct flag_help *flag = flags_describe(a, command->flags); flag->name; flag++)
+		printf("  --%s %-*s %s\n", flag->name, 18 - (int)strlen(flag->name), flag->value ? flag->value : "",
+		       flag->help);
 	return STATUS_OK;
 }
 
@@ -43,7 +39,7 @@ static int dispatch(struct invocation *call, int argc, char **argv)
 		if (!wants_help && !flags_has(&call->flags, FLAG_HELP))
 			return commands[i]->run(call);
 		call->document = NULL;
-		return print_help(commands[i]);
+		return print_help(call->a, commands[i]);
 	}
 	return error_input(call->err, "there is no command '%s'; did you mean '%s'?", name,
 			   strings_nearest(call->a, &names, name));

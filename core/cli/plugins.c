@@ -1,11 +1,14 @@
 #include <stdio.h>
 
-#include "cli/command.h"
 #include "cli/print.h"
+#include "cli/selection.h"
+#include "plugin/search.h"
 
 static int run(struct invocation *call)
 {
-	struct strings names = call->flags.operands.n ? call->flags.operands : plugin_names(call->a);
+	selection_config_plugins(call);
+
+	struct strings names = call->flags.operands.n ? call->flags.operands : search_names(call->a);
 	json_t *entries = call->document ? json_put_array(call->document, "plugins") : NULL;
 	int status = STATUS_OK;
 
@@ -31,6 +34,6 @@ const struct cli_command command_plugins = {
 	.name = "plugins",
 	.operands = "[NAME...]",
 	.summary = "List plugins with their options, and check that they load.",
-	.flags = (const struct flag_use[]){ { 0 } },
+	.flags = (const struct flag_use[]){ CONFIG_FLAGS, { 0 } },
 	.run = run,
 };

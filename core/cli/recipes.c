@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "cli/command.h"
 #include "cli/print.h"
+#include "cli/selection.h"
 #include "recipe/catalog.h"
 #include "recipe/recipe.h"
 
@@ -20,6 +20,8 @@ static void describe(struct arena *a, const struct recipe *recipe, json_t *entry
 
 static int run(struct invocation *call)
 {
+	selection_config_plugins(call);
+
 	struct strings names = call->flags.operands.n ? call->flags.operands : catalog_names(call->a);
 	json_t *entries = call->document ? json_put_array(call->document, "recipes") : NULL;
 	int status = STATUS_OK;
@@ -47,6 +49,8 @@ const struct cli_command command_recipes = {
 	.name = "recipes",
 	.operands = "[RECIPE...]",
 	.summary = "List recipes with their options, and check them.",
-	.flags = (const struct flag_use[]){ { FLAG_SET, "change a key of the recipe; may be repeated" }, { 0 } },
+	.flags = (const struct flag_use[]){ CONFIG_FLAGS,
+					    { FLAG_SET, "change a key of the recipe; may be repeated" },
+					    { 0 } },
 	.run = run,
 };

@@ -31,6 +31,14 @@ int selection_config(struct invocation *call, struct config *config)
 	return config_read(call->a, path ? path : CONFIG_FILE, config, call->err);
 }
 
+void selection_config_plugins(struct invocation *call)
+{
+	struct config config;
+
+	if (selection_config(call, &config) < 0)
+		note("warning: %s", call->err->text);
+}
+
 static int read_axis(struct invocation *call, enum flag flag, schema_rule *rule, struct strings *values)
 {
 	*values = flags_list(call->a, &call->flags, flag);

@@ -34,6 +34,8 @@
 
 /* Zeroed if there is none. */
 int selection_config(struct invocation *call, struct config *config) CHECKED;
+/* For commands that need the config for its plugins alone, and so work beside a faulty one. */
+void selection_config_plugins(struct invocation *call);
 /* The values of --python, --torch, --cuda and --platform. */
 int selection_axes(struct invocation *call, struct axes *given) CHECKED;
 /* `names` are recipes; none stands for all of the config's. */

@@ -45,6 +45,8 @@ static int read_request(struct invocation *call, struct request *request)
 	*request = (struct request){ .states_device_code = name || mode };
 	if (flags->operands.n == 0)
 		return error_input(call->err, "name a wheel");
+	if (name)
+		selection_config_plugins(call);
 	if (name && recipe_load(a, name, NULL, &recipe, call->err) < 0)
 		return -1;
 	if (name)

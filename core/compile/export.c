@@ -1,9 +1,9 @@
 #include "compile/export.h"
 
-#include <archive.h>
 #include <archive_entry.h>
 #include <time.h>
 
+#include "base/archives.h"
 #include "base/dir.h"
 #include "base/json.h"
 #include "compile/objects.h"
@@ -13,16 +13,6 @@
 #define CLOSING "end"
 
 enum { EXPORT_FORMAT = 1, LARGEST_OPENING = 4096 };
-
-static void release_archive(void *archive)
-{
-	archive_free(archive);
-}
-
-static const char *problem(struct archive *archive)
-{
-	return archive_error_string(archive) ? archive_error_string(archive) : "it ends too early";
-}
 
 static bool put_member(struct archive *out, const char *name, const char *content, size_t size, double written)
 {
@@ -68,10 +58,9 @@ int export_write(struct arena *a, const char *dir, const char *path, double seco
 {
 	const char *partial = file_partial_name(a, path),
 		   *opening = arena_printf(a, "{\"format\": %d}\n", EXPORT_FORMAT);
-	struct archive *out = archive_write_new();
+	struct archive *out = archive_owned(a, archive_write_new());
 	struct strings names;
 
-	arena_defer(a, release_archive, out);
 	if (objects_list(a, dir, &names, err) < 0 || dir_create(path_dir(a, path), err) < 0)
 		return -1;
 	if (archive_write_set_format_pax_restricted(out) == ARCHIVE_OK &&
@@ -81,7 +70,7 @@ int export_write(struct arena *a, const char *dir, const char *path, double seco
 		if (file_rename(partial, path, err) == 0)
 			return 0;
 	} else {
-		error_put(err, STATUS_FAILED, "can't write %s: %s", path, problem(out));
+		error_put(err, STATUS_FAILED, "can't write %s: %s", path, archive_problem(out));
 	}
 	dir_remove(partial);
 	return -1;
@@ -108,7 +97,7 @@ static int take_entry(struct arena *a, struct archive *in, struct archive_entry 
 	const char *partial = file_partial_name(a, path_join(a, dir, "import"));
 	int fd = file_open_to_share(a, partial, err);
 	int rc = fd < 0						   ? -1
-		 : archive_read_data_into_fd(in, fd) != ARCHIVE_OK ? error_input(err, "%s", problem(in))
+		 : archive_read_data_into_fd(in, fd) != ARCHIVE_OK ? error_input(err, "%s", archive_problem(in))
 								   : 0;
 
 	if (rc == 0 && archive_entry_mtime(entry) > 0)
@@ -121,10 +110,9 @@ static int take_entry(struct arena *a, struct archive *in, struct archive_entry 
 
 int export_read(struct arena *a, const char *dir, const char *path, struct export_counts *counts, struct error *err)
 {
-	struct archive *in = archive_read_new();
+	struct archive *in = archive_owned(a, archive_read_new());
 	struct archive_entry *entry;
 
-	arena_defer(a, release_archive, in);
 	archive_read_support_format_tar(in);
 	if (!file_exists(path))
 		return error_input(err, "%s does not exist", path);
@@ -149,5 +137,5 @@ int export_read(struct arena *a, const char *dir, const char *path, struct expor
 		counts->files++;
 		counts->bytes += (uint64_t)archive_entry_size(entry);
 	}
-	return error_input(err, "%s: %s", path, problem(in));
+	return error_input(err, "%s: %s", path, archive_problem(in));
 }

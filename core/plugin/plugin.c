@@ -1,79 +1,14 @@
 #include "plugin/plugin.h"
 
 #include "base/dir.h"
-#include "base/environ.h"
 #include "base/hash.h"
 #include "base/machine.h"
-#include "base/state.h"
 #include "base/task.h"
+#include "plugin/search.h"
 
 enum { LOAD_SECONDS = 30 };
 
 static const char *const type_names[] = { "bool", "int", "string", "set" };
-
-static struct strings search_path(struct arena *a)
-{
-	const char *own = environ_value("CUWHEEL_PLUGIN_PATH");
-	struct strings given = strings_split(a, own ? own : "", ":"), dirs = { 0 };
-
-	strings_push(a, &given, state_resource(a, "lib/cuwheel/plugins"));
-	for (size_t i = 0; i < given.n; i++) {
-		const char *real = path_real(a, given.v[i]);
-
-		if (real && !strings_has(&dirs, real))
-			strings_push(a, &dirs, real);
-	}
-	return dirs;
-}
-
-static const char *folder_library(struct arena *a, const char *dir, const char *name)
-{
-	return arena_printf(a, "%s/%s/%s.so", dir, name, name);
-}
-
-struct strings plugin_names(struct arena *a)
-{
-	struct strings dirs = search_path(a), names = { 0 };
-
-	for (size_t i = 0; i < dirs.n; i++) {
-		struct strings entries = dir_names(a, dirs.v[i]);
-
-		for (size_t j = 0; j < entries.n; j++) {
-			if (text_ends(entries.v[j], ".so"))
-				strings_push(a, &names, arena_copy(a, entries.v[j], strlen(entries.v[j]) - 3));
-			else if (file_exists(folder_library(a, dirs.v[i], entries.v[j])))
-				strings_push(a, &names, entries.v[j]);
-		}
-	}
-	strings_sort(&names);
-	return names;
-}
-
-static int locate(struct arena *a, struct plugin *plugin, struct error *err)
-{
-	struct strings dirs = search_path(a);
-
-	for (size_t i = 0; i < 2 * dirs.n; i++) {
-		bool lone = i % 2;
-		const char *library = lone ? arena_printf(a, "%s/%s.so", dirs.v[i / 2], plugin->name)
-					   : folder_library(a, dirs.v[i / 2], plugin->name);
-
-		if (!file_exists(library))
-			continue;
-		if (plugin->library)
-			return error_input(err, "there are two plugins named %s: %s and %s", plugin->name,
-					   plugin->library, library);
-		plugin->library = library;
-		plugin->dir = lone ? NULL : path_dir(a, library);
-	}
-	if (plugin->library)
-		return 0;
-
-	struct strings names = plugin_names(a);
-
-	return error_input(err, "no plugin is named '%s' (found: %s); add its folder to CUWHEEL_PLUGIN_PATH",
-			   plugin->name, names.n ? strings_join(a, &names, ", ") : "none");
-}
 
 int plugin_load(const struct plugin *plugin, struct cw_plugin *hooks, struct error *err)
 {
@@ -191,7 +126,8 @@ static void read_options(struct arena *a, struct plugin *plugin)
 static bool is_not_data(struct arena *a, const char *path, const char *name, const void *library)
 {
 	(void)a;
-	return text_equal(path, library) || text_ends(name, ".md") || text_equal(path_base(name), "__pycache__");
+	return text_equal(path, library) || text_ends(name, ".md") || text_equal(name, SEARCH_RECIPES) ||
+	       text_equal(path_base(name), "__pycache__");
 }
 
 /* The sources' digest is preferred, because the shared object's bytes differ between compilers. */
@@ -219,7 +155,7 @@ static int compute_digest(struct arena *a, struct plugin *plugin, struct error *
 int plugin_find(struct arena *a, const char *name, struct plugin *plugin, struct error *err)
 {
 	*plugin = (struct plugin){ .name = name };
-	if (locate(a, plugin, err) < 0)
+	if (search_locate(a, name, &plugin->library, &plugin->dir, err) < 0)
 		return -1;
 	if (ask(a, plugin, err) < 0 || compute_digest(a, plugin, err) < 0)
 		return error_wrap(err, "plugin %s", name);

@@ -1,7 +1,4 @@
-/*
- * Finding and loading plugins. A plugin NAME is NAME/NAME.so with its data files beside it, or a lone
- * NAME.so, in a folder of $CUWHEEL_PLUGIN_PATH or in the installed one.
- */
+/* Loading plugins, and what they say of themselves. */
 #pragma once
 
 #include <cuwheel/plugin.h>
@@ -19,7 +16,6 @@ struct plugin {
 	json_t *description; /* as `cuwheel plugins --json` prints it */
 };
 
-struct strings plugin_names(struct arena *a);
 int plugin_find(struct arena *a, const char *name, struct plugin *plugin, struct error *err) CHECKED;
 /* For a cell's own process. Fields that an older plugin lacks are zeroed. */
 int plugin_load(const struct plugin *plugin, struct cw_plugin *hooks, struct error *err) CHECKED;

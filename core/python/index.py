@@ -1,7 +1,8 @@
 """Reaches the package index through pip, so that the user's mirror, proxy and credentials apply.
 
 index.py settings                       pip's index settings, as uv's environment variables
-index.py fetch NAME VERSION FILE DEST   downloads a file of that release; FILE is a name or "sdist"
+index.py fetch NAME VERSION FILE DEST   downloads a file of that release; FILE is a name or "sdist",
+                                        for which VERSION may be "newest"
 
 `pip download` is no use for sdists: it runs their setup.py before anything has checked or patched them.
 """
@@ -44,7 +45,11 @@ def find_link(finder: Any, name: str, version: str, wanted: str) -> Link | None:
     candidates = finder.find_all_candidates(name)
     if wanted != "sdist":
         return next((link for link in seen if link.filename == wanted), None)
-    return next((c.link for c in candidates if c.version == Version(version) and not c.link.is_wheel), None)
+    sdists = [candidate for candidate in candidates if not candidate.link.is_wheel]
+    if version != "newest":
+        return next((each.link for each in sdists if each.version == Version(version)), None)
+    sdists.sort(key=lambda each: (not each.link.is_yanked, not each.version.is_prerelease, each.version))
+    return sdists[-1].link if sdists else None
 
 
 def fetch(command: Any, options: Values, name: str, version: str, wanted: str, folder: str) -> int:
@@ -53,7 +58,7 @@ def fetch(command: Any, options: Values, name: str, version: str, wanted: str, f
         finder = command._build_package_finder(options=options, session=session, ignore_requires_python=True)
         link = find_link(finder, name, version, wanted)
         if link is None:
-            print(f"the package index offers no {wanted} of {name} {version}", file=sys.stderr)
+            print(f"the package index offers no {wanted} of {name} {version}".removesuffix(" newest"), file=sys.stderr)
             return NOT_FOUND
         print(link.file_path if link.is_file else Downloader(session, "off")(link, folder)[0])
     return 0

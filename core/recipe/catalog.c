@@ -2,6 +2,7 @@
 
 #include "base/dir.h"
 #include "base/state.h"
+#include "plugin/search.h"
 #include "recipe/document.h"
 #include "recipe/keys.h"
 #include "wheel/name.h"
@@ -21,10 +22,11 @@ const char *catalog_name_of(struct arena *a, const char *path)
 /* `first` may be NULL. */
 static struct strings folders(struct arena *a, const char *first)
 {
-	struct strings dirs = { 0 };
+	struct strings dirs = strings_of(a, first), brought = search_recipe_folders(a);
 
-	STRINGS_ADD(a, &dirs, first);
-	STRINGS_ADD(a, &dirs, "recipes", state_resource(a, "share/cuwheel/recipes"));
+	strings_push(a, &dirs, "recipes");
+	strings_extend(a, &dirs, &brought);
+	strings_push(a, &dirs, state_resource(a, "share/cuwheel/recipes"));
 	return dirs;
 }
 

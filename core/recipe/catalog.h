@@ -3,7 +3,7 @@
 
 #include "recipe/node.h"
 
-/* The recipes in ./recipes and the bundled ones. */
+/* The recipes in ./recipes, those that plugins bring, and the bundled ones. */
 struct strings catalog_names(struct arena *a);
 
 /* The name of the recipe that a name or path stands for. */

@@ -1,6 +1,7 @@
 #include "recipe/config.h"
 
 #include "base/file.h"
+#include "plugin/search.h"
 #include "recipe/catalog.h"
 #include "recipe/document.h"
 #include "recipe/rules.h"
@@ -55,6 +56,7 @@ static const struct schema ci_fields[] = {
 	TEXT("memory", rule_size),
 	TEXT("timeout", rule_time),
 	TEXT("action", rule_action),
+	TEXT("setup", rule_action),
 	TEXTS("runner", rule_workflow_text),
 	TEXTS("branches", rule_branch),
 	TEXT("schedule", rule_cron),
@@ -71,6 +73,7 @@ static const struct schema repository_fields[] = {
 
 static const struct schema config_fields[] = {
 	REQUIRED_TEXTS("packages", NULL),
+	TEXTS("plugins", NULL),
 	TEXTS("archs", rule_archs),
 	TEXTS("runner", rule_workflow_text),
 	TEXT("image", rule_workflow_text),
@@ -188,7 +191,7 @@ int config_read(struct arena *a, const char *path, struct config *config, struct
 	if (document_read(a, path, &config->root, err) < 0 || schema_check(a, &config_schema, config->root, err) < 0)
 		return -1;
 
-	const struct node *index = node_get(config->root, "index");
+	const struct node *index = node_get(config->root, "index"), *plugins = node_get(config->root, "plugins");
 	const char *store = node_text(config->root, "store"), *folder = store ? text_after(store, "dir:") : NULL;
 
 	config->matrix = node_get(config->root, "matrix");
@@ -197,5 +200,7 @@ int config_read(struct arena *a, const char *path, struct config *config, struct
 				      path_absolute(a, path_join(a, path_dir(a, path), path_expand_home(a, folder))))
 		       : store;
 	config->index = index ? node_path(a, index) : NULL;
+	for (size_t i = 0; i < node_length(plugins); i++)
+		search_add(a, node_path(a, node_item(plugins, i)));
 	return read_packages(a, config, err) < 0 ? -1 : check_matrix(a, config, err);
 }

@@ -3,8 +3,9 @@
 #include <yaml.h>
 
 #include "base/file.h"
+#include "recipe/pasted.h"
 
-/* The limits of docs/recipes.md. */
+/* The limits of docs/limits.md. */
 enum { LARGEST_FILE = 4 << 20, DEEPEST = 32, MOST_NODES = 1000000, MOST_KEYS = 10000 };
 
 /* libyaml's events are used, not its loader, which has no depth limit and allows cycles. */
@@ -12,7 +13,7 @@ struct reader {
 	struct arena *a;
 	yaml_parser_t parser;
 	yaml_event_t event;
-	const char *file;
+	const char *file, *text;
 	bool has_lines;
 	struct node anchors;
 	struct error *err;
@@ -35,11 +36,16 @@ static int advance(struct reader *r)
 	const char *problem = r->parser.problem ? r->parser.problem : "out of memory";
 
 	if (r->parser.error == YAML_READER_ERROR)
-		return error_input(r->err, "%s: %s at byte %zu; save the file as UTF-8", r->file, problem,
-				   r->parser.problem_offset);
+		return error_input(r->err, "%s:%zu: %s; save the file as UTF-8", r->file,
+				   text_line_at(r->text, r->parser.problem_offset), problem);
 
-	const struct node *place = node_at(r, r->parser.problem_mark, NODE_NULL);
+	struct node *place = node_at(r, r->parser.problem_mark, NODE_NULL);
+	const char *cause = r->has_lines ? pasted_in_document(r->a, r->text, &place->line) : NULL;
 
+	if (cause) {
+		place->column = 1;
+		return node_error(place, r->err, "%s", cause);
+	}
 	if (strstr(problem, "cannot start any token"))
 		return node_error(place, r->err,
 				  "%s; indent with spaces, not tabs, and quote a value that starts with @, %% or `",
@@ -60,6 +66,8 @@ static int read_scalar(struct reader *r, struct node *node)
 		return node_error(node, r->err, "a value holds a NUL character");
 	if (r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && (!*text || text_among(text, "~ null Null NULL")))
 		return 0;
+	if (r->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && pasted_in_value(r->a, text))
+		return node_error(node, r->err, "%s", pasted_in_value(r->a, text));
 	node->kind = NODE_TEXT;
 	node->text = arena_strdup(r->a, text);
 	return 0;
@@ -190,6 +198,7 @@ static int read_stream(struct reader *r, const struct node **root)
 
 static int parse(struct reader *r, const char *text, size_t size, const struct node **root)
 {
+	r->text = text;
 	r->anchors.kind = NODE_MAP;
 	if (!yaml_parser_initialize(&r->parser))
 		return error_set(r->err, "libyaml could not start");
@@ -207,10 +216,10 @@ int document_read(struct arena *a, const char *path, const struct node **root, s
 	char *text;
 	size_t size;
 
-	if (file_size(path) > LARGEST_FILE)
-		return error_input(err, "%s is over 4 MiB", path);
-	if (file_read(a, path, &text, &size, err) < 0)
+	if (file_read_start(a, path, LARGEST_FILE, &text, &size, err) < 0)
 		return error_input(err, "%s", err->text);
+	if (size > LARGEST_FILE)
+		return error_input(err, "%s is over 4 MiB", path);
 	return parse(&(struct reader){ .a = a, .file = path, .has_lines = true, .err = err }, text, size, root);
 }
 

@@ -26,9 +26,9 @@ const char *node_text(const struct node *map, const char *key)
 
 int node_parse_bool(const char *text)
 {
-	if (text_among(text, "true True TRUE yes Yes YES on On ON"))
+	if (text_among(text, NODE_TRUE_WORDS))
 		return 1;
-	return text_among(text, "false False FALSE no No NO off Off OFF") ? 0 : -1;
+	return text_among(text, NODE_FALSE_WORDS) ? 0 : -1;
 }
 
 bool node_bool(const struct node *map, const char *key, bool fallback)

@@ -3,6 +3,9 @@
 
 #include "base/text.h"
 
+#define NODE_TRUE_WORDS "true True TRUE yes Yes YES on On ON"
+#define NODE_FALSE_WORDS "false False FALSE no No NO off Off OFF"
+
 enum node_kind { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP };
 
 struct node_entry {

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "recipe/catalog.h"
+#include "recipe/diff.h"
 #include "recipe/keys.h"
 #include "recipe/options.h"
 #include "recipe/suites.h"
@@ -99,27 +100,28 @@ static int read_source(struct arena *a, const struct node *map, struct recipe_so
 	return 0;
 }
 
-static int read_file_reference(struct arena *a, const struct node *node, const char **path, const char **sha256,
-			       struct error *err)
-{
-	*path = node_path(a, node);
-	return hash_file(a, *path, sha256, err) < 0 ? node_error(node, err, "%s", err->text) : 0;
-}
-
 static int read_patches(struct arena *a, const struct node *list, struct recipe *recipe, struct error *err)
 {
 	if (node_length(list) && recipe->source.kind == SOURCE_WHEEL)
 		return node_error(list, err, "a rehosted wheel can't be patched");
 	for (size_t i = 0; i < node_length(list); i++) {
-		const struct node *item = node_item(list, i), *marker = node_get(item, "upstreamed_if");
+		const struct node *item = node_item(list, i), *file = node_get(item, "file"),
+				  *marker = node_get(item, "upstreamed_if");
+		const char *diff;
 		struct recipe_patch *patch = ARRAY_PUSH(a, recipe->patches, recipe->patch_count);
 
 		patch->strip = node_text(item, "strip");
 		patch->when = node_get(item, "when");
 		patch->marker_file = node_text(marker, "file");
 		patch->marker = node_text(marker, "contains");
-		if (read_file_reference(a, node_get(item, "file"), &patch->file, &patch->sha256, err) < 0)
-			return -1;
+		patch->file = node_path(a, file);
+		if (diff_read(a, patch->file, &diff, err) < 0)
+			return node_error(file, err, "%s", err->text);
+
+		struct hash *hash = hash_start(a);
+
+		hash_add(hash, diff, strlen(diff));
+		patch->sha256 = hash_finish(a, hash);
 	}
 	return 0;
 }
@@ -147,8 +149,9 @@ static int read_smoke(struct arena *a, const struct node *smoke, struct recipe *
 			struct recipe_script *script = ARRAY_PUSH(a, recipe->scripts, recipe->script_count);
 
 			script->needs_gpu = needs_gpu;
-			if (read_file_reference(a, node_item(list, i), &script->file, &script->sha256, err) < 0)
-				return -1;
+			script->file = node_path(a, node_item(list, i));
+			if (hash_file(a, script->file, &script->sha256, err) < 0)
+				return node_error(node_item(list, i), err, "%s", err->text);
 		}
 	}
 	return 0;

@@ -16,25 +16,56 @@ static const char *unless_among(struct arena *a, const char *words, const char *
 	return text_among(text, words) ? NULL : arena_printf(a, "is not one of: %s", words);
 }
 
-const char *rule_python(struct arena *a, const char *text)
-{
-	return unless_like(a, "3\\.(?:[89]|[1-9]\\d)", text, "is not a Python version from 3.8 on, such as 3.12");
-}
+/* These patterns go into the JSON Schema too, so they keep to what JavaScript knows. */
+#define PATTERN_RULES(X)                                                                                      \
+	X(rule_python, "3\\.(?:[89]|[1-9]\\d)", "is not a Python version from 3.8 on, such as 3.12")          \
+	X(rule_torch, "\\d{1,2}\\.\\d{1,3}(?:\\.\\d{1,3}(?:(?:a|b|rc|\\.dev)\\d+)?)?",                        \
+	  "is not a torch version such as 2.13.0")                                                            \
+	X(rule_cuda, "cpu|[1-9]\\d\\.\\d", "is not 'cpu' or a CUDA version such as 13.0")                     \
+	X(rule_label, "[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*", "is not made of letters and digits")              \
+	X(rule_sha256, "[0-9a-fA-F]{64}", "is not 64 hexadecimal digits")                                     \
+	X(rule_url, "(?:https?|file)://\\S+", "is not an http, https or file URL")                            \
+	X(rule_not_a_flag, "[^-\\s][^\\n]*", "must be one line that does not start with '-'")                 \
+	X(rule_any_variable, "[A-Za-z_]\\w*", "is not the name of an environment variable")                   \
+	X(rule_positive, "[1-9]\\d{0,3}", "is not a number from 1 to 9999")                                   \
+	X(rule_shards, "auto|[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-6]", "is not 'auto' or a number from 1 to 256") \
+	X(rule_action, "\\./[\\w./-]*|[\\w.-]+/[\\w./-]+@[\\w./-]+", "is not OWNER/REPO@COMMIT or ./FOLDER")  \
+	X(rule_branch, "[\\w./*-]+", "is not the name or pattern of a branch")                                \
+	X(rule_cron, "(?:[\\w*/,-]+ +){4}[\\w*/,-]+", "is not five fields such as \"17 3 * * 1\"")            \
+	X(rule_module, "[A-Za-z_]\\w*(?:\\.\\w+)*", "is not the name of a Python module")                     \
+	X(rule_count, "\\d{1,6}", "is not a number")                                                          \
+	X(rule_strip, "\\d", "is not a number from 0 to 9")
 
-const char *rule_torch(struct arena *a, const char *text)
-{
-	return unless_like(a, "\\d{1,2}\\.\\d{1,3}(?:\\.\\d{1,3}(?:(?:a|b|rc|\\.dev)\\d+)?)?", text,
-			   "is not a torch version such as 2.13.0");
-}
+#define CHOICE_RULES(X)                         \
+	X(rule_platform, PLATFORMS)             \
+	X(rule_toolchain, "auto system pinned") \
+	X(rule_device_code, DEVICE_CODE_MODES)  \
+	X(rule_check, "archs symbols run-paths cuda-major cxx-abi")
 
-const char *rule_cuda(struct arena *a, const char *text)
-{
-	return unless_like(a, "cpu|[1-9]\\d\\.\\d", text, "is not 'cpu' or a CUDA version such as 13.0");
-}
+#define DEFINE_PATTERN_RULE(name, pattern, complaint)            \
+	const char *name(struct arena *a, const char *text)      \
+	{                                                        \
+		return unless_like(a, pattern, text, complaint); \
+	}
+#define DEFINE_CHOICE_RULE(name, words)                     \
+	const char *name(struct arena *a, const char *text) \
+	{                                                   \
+		return unless_among(a, words, text);        \
+	}
+#define PATTERN_SHAPE(name, text, complaint) { .rule = (name), .pattern = (text) },
+#define CHOICE_SHAPE(name, words) { .rule = (name), .choices = (words) },
 
-const char *rule_platform(struct arena *a, const char *text)
+PATTERN_RULES(DEFINE_PATTERN_RULE)
+CHOICE_RULES(DEFINE_CHOICE_RULE)
+
+struct rule_shape rule_shape_of(schema_rule *rule)
 {
-	return unless_among(a, PLATFORMS, text);
+	static const struct rule_shape shapes[] = { PATTERN_RULES(PATTERN_SHAPE) CHOICE_RULES(CHOICE_SHAPE) };
+
+	for (size_t i = 0; i < COUNT_OF(shapes); i++)
+		if (shapes[i].rule == rule)
+			return shapes[i];
+	return (struct rule_shape){ .rule = rule };
 }
 
 const char *rule_torch_or_false(struct arena *a, const char *text)
@@ -60,11 +91,6 @@ const char *rule_version(struct arena *a, const char *text)
 	return version_normalize(a, text) ? NULL : "is not a version such as 1.0.0 or 2.3.post1";
 }
 
-const char *rule_label(struct arena *a, const char *text)
-{
-	return unless_like(a, "[A-Za-z0-9]+(?:[-_.][A-Za-z0-9]+)*", text, "is not made of letters and digits");
-}
-
 const char *rule_local_version(struct arena *a, const char *text)
 {
 	struct strings fields = strings_split(a, LOCAL_VERSION_FIELDS, " ");
@@ -74,11 +100,6 @@ const char *rule_local_version(struct arena *a, const char *text)
 	return *text && rule_label(a, text)
 		       ? "may hold only letters, digits, dots, and in braces: " LOCAL_VERSION_FIELDS
 		       : NULL;
-}
-
-const char *rule_sha256(struct arena *a, const char *text)
-{
-	return unless_like(a, "[0-9a-fA-F]{64}", text, "is not 64 hexadecimal digits");
 }
 
 const char *rule_archs(struct arena *a, const char *text)
@@ -95,16 +116,6 @@ const char *rule_inner_path(struct arena *a, const char *text)
 	return *text && path_is_contained(text) ? NULL : "must be a relative path inside the source tree";
 }
 
-const char *rule_url(struct arena *a, const char *text)
-{
-	return unless_like(a, "(?:https?|file)://\\S+", text, "is not an http, https or file URL");
-}
-
-const char *rule_not_a_flag(struct arena *a, const char *text)
-{
-	return unless_like(a, "[^-\\s][^\\n]*", text, "must be one line that does not start with '-'");
-}
-
 const char *rule_variable(struct arena *a, const char *text)
 {
 	if (text_among(text, "CC CXX CUDA_HOME CUDA_PATH CUDACXX PYTORCH_NVCC"))
@@ -116,11 +127,6 @@ const char *rule_variable(struct arena *a, const char *text)
 	return rule_any_variable(a, text);
 }
 
-const char *rule_any_variable(struct arena *a, const char *text)
-{
-	return unless_like(a, "[A-Za-z_]\\w*", text, "is not the name of an environment variable");
-}
-
 const char *rule_manylinux(struct arena *a, const char *text)
 {
 	return node_parse_bool(text) < 0 ? unless_like(a, "(?:manylinux_)?2[._](?:28|31|34|35|39)", text,
@@ -128,41 +134,9 @@ const char *rule_manylinux(struct arena *a, const char *text)
 					 : NULL;
 }
 
-const char *rule_toolchain(struct arena *a, const char *text)
-{
-	return unless_among(a, "auto system pinned", text);
-}
-
-const char *rule_positive(struct arena *a, const char *text)
-{
-	return unless_like(a, "[1-9]\\d{0,3}", text, "is not a number from 1 to 9999");
-}
-
-const char *rule_shards(struct arena *a, const char *text)
-{
-	return unless_like(a, "auto|[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-6]", text,
-			   "is not 'auto' or a number from 1 to 256");
-}
-
 const char *rule_workflow_text(struct arena *a, const char *text)
 {
 	return strstr(text, "${{") ? "would be run as an expression in a workflow" : rule_not_a_flag(a, text);
-}
-
-const char *rule_action(struct arena *a, const char *text)
-{
-	return unless_like(a, "\\./[\\w./-]*|[\\w.-]+/[\\w./-]+@[\\w./-]+", text,
-			   "is not OWNER/REPO@COMMIT or ./FOLDER");
-}
-
-const char *rule_branch(struct arena *a, const char *text)
-{
-	return unless_like(a, "[\\w./*-]+", text, "is not the name or pattern of a branch");
-}
-
-const char *rule_cron(struct arena *a, const char *text)
-{
-	return unless_like(a, "(?:[\\w*/,-]+ +){4}[\\w*/,-]+", text, "is not five fields such as \"17 3 * * 1\"");
 }
 
 const char *rule_sbatch(struct arena *a, const char *text)
@@ -170,11 +144,6 @@ const char *rule_sbatch(struct arena *a, const char *text)
 	if (regex_find(a, "\\A--(?:array|dependency|job-name|output|error|chdir|wrap|wait)(?:=|\\z)", text))
 		return "is cuwheel's to set";
 	return unless_like(a, "--[a-z][a-z-]*(?:=[^\\n]*)?", text, "is not one long option such as --partition=build");
-}
-
-const char *rule_module(struct arena *a, const char *text)
-{
-	return unless_like(a, "[A-Za-z_]\\w*(?:\\.\\w+)*", text, "is not the name of a Python module");
 }
 
 const char *rule_size(struct arena *a, const char *text)
@@ -185,32 +154,12 @@ const char *rule_size(struct arena *a, const char *text)
 	return text_to_bytes(text, &bytes) ? NULL : "is not a size such as 500MB or 4GiB";
 }
 
-const char *rule_count(struct arena *a, const char *text)
-{
-	return unless_like(a, "\\d{1,6}", text, "is not a number");
-}
-
 const char *rule_time(struct arena *a, const char *text)
 {
 	double seconds;
 
 	(void)a;
 	return text_to_seconds(text, &seconds) ? NULL : "is not a time such as 90s or 5m";
-}
-
-const char *rule_strip(struct arena *a, const char *text)
-{
-	return unless_like(a, "\\d", text, "is not a number from 0 to 9");
-}
-
-const char *rule_device_code(struct arena *a, const char *text)
-{
-	return unless_among(a, DEVICE_CODE_MODES, text);
-}
-
-const char *rule_check(struct arena *a, const char *text)
-{
-	return unless_among(a, "archs symbols run-paths cuda-major cxx-abi", text);
 }
 
 const char *rule_version_condition(struct arena *a, const char *text)

@@ -15,3 +15,11 @@ schema_rule rule_count, rule_time, rule_store, rule_python, rule_torch, rule_cud
 	rule_cron, rule_branch;
 /* For a condition on one of the axes python, torch, cuda and platform. */
 const char *rule_condition(struct arena *a, const char *axis, const char *text);
+
+/* What a rule lets pass, if a pattern or a list of words can say that. */
+struct rule_shape {
+	schema_rule *rule;
+	const char *pattern, *choices; /* or NULL */
+};
+
+struct rule_shape rule_shape_of(schema_rule *rule);

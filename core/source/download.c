@@ -6,41 +6,45 @@
 #include "base/state.h"
 #include "toolchain/tools.h"
 
-static int from_index(struct arena *a, const struct recipe *recipe, const char *partial, struct error *err)
+int download_from_index(struct arena *a, const char *name, const char *version, const char *file, const char **path,
+			struct error *err)
 {
-	const struct recipe_source *source = &recipe->source;
 	struct strings env = tools_installer_environment(a);
 	struct tools tools;
-	const char *dir, *file;
+	const char *dir;
 
 	if (tools_ensure(a, &tools, err) < 0 || state_scratch_dir(a, "download", &dir, err) < 0)
 		return -1;
 
 	struct process process = tools_script(a, &tools, "index.py");
-	bool is_wheel = source->kind == SOURCE_WHEEL;
 
 	process.env = &env;
-	STRINGS_ADD(a, &process.argv, "fetch", is_wheel ? recipe->name : source->location, recipe->version,
-		    is_wheel ? source->location : "sdist", dir);
+	STRINGS_ADD(a, &process.argv, "fetch", name, version, file, dir);
 	for (int attempt = 1; attempt <= PROCESS_ATTEMPTS; attempt++) {
 		process_back_off(attempt);
-		if (process_output(a, process, &file, err) == 0)
-			return file_copy(path_join(a, dir, file), partial, err);
-		note("%s", err->text);
+		if (process_output(a, process, path, err) == 0) {
+			*path = path_join(a, dir, *path);
+			return 0;
+		}
 		if (strstr(err->text, "the package index offers no"))
 			return error_set(err, "%s", strchr(err->text, '\n') + 1);
+		note("%s", err->text);
 	}
-	return error_wrap(err, "downloading %s", source->location);
+	return error_wrap(err, "downloading %s", name);
 }
 
 static int obtain(struct arena *a, const struct recipe *recipe, const char *partial, struct error *err)
 {
-	const char *location = recipe->source.location;
+	const char *location = recipe->source.location, *file = location;
+	bool is_wheel = recipe->source.kind == SOURCE_WHEEL;
 
 	note("downloading %s", text_without_credentials(a, location));
 	if (strstr(location, "://"))
 		return http_download(a, location, partial, err);
-	return *location == '/' ? file_copy(location, partial, err) : from_index(a, recipe, partial, err);
+	if (*location != '/' && download_from_index(a, is_wheel ? recipe->name : location, recipe->version,
+						    is_wheel ? location : "sdist", &file, err) < 0)
+		return -1;
+	return file_copy(file, partial, err);
 }
 
 static int refresh(struct arena *a, const struct recipe *recipe, const char *path, struct error *err)

@@ -15,13 +15,18 @@ static const char *listed_commit(struct arena *a, const char *listing, const cha
 	return at && at - listing >= GIT_OID_HEXSZ ? arena_copy(a, at - GIT_OID_HEXSZ, GIT_OID_HEXSZ) : NULL;
 }
 
-static int resolve(struct arena *a, const char *url, const char *ref, const char **commit, struct error *err)
-{
-	struct mirror mirror;
-	git_commit *found;
-	const char *listing, *shown = text_without_credentials(a, url);
+struct question {
+	const char *ref;
+	char commit[GIT_OID_HEXSZ + 1];
+};
 
-	if (mirror_open(a, url, &mirror, err) < 0 || mirror_list_refs(a, &mirror, &listing, err) < 0)
+static int resolve(struct arena *a, const struct mirror *mirror, void *context, struct error *err)
+{
+	struct question *question = context;
+	git_commit *found;
+	const char *listing, *ref = question->ref, *shown = text_without_credentials(a, mirror->url);
+
+	if (mirror_list_refs(a, mirror, &listing, err) < 0)
 		return -1;
 	listing = arena_printf(a, "%s\n", listing);
 
@@ -31,32 +36,31 @@ static int resolve(struct arena *a, const char *url, const char *ref, const char
 	if (tag && branch && !text_equal(tag, branch))
 		return error_input(err, "'%s' is both a tag and a branch of %s; write refs/tags/%s or refs/heads/%s",
 				   ref, shown, ref, ref);
-	*commit = tag ? tag : branch ? branch : listed_commit(a, listing, "", ref);
-	if (*commit)
-		return 0;
-	if (!text_only(ref, HEX_DIGITS) || strlen(ref) < GIT_OID_MINPREFIXLEN)
+
+	const char *commit = tag ? tag : branch ? branch : listed_commit(a, listing, "", ref);
+
+	if (!commit && (!text_only(ref, HEX_DIGITS) || strlen(ref) < GIT_OID_MINPREFIXLEN))
 		return error_input(err, "%s has no branch or tag '%s'", shown, ref);
-	if (mirror_commit(a, &mirror, text_lower(a, ref), &found, err) < 0)
+	if (!commit && mirror_commit(a, mirror, text_lower(a, ref), &found, err) < 0)
 		return -1;
-	*commit = arena_strdup(a, git_oid_tostr_s(git_commit_id(found)));
+	memcpy(question->commit, commit ? commit : git_oid_tostr_s(git_commit_id(found)), GIT_OID_HEXSZ);
 	return 0;
 }
 
 int git_source_resolve(struct arena *a, const char *url, const char *ref, const char **commit, struct error *err)
 {
-	struct arena scratch = { 0 };
+	struct question question = { .ref = ref };
 	bool is_full = strlen(ref) == GIT_OID_HEXSZ && text_only(ref, HEX_DIGITS);
-	int rc = is_full ? 0 : resolve(&scratch, url, ref, &ref, err);
+	int rc = is_full ? 0 : mirror_use(url, resolve, &question, err);
 
-	*commit = rc == 0 ? text_lower(a, ref) : NULL;
-	arena_release(&scratch);
+	*commit = rc == 0 ? text_lower(a, is_full ? ref : question.commit) : NULL;
 	return rc;
 }
 
 struct tree_writer {
 	struct arena *a;
 	git_repository *repository;
-	const char *dest;
+	const char *commit, *dest;
 	struct strings links, gitlinks; /* pairs: a path, then its target or commit */
 	struct error *err;
 };
@@ -95,25 +99,30 @@ static int write_entry(const char *folder, const git_tree_entry *entry, void *co
 	return dir_create(path_join(out->a, out->dest, name), out->err);
 }
 
-/* Links come last, so that no file is written through one. */
-static int write_commit(struct tree_writer *out, const char *url, const char *id)
+static int write_tree(struct arena *scratch, const struct mirror *mirror, void *context, struct error *err)
 {
-	struct arena scratch = { 0 };
-	struct mirror mirror;
+	struct tree_writer *out = context;
 	git_commit *commit;
 	git_tree *tree = NULL;
-	int rc = -1;
 
-	if (dir_create(out->dest, out->err) == 0 && mirror_open(&scratch, url, &mirror, out->err) == 0 &&
-	    mirror_commit(&scratch, &mirror, id, &commit, out->err) == 0) {
-		out->repository = git_commit_owner(commit);
-		error_put(out->err, STATUS_FAILED, "the cached copy of commit %s is damaged; remove %s", id,
-			  git_repository_path(out->repository));
-		if (git_commit_tree(&tree, commit) == 0 && git_tree_walk(tree, GIT_TREEWALK_PRE, write_entry, out) == 0)
-			rc = 0;
-	}
+	out->links = out->gitlinks = (struct strings){ 0 };
+	if (dir_create(out->dest, err) < 0 || mirror_commit(scratch, mirror, out->commit, &commit, err) < 0)
+		return -1;
+	out->repository = git_commit_owner(commit);
+	error_put(err, STATUS_FAILED, "the commit %s is damaged", out->commit);
+
+	bool is_written =
+		git_commit_tree(&tree, commit) == 0 && git_tree_walk(tree, GIT_TREEWALK_PRE, write_entry, out) == 0;
+
 	git_tree_free(tree);
-	arena_release(&scratch);
+	return is_written ? 0 : -1;
+}
+
+/* Links come last, so that no file is written through one. */
+static int write_commit(struct tree_writer *out, const char *url)
+{
+	int rc = mirror_use(url, write_tree, out, out->err);
+
 	for (size_t i = 0; rc == 0 && i < out->links.n; i += 2)
 		rc = file_symlink(out->links.v[i + 1], out->links.v[i], out->err);
 	return rc;
@@ -198,11 +207,11 @@ static bool is_wanted(struct arena *a, const struct strings *wanted, const char 
 static int export_below(struct arena *a, const char *url, const char *commit, const struct strings *wanted,
 			const char *dest, int depth, struct error *err)
 {
-	struct tree_writer out = { .a = a, .dest = dest, .err = err };
+	struct tree_writer out = { .a = a, .commit = commit, .dest = dest, .err = err };
 
 	if (depth > DEEPEST_SUBMODULE)
 		return error_set(err, "submodules are nested over %d deep", DEEPEST_SUBMODULE);
-	if (write_commit(&out, url, commit) < 0)
+	if (write_commit(&out, url) < 0)
 		return -1;
 	for (size_t i = 0; i < out.gitlinks.n; i += 2) {
 		const char *path = out.gitlinks.v[i], *inner_url;

@@ -41,17 +41,51 @@ static int open_repository(struct arena *a, const char *dir, git_repository **re
 	return 0;
 }
 
-int mirror_open(struct arena *a, const char *url, struct mirror *mirror, struct error *err)
+static int use_in(const char *dir, const char *url, mirror_fn *use, void *context, struct error *err)
 {
-	const char *dir = state_path(a, "git/%s", hash_short(a, text_without_credentials(a, url)));
+	struct arena a = { 0 };
+	struct mirror mirror = { .url = url };
+	int rc = -1;
 
 	git_libgit2_init();
-	arena_defer(a, release_library, NULL);
-	mirror->url = url;
-	if (state_hold(a, err) < 0 || file_lock(a, path_join(a, dir, "lock"), err) < 0 ||
-	    open_repository(a, path_join(a, dir, "full"), &mirror->full, err) < 0)
+	arena_defer(&a, release_library, NULL);
+	if (open_repository(&a, path_join(&a, dir, "full"), &mirror.full, err) == 0 &&
+	    open_repository(&a, path_join(&a, dir, "shallow"), &mirror.shallow, err) == 0)
+		rc = use(&a, &mirror, context, err);
+	arena_release(&a);
+	return rc;
+}
+
+/* Damage shows in too many ways to be told from a remote that is down, so the old copy goes only if a new one does
+ * better. */
+static int use_or_renew(struct arena *a, const char *dir, const char *url, mirror_fn *use, void *context,
+			struct error *err)
+{
+	const char *copy = path_join(a, dir, "copy"), *spare = path_join(a, dir, "spare");
+	bool is_new = !file_exists(copy);
+
+	dir_remove(spare);
+	if (use_in(copy, url, use, context, err) == 0)
+		return 0;
+	if (is_new || err->status == STATUS_INPUT)
 		return -1;
-	return open_repository(a, path_join(a, dir, "shallow"), &mirror->shallow, err);
+	note("%s; trying a new copy of the repository", err->text);
+	if (use_in(spare, url, use, context, err) < 0)
+		return -1;
+	dir_remove(copy);
+	return file_rename(spare, copy, err);
+}
+
+int mirror_use(const char *url, mirror_fn *use, void *context, struct error *err)
+{
+	struct arena a = { 0 };
+	const char *dir = state_path(&a, "git/%s", hash_short(&a, text_without_credentials(&a, url)));
+	int rc = state_hold(&a, err) < 0 || file_lock(&a, path_join(&a, dir, "lock"), err) < 0
+			 ? -1
+			 : use_or_renew(&a, dir, url, use, context, err);
+
+	arena_release(&a);
+	return rc;
 }
 
 static int offer_ssh_agent(git_credential **out, const char *url, const char *user, unsigned kinds, void *offered)

@@ -11,8 +11,10 @@ struct mirror {
 	git_repository *shallow; /* apart, because libgit2 can read such a repository but not fetch into it */
 };
 
-/* The arena closes it, and holds its lock until then. */
-int mirror_open(struct arena *a, const char *url, struct mirror *mirror, struct error *err) CHECKED;
+typedef int mirror_fn(struct arena *scratch, const struct mirror *mirror, void *context, struct error *err);
+
+/* Calls `use` with the mirror locked. If that fails, it is called once more with an empty one. */
+int mirror_use(const char *url, mirror_fn *use, void *context, struct error *err) CHECKED;
 /* The remote's refs as lines of "commit<tab>name", where "name^{}" is the commit of an annotated tag. */
 int mirror_list_refs(struct arena *a, const struct mirror *mirror, const char **listing, struct error *err) CHECKED;
 /* A commit by its full or short id, fetched if need be. */

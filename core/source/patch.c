@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/regex.h"
+#include "recipe/diff.h"
 
 /* libgit2 searches no offsets and reads no plain diffs, so this takes the git program. */
 static int git_apply(struct arena *a, const char *root, const char *file, const char *flags, struct error *err)
@@ -41,32 +42,32 @@ static bool has_bare_paths(struct arena *a, const char *root, const char *diff)
 
 int patch_apply(struct arena *a, const char *root, const struct recipe_patch *patch, struct error *err)
 {
-	const char *name = path_base(patch->file);
+	const char *name = path_base(patch->file), *file = arena_printf(a, "%s.patch", root), *diff;
 	struct error later;
-	char *diff;
 
 	if (is_upstreamed(a, root, patch)) {
 		note("patch %s: not needed, since %s holds '%s'", name, patch->marker_file, patch->marker);
 		return 0;
 	}
-	if (file_read(a, patch->file, &diff, NULL, err) < 0)
+	if (diff_read(a, patch->file, &diff, err) < 0)
 		return -1;
 
-	const char *strip = arena_printf(a, "-p%s",
-					 patch->strip			 ? patch->strip
-					 : has_bare_paths(a, root, diff) ? "0"
-									 : "1");
+	long levels = patch->strip ? *patch->strip - '0' : !has_bare_paths(a, root, diff);
+	const char *strip = arena_printf(a, "-p%ld", levels);
 
-	bool is_applied = git_apply(a, root, patch->file, strip, err) == 0;
+	if (file_write_text(file, diff_fit_line_ends(a, diff, root, levels), err) < 0)
+		return -1;
+
+	bool is_applied = git_apply(a, root, file, strip, err) == 0;
 
 	if (!is_applied &&
-	    git_apply(a, root, patch->file, arena_printf(a, "%s --unidiff-zero --reverse --check", strip), &later) == 0)
+	    git_apply(a, root, file, arena_printf(a, "%s --unidiff-zero --reverse --check", strip), &later) == 0)
 		return error_set(
 			err,
 			"the source already has the change of patch %s; remove it, or give it an upstreamed_if marker",
 			name);
 	/* git ties a hunk at the start or end of a file to that place; the second try lets it move too. */
-	if (is_applied || git_apply(a, root, patch->file, arena_printf(a, "%s --unidiff-zero", strip), &later) == 0) {
+	if (is_applied || git_apply(a, root, file, arena_printf(a, "%s --unidiff-zero", strip), &later) == 0) {
 		note("patch %s: applied", name);
 		return 0;
 	}

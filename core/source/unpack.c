@@ -1,19 +1,9 @@
 #include "source/unpack.h"
 
-#include <archive.h>
 #include <archive_entry.h>
 
+#include "base/archives.h"
 #include "base/dir.h"
-
-static void release_archive(void *archive)
-{
-	archive_free(archive);
-}
-
-static const char *problem(struct archive *archive)
-{
-	return archive_error_string(archive) ? archive_error_string(archive) : "it is damaged";
-}
 
 /* libarchive's own test for absolute paths would also refuse the folder that is put in front here. */
 static int unpack_entry(struct arena *a, struct archive *in, struct archive *out, struct archive_entry *entry,
@@ -32,30 +22,28 @@ static int unpack_entry(struct arena *a, struct archive *in, struct archive *out
 		archive_entry_copy_hardlink(entry, path_join(a, dir, twin));
 	archive_entry_set_perm(entry, type == AE_IFDIR || (archive_entry_perm(entry) & 0100) ? 0755 : 0644);
 	if (archive_read_extract2(in, entry, out) != ARCHIVE_OK)
-		return error_set(err, "the entry '%s': %s", name, problem(in));
+		return error_set(err, "the entry '%s': %s", name, archive_problem(in));
 	return 0;
 }
 
 static int unpack_into(struct arena *a, const char *archive, const char *dir, struct error *err)
 {
-	struct archive *in = archive_read_new(), *out = archive_write_disk_new();
+	struct archive *in = archive_owned(a, archive_read_new()), *out = archive_owned(a, archive_write_disk_new());
 	struct archive_entry *entry;
 	int status;
 
-	arena_defer(a, release_archive, in);
-	arena_defer(a, release_archive, out);
 	archive_read_support_filter_all(in);
 	archive_read_support_format_tar(in);
 	archive_read_support_format_zip(in);
 	archive_write_disk_set_options(out, ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_SECURE_NODOTDOT);
 	if (archive_read_open_filename(in, archive, 1 << 16) != ARCHIVE_OK)
-		return error_set(err, "%s", problem(in));
+		return error_set(err, "%s", archive_problem(in));
 	while ((status = archive_read_next_header(in, &entry)) == ARCHIVE_OK || status == ARCHIVE_WARN)
 		if (unpack_entry(a, in, out, entry, dir, err) < 0)
 			return -1;
 	if (status != ARCHIVE_EOF)
-		return error_set(err, "%s", problem(in));
-	return archive_write_close(out) == ARCHIVE_OK ? 0 : error_set(err, "%s", problem(out));
+		return error_set(err, "%s", archive_problem(in));
+	return archive_write_close(out) == ARCHIVE_OK ? 0 : error_set(err, "%s", archive_problem(out));
 }
 
 int unpack_archive(struct arena *a, const char *archive, const char *dest, struct error *err)

@@ -1,4 +1,4 @@
-# The template for `cuwheel ci github`. core/ci/workflow.c explains the marks.
+# The template for `cuwheel ci github`. core/base/template.h explains the marks.
 
 #= install
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
@@ -6,6 +6,7 @@
           persist-credentials: false
           submodules: recursive #? SUBMODULES
       - uses: @@ACTION@@ # zizmor: ignore[self-repository]
+      - uses: @@SETUP@@ # zizmor: ignore[self-repository] #? SETUP
 
 #= git
       - name: Install git, which the checkout needs #? IMAGES
@@ -60,7 +61,7 @@
           name: logs-${{ github.job }}-${{ matrix.slice || matrix.id }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/logs
 
-#= workflow
+#= main
 # Written by `cuwheel ci github`. Change cuwheel.yaml instead, and run that again.
 name: @@NAME@@
 

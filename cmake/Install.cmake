@@ -1,0 +1,60 @@
+# The build folder is laid out as an installation is. The program finds its files from its own place, so no path is
+# compiled in, and the folders' names are fixed.
+
+set(stage ${PROJECT_BINARY_DIR})
+set(data_folders recipes core/python core/templates core/web)
+
+file(MAKE_DIRECTORY ${stage}/share/cuwheel)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/include ${stage}/include SYMBOLIC)
+foreach(folder IN LISTS data_folders)
+  get_filename_component(name ${folder} NAME)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${stage}/share/cuwheel/${name} SYMBOLIC)
+endforeach()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(${stage}/lib/cmake/cuwheel/cuwheelConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/cuwheelConfig.cmake lib/cmake/cuwheel/cuwheelConfig.cmake COPYONLY)
+configure_file(cmake/CuwheelPlugin.cmake lib/cmake/cuwheel/CuwheelPlugin.cmake COPYONLY)
+configure_file(cmake/cuwheel.pc.in lib/pkgconfig/cuwheel.pc @ONLY)
+
+function(generate what file)
+  get_filename_component(folder ${file} DIRECTORY)
+  add_custom_command(OUTPUT ${stage}/${file} COMMAND cuwheel generate ${what} --output ${stage}/${file}
+                     DEPENDS cuwheel ${ARGN} VERBATIM)
+  add_custom_target(${what} ALL DEPENDS ${stage}/${file})
+  install(FILES ${stage}/${file} DESTINATION ${folder})
+endfunction()
+generate(recipe-schema share/cuwheel/schemas/recipe.json)
+generate(config-schema share/cuwheel/schemas/cuwheel.json)
+generate(man share/man/man1/cuwheel.1 core/templates/cuwheel.1.in)
+generate(bash-completion share/bash-completion/completions/cuwheel core/templates/completion.bash.in)
+
+install(TARGETS cuwheel DESTINATION bin)
+install(TARGETS launcher DESTINATION lib/cuwheel)
+# Only the plugins that still have sources.
+foreach(folder IN LISTS plugin_folders)
+  get_filename_component(name ${folder} NAME)
+  install(DIRECTORY ${stage}/lib/cuwheel/plugins/${name} DESTINATION lib/cuwheel/plugins PATTERN *.so EXCLUDE)
+  install(TARGETS plugin_${name} DESTINATION lib/cuwheel/plugins/${name})
+  install(FILES ${folder}/README.md DESTINATION share/doc/cuwheel/plugins/${name} OPTIONAL)
+endforeach()
+install(DIRECTORY ${stage}/lib/cmake ${stage}/lib/pkgconfig DESTINATION lib)
+install(DIRECTORY core/include DESTINATION .)
+install(DIRECTORY ${data_folders} DESTINATION share/cuwheel PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY docs DESTINATION share/doc/cuwheel)
+install(FILES README.md LICENSE DESTINATION share/doc/cuwheel)
+
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_DIRECTORY ${stage}/packages)
+set(CPACK_PACKAGE_FILE_NAME cuwheel-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_PACKAGE_CONTACT "The cuwheel project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Builds, checks and publishes prebuilt CUDA extension wheels")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "One recipe builds a package for many Pythons, torch versions and GPUs.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ
+                                                WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, g++, git, python3 (>= 3.10), python3-dev, python3-venv")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ccache, cmake, make")
+include(CPack)

@@ -1,0 +1,62 @@
+#include "base/template.h"
+
+#include "base/file.h"
+#include "base/regex.h"
+#include "base/state.h"
+
+void template_put_flag(json_t *values, const char *name, bool is_set)
+{
+	json_put_text(values, name, is_set ? "" : NULL);
+}
+
+/* One pass from left to right, so that a value is never searched for names itself. */
+static void fill_line(struct arena *a, const char *line, const json_t *values, struct buffer *out)
+{
+	const char *condition = regex_find(a, "#\\? (\\w+)\\z", line), *name;
+
+	if (condition && !json_get_text(values, condition))
+		return;
+	if (condition)
+		line = regex_find(a, "\\A(.*?) *#\\? \\w+\\z", line);
+	while ((name = regex_find(a, "@@(\\w+)@@", line))) {
+		const char *at = strstr(line, "@@");
+
+		buffer_printf(a, out, "%.*s%s", (int)(at - line), line, json_get_text(values, name));
+		line = at + strlen(name) + strlen("@@@@");
+	}
+	buffer_printf(a, out, "%s\n", line);
+}
+
+static const char *find_part(struct arena *a, const char *template, const char *name)
+{
+	return regex_find(a, arena_printf(a, "(?s)^#= %s\\n(.*?)\\n*(?:^#= |\\z)", name), template);
+}
+
+static void fill_part(struct arena *a, const char *template, const char *part, const json_t *values, struct buffer *out)
+{
+	while (part && *part) {
+		const char *line = arena_copy(a, part, strcspn(part, "\n")),
+			   *inner = regex_find(a, "\\A *#> (\\w+)", line);
+
+		if (inner)
+			fill_part(a, template, find_part(a, template, inner), values, out);
+		else
+			fill_line(a, line, values, out);
+		part += strlen(line) + (part[strlen(line)] == '\n');
+	}
+}
+
+int template_fill(struct arena *a, const char *name, const json_t *values, const char **text, struct error *err)
+{
+	struct buffer out = { 0 };
+	char *template;
+
+	if (file_read(a, path_join(a, state_resource(a, "share/cuwheel/templates"), name), &template, NULL, err) < 0)
+		return error_wrap(err, "cuwheel's own files are incomplete");
+
+	const char *start = find_part(a, template, "main");
+
+	fill_part(a, template, start ? start : template, values, &out);
+	*text = buffer_text(&out);
+	return 0;
+}

@@ -1,0 +1,10 @@
+/* Text in the encodings that editors mark. */
+#pragma once
+
+#include "base/text.h"
+
+/*
+ * Converts UTF-16 that has a byte order mark to UTF-8, and drops the mark of either. Other bytes stay as they are, and
+ * must be followed by a NUL. Gives NULL for broken UTF-16, or if a NUL is among the characters.
+ */
+const char *unicode_decode(struct arena *a, char *bytes, size_t size);

@@ -1,0 +1,95 @@
+#include <stdio.h>
+
+#include "base/file.h"
+#include "base/regex.h"
+#include "base/template.h"
+#include "cli/command.h"
+#include "recipe/config.h"
+#include "recipe/json_schema.h"
+#include "recipe/keys.h"
+
+static const char *roff(struct arena *a, const char *text)
+{
+	return text_replace(a, text_replace(a, text, "\\", "\\e"), "-", "\\-");
+}
+
+static void put_manual(struct arena *a, const struct cli_command *command, struct buffer *out)
+{
+	buffer_printf(a, out, ".SS \"cuwheel %s %s\"\n%s\n", command->name, roff(a, command->operands),
+		      roff(a, command->summary));
+	for (const struct flag_help *flag = flags_describe(a, command->flags); flag->name; flag++)
+		if (!text_among(flag->name, "json help"))
+			buffer_printf(a, out, ".TP\n\\fB\\-\\-%s\\fR \\fI%s\\fR\n\\&%s\n", roff(a, flag->name),
+				      flag->value ? flag->value : "", roff(a, flag->help));
+}
+
+/* The small words among the operands are the command's actions. */
+static void put_completion(struct arena *a, const struct cli_command *command, struct buffer *out)
+{
+	struct strings words = strings_split(a, command->operands, " []|"), actions = { 0 }, flags = { 0 },
+		       with_value = { 0 };
+
+	for (size_t i = 0; i < words.n; i++)
+		STRINGS_ADD(a, &actions, regex_find(a, "\\A[a-z-]+\\z", words.v[i]));
+	for (const struct flag_help *flag = flags_describe(a, command->flags); flag->name; flag++)
+		strings_push(a, flag->value ? &with_value : &flags, arena_printf(a, "--%s", flag->name));
+	buffer_printf(a, out, "\t%s) actions='%s' recipes=%d flags='%s' with_value='%s' ;;\n", command->name,
+		      strings_join(a, &actions, " "), strstr(command->operands, "RECIPE") != NULL,
+		      strings_join(a, &flags, " "), strings_join(a, &with_value, " "));
+}
+
+static int from_commands(struct invocation *call, const char *template,
+			 void (*put)(struct arena *, const struct cli_command *, struct buffer *), const char **text)
+{
+	struct arena *a = call->a;
+	json_t *values = json_owned(a, json_object());
+	struct strings names = { 0 };
+	struct buffer entries = { 0 };
+
+	for (size_t i = 0; commands[i]; i++) {
+		strings_push(a, &names, commands[i]->name);
+		put(a, commands[i], &entries);
+	}
+	json_put_text(values, "VERSION", CUWHEEL_VERSION);
+	json_put_text(values, "NAMES", strings_join(a, &names, " "));
+	json_put_text(values, "ENTRIES", arena_copy(a, buffer_text(&entries), entries.size - strlen("\n")));
+	return template_fill(a, template, values, text, call->err);
+}
+
+static int make(struct invocation *call, const char *what, const char **text)
+{
+	if (text_equal(what, "man"))
+		return from_commands(call, "cuwheel.1.in", put_manual, text);
+	if (text_equal(what, "bash-completion"))
+		return from_commands(call, "completion.bash.in", put_completion, text);
+	if (text_equal(what, "recipe-schema"))
+		*text = json_pretty(call->a, json_schema_of(call->a, &recipe_schema, "A cuwheel recipe"));
+	else if (text_equal(what, "config-schema"))
+		*text = json_pretty(call->a, json_schema_of(call->a, &config_schema, CONFIG_FILE));
+	else
+		return error_input(call->err, "generate takes one of: %s", command_generate.operands);
+	return 0;
+}
+
+static int run(struct invocation *call)
+{
+	const char *out = flags_value(&call->flags, FLAG_OUTPUT), *text;
+
+	if (make(call, call->flags.operands.n == 1 ? call->flags.operands.v[0] : NULL, &text) < 0)
+		return -1;
+	if (out)
+		return file_write_text(out, text, call->err);
+	if (call->document)
+		json_put_text(call->document, "text", text);
+	else
+		fputs(text, stdout);
+	return STATUS_OK;
+}
+
+const struct cli_command command_generate = {
+	.name = "generate",
+	.operands = "recipe-schema | config-schema | man | bash-completion",
+	.summary = "Print a JSON Schema for editors, the man page, or the completion script.",
+	.flags = (const struct flag_use[]){ { FLAG_OUTPUT, "a file to write it to" }, { 0 } },
+	.run = run,
+};

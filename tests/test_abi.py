@@ -1,0 +1,36 @@
+"""A plugin that was compiled against the first header keeps working. test_plugins.py runs such plugins."""
+
+import re
+
+from support import FIRST_HEADER, ROOT, run, write
+
+
+def without_comments(text):
+    return re.sub(r"(?s)/\*.*?\*/", "", text)
+
+
+def fields_of(header):
+    """{struct: {field: its declaration}}"""
+    found = {}
+    for struct, body in re.findall(r"(?s)struct (\w+) \{(.*?)\n\};", without_comments(header)):
+        for declaration in filter(str.strip, body.split(";")):
+            names = re.findall(r"\(\*(\w+)\)", declaration) or re.findall(r"(\w+)(?:,|$)", declaration)
+            found.setdefault(struct, {}).update(dict.fromkeys(names, re.sub(r"\s", "", declaration)))
+    return found
+
+
+def test_the_header_has_only_grown(tmp_path):
+    old, new = ((folder / "cuwheel/plugin.h").read_text() for folder in [FIRST_HEADER, ROOT / "core/include"])
+    fields = fields_of(old)
+    assert all(fields[struct].items() <= fields_of(new)[struct].items() for struct in fields)
+    facts = [f"offsetof(struct {struct}, {name})" for struct in fields for name in fields[struct]]
+    facts += [f"sizeof(struct {struct})" for struct in set(fields) - {"cw_host", "cw_plugin"}]
+    facts += ["CW_ABI_MAJOR", *re.findall(r"^\t(CW_\w+),", old, re.M), *re.findall(r"#define (\w+) (?:\du|\(-)", old)]
+    assert len(facts) > 55
+    lines = "".join(f'printf("{fact} %ld\\n", (long){fact});' for fact in facts)
+    source = write(tmp_path / "facts.c", f"#include <cuwheel/plugin.h>\n#include <stdio.h>\nint main() {{ {lines} }}")
+    said = []
+    for folder in [FIRST_HEADER, ROOT / "core/include"]:
+        run("gcc", "-I", folder, source, "-o", tmp_path / "facts")
+        said.append(run(tmp_path / "facts"))
+    assert said[0] == said[1]

@@ -1,0 +1,171 @@
+"""The installed files, and a plugin that is built against them alone."""
+
+import json
+import os
+import pwd
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import NVCC, ROOT, commit, device_code, make_index, member, run, sha256, write
+
+
+@pytest.fixture(scope="module")
+def packages(tmp_path_factory):
+    """From the build without sanitizers, as users get it."""
+    folder = tmp_path_factory.mktemp("packages")
+    run("cpack", "--config", ROOT / "build/CPackConfig.cmake", "-B", folder)
+    return folder
+
+
+@pytest.fixture
+def installed(cuwheel, packages):
+    """The tarball, unpacked and then moved."""
+    run("tar", "xf", *packages.glob("*.tar.gz"), cwd=cuwheel.dir)
+    [unpacked] = cuwheel.dir.glob("cuwheel-*")
+    prefix = unpacked.rename(cuwheel.dir / "prefix")
+    cuwheel.program = prefix / "bin/cuwheel"
+    cuwheel.env["PATH"] = f"{prefix}/bin:{cuwheel.env['PATH']}"
+    return prefix
+
+
+def shell(cuwheel, script):
+    return run("bash", "-euo", "pipefail", "-c", script, cwd=cuwheel.dir, env=cuwheel.env)
+
+
+def files_below(folder):
+    return {str(file.relative_to(folder)) for file in folder.rglob("*") if not file.is_dir()}
+
+
+def test_the_three_ways_install_the_same_files_and_none_names_the_checkout(cuwheel, packages, installed):
+    run("cmake", "--install", ROOT / "build", "--prefix", cuwheel.dir / "plain")
+    [deb] = packages.glob("*.deb")
+    run("dpkg-deb", "--extract", deb, cuwheel.dir / "deb")
+    assert files_below(installed) == files_below(cuwheel.dir / "plain") == files_below(cuwheel.dir / "deb/usr")
+    assert all(name in run("dpkg-deb", "--field", deb, "Depends") for name in ["libgit2", "libyaml", "python3-venv"])
+    for file in map(installed.joinpath, files_below(installed)):
+        assert not file.is_symlink() and file.stat().st_mode & 0o004 and bytes(ROOT) + b"/" not in file.read_bytes()
+    assert len(cuwheel.json("recipes")["recipes"]) == len(list(ROOT.glob("recipes/*.yaml")))
+    digests = {plugin["name"]: plugin["digest"] for plugin in cuwheel.json("plugins")["plugins"]}
+    built = json.loads(run(ROOT / "build/cuwheel", "plugins", "--json", env=cuwheel.env))["plugins"]
+    assert digests == {plugin["name"]: plugin["digest"] for plugin in built}
+
+
+def test_the_plugin_guide(cuwheel, installed):
+    guide = (ROOT / "docs/plugins.md").read_text()
+    write(cuwheel.dir / "example.c", re.search(r"(?s)```c\n(.*?)```", guide)[1])
+    cuwheel.env["PKG_CONFIG_PATH"] = str(installed / "lib/pkgconfig")
+    said = shell(cuwheel, "".join(re.findall(r"(?s)```sh\n(.*?)```", guide)))
+    whole, trimmed = sorted(cuwheel.dir.glob("my-kernels/wheelhouse/*.whl"), key=lambda wheel: len(wheel.name))
+    assert [device_code(member(wheel, ".so")) for wheel in [whole, trimmed]] == [{"sm_90": 2}, {"sm_90": 1}]
+    assert b"change the recipe's option 'backward'" in member(trimmed, ".so")
+    assert sha256(cuwheel.out / whole.name) == sha256(whole)
+    assert "build the backward kernels" in said
+
+    shell(cuwheel, "cmake --install my-kernels/build")
+    assert cuwheel.json("recipes", "my-kernels")["recipes"][0]["file"].startswith(f"{installed}/lib/cuwheel/plugins/")
+
+
+SETUP = """
+import os
+import torch
+FLAGS = ["-std=c++17"] if os.getenv("FANCY_FORCE_BUILD") or os.getenv('FORCE_CUDA') else []
+"""
+
+
+def test_new_reads_an_sdist_without_running_it(cuwheel, installed, web):
+    for version in ["1.9", "1.10", "2.0rc1"]:
+        files = {"PKG-INFO": f"Name: fancy\nVersion: {version}\n", "setup.py": SETUP + "raise SystemExit(1)"}
+        for name, text in (files | {"fancy/__init__.py": "", "tests/__init__.py": "", "a.cu": ""}).items():
+            write(cuwheel.dir / "tree" / name, text)
+        with tarfile.open(cuwheel.dir / f"fancy-{version}.tar.gz", "w:gz") as archive:
+            archive.add(cuwheel.dir / "tree", f"fancy-{version}")
+    make_index(web.dir, *cuwheel.dir.glob("fancy-*.tar.gz"))
+    cuwheel.env |= {"PIP_INDEX_URL": f"{web.url}/simple", "PIP_EXTRA_INDEX_URL": "", "PIP_FIND_LINKS": ""}
+    folder = Path(cuwheel.json("new", "fancy-kernels", "--pypi", "fancy")["dir"])
+    shell(cuwheel, "cd fancy-kernels && CFLAGS='-Wall -Wextra -Werror' cmake -B build && cmake --build build")
+    assert "c++20" in (cuwheel.source("--config", folder / "cuwheel.yaml") / "setup.py").read_text()
+    recipe, plugin = ((folder / name).read_text() for name in ["recipes/fancy-kernels.yaml", "plugin/plugin.c"])
+    assert 'version: "1.10"' in recipe and "imports: [fancy]" in recipe and "torch: false" not in recipe
+    assert re.findall(r'set_env\(job, "(\w+)", "(\w+)"', plugin) == [("FANCY_FORCE_BUILD", "TRUE"), ("FORCE_CUDA", "1")]
+
+    cuwheel("new", "older", "--pypi", "fancy==1.9")
+    assert sha256(cuwheel.dir / "fancy-1.9.tar.gz") in (cuwheel.dir / "older/recipes/older.yaml").read_text()
+    assert "offers no sdist of fancy 3" in cuwheel("new", "none", "--pypi", "fancy==3", status=1).stderr
+    assert list(cuwheel.dir.glob("*none*")) == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ([], "takes one name"),
+        (["../x"], "is no name for a plugin"),
+        (["mamba-ssm"], "there is a plugin named mamba_ssm already"),
+        (["state"], "exists"),
+        (["x", "--pypi", "x>=1"], "is not NAME or NAME==VERSION"),
+    ],
+)
+def test_new_refuses(cuwheel, arguments, words):
+    assert words in cuwheel.refusal("new", *arguments)
+
+
+def test_the_man_page(cuwheel, installed):
+    argv = ["groff", "-man", "-ww", "-Tascii", "-P-cbou", installed / "share/man/man1/cuwheel.1"]
+    page = subprocess.run(argv, capture_output=True, text=True, check=True)
+    assert page.stderr == ""
+    assert all(words in page.stdout for words in ["cuwheel publish [WHEEL...]", "--shard K/N", "CUWHEEL_HOME"])
+
+
+@pytest.mark.parametrize(
+    ("line", "offers"),
+    [
+        ("pu", ["publish"]),
+        ("build --sh", ["--shard"]),
+        ("build mam", ["mamba-ssm"]),
+        ("cache e", ["export"]),
+        ("build --out mam", []),
+    ],
+)
+def test_completion(cuwheel, line, offers):
+    script = write(cuwheel.dir / "completion", cuwheel("generate", "bash-completion").stdout.encode())
+    run("shellcheck", script)
+    words = f"COMP_WORDS=(cuwheel {line}); COMP_CWORD={len(line.split())}"
+    assert (
+        shell(cuwheel, f'. completion; {words}; _cuwheel "{cuwheel.program}"; echo "${{COMPREPLY[@]}}"').split()
+        == offers
+    )
+
+
+@pytest.mark.upstream
+@pytest.mark.parametrize("way", ["package", "clone"])
+def test_an_ordinary_user_builds_causal_conv1d_with_the_checkout_gone(way):
+    user = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
+    as_user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if os.getuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as name:
+        top = Path(name)
+        top.chmod(0o755)
+        origin, clone, home = top / "origin", top / "clone", top / "home"
+        for file in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split("\0"):
+            if (ROOT / file).is_file():
+                shutil.copy(ROOT / file, write(origin / file, b""))
+        run("git", "init", origin)
+        commit(origin, "all")
+        run("git", "clone", f"file://{origin}", clone)
+        if way == "package":
+            run(clone / "dev", "package")
+            run("dpkg-deb", "--extract", *clone.glob("build/packages/*.deb"), top / "root")
+        else:
+            run(clone / "dev", "install", top / "root/usr")
+        shutil.rmtree(origin)
+        shutil.rmtree(clone)
+        home.mkdir()
+        os.chown(home, user.pw_uid, user.pw_gid)
+        env = {name: value for name, value in os.environ.items() if re.search("(?i)index|proxy|cert|bundle", name)}
+        env |= {"HOME": str(home), "PATH": f"{top}/root/usr/bin:/usr/bin:/bin:{Path(NVCC).parent}"}
+        wheel = run("cuwheel", "build", "causal-conv1d", "--archs", "9.0", cwd=home, env=env, **as_user).strip()
+        assert Path(wheel).stat().st_uid == user.pw_uid
+        assert device_code(member(wheel, ".so")) == {"sm_90": 3}
