@@ -8,5 +8,6 @@ build:
     - {files: "*_bwd_*.cu", count: 2, time: 285s, memory: 6.5GB}
     - {files: "*_fwd_hdim128_*_causal_*.cu", time: 180s, memory: 5GB}
     - {files: "*_fwd_hdim128_*.cu", time: 220s, memory: 4.4GB}
-    - {files: "*_fwd_*.cu", count: 2, time: 150s, memory: 3.8GB}
+    - {files: "*_fwd_*_causal_*.cu", time: 145s, memory: 3.8GB}
+    - {files: "*_fwd_*.cu", time: 215s, memory: 3.9GB}
     - {files: "*.cpp", time: 47s, memory: 1.9GB}

@@ -28,14 +28,13 @@ NO_DOWNLOADS = {f"{prefix}_FORCE_BUILD": "TRUE" for prefix in ["MAMBA", "CAUSAL_
 class Result:
     seconds: float
     cpu: float
-    peak: int
+    peak: list
     wheels: list
 
     def show(self, name):
         size = f"{self.wheels[0].stat().st_size / 1e6:6.1f} MB wheel" if self.wheels else ""
-        print(
-            f"  {name:44} {self.seconds:6.0f} s {self.cpu:6.0f} s of CPU {self.peak / 1e9:5.2f} GB {size}", flush=True
-        )
+        memory = "{:5.2f} GB ({:.2f} anonymous)".format(*(each / 1e9 for each in self.peak))
+        print(f"  {name:44} {self.seconds:6.0f} s {self.cpu:6.0f} s of CPU {memory} {size}", flush=True)
         return self
 
 
@@ -50,23 +49,26 @@ def since(start):
 
 
 def memory_below(root):
-    """The resident sets of a process and its descendants, added up. Shared pages count many times."""
-    children, pages = {}, {}
+    """For a process and its descendants: the sum of their resident sets, and of what no file backs, which the kernel can't drop."""
+    children, resident, of_files = {}, 0, 0
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            fields = Path("/proc", pid, "stat").read_text().rsplit(")", 1)[1].split()
-            children.setdefault(int(fields[1]), []).append(int(pid))
-            pages[int(pid)] = int(fields[21])
+            parent = Path("/proc", pid, "stat").read_text().rsplit(")", 1)[1].split()[1]
+            children.setdefault(int(parent), []).append(int(pid))
     family = [root]
     for pid in family:
         family += children.get(pid, [])
-    return sum(pages.get(pid, 0) for pid in family) * os.sysconf("SC_PAGESIZE")
+        with contextlib.suppress(OSError):
+            pages = Path(f"/proc/{pid}/statm").read_text().split()
+            resident += int(pages[1])
+            of_files += int(pages[2])
+    return [count * os.sysconf("SC_PAGESIZE") for count in [resident, resident - of_files]]
 
 
 def peak_of(process, log):
-    peak = 0
+    peak = [0, 0]
     while process.poll() is None:
-        peak = max(peak, memory_below(process.pid))
+        peak = list(map(max, peak, memory_below(process.pid)))
         time.sleep(0.25)
     assert process.returncode == 0, log.read_text()[-5000:]
     return peak
@@ -122,7 +124,7 @@ def usual(cuwheel, recipe, archs, jobs, pythons=(PYTHON,), ccache=False):
         for name in ["c++", "g++"]:
             (folder / "ccache/bin" / name).symlink_to(shutil.which("ccache"))
         env |= {"CCACHE_DIR": str(folder / "ccache"), "PYTORCH_NVCC": "ccache nvcc"}
-    start, peak = clocks(), 0
+    start, peak = clocks(), [0, 0]
     for minor in pythons:
         venv, log = folder / minor, folder / "log"
         run(UV, "venv", "--python", find_python(minor), venv)

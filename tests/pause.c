@@ -1,6 +1,7 @@
 /*
  * Preloaded, this holds a process at a chosen place: after a write that holds $PAUSE_AT, or before a rename to a path
- * that does. The process puts its id into $PAUSE_FILE, and waits until that file is gone.
+ * that does. The first to get there takes the file $PAUSE_TICKET away, puts its id into $PAUSE_FILE, and waits until
+ * that file is gone.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,13 +12,13 @@
 
 static void pause_if_chosen(const void *text, size_t size)
 {
-	const char *place = getenv("PAUSE_AT"), *file = getenv("PAUSE_FILE");
+	const char *place = getenv("PAUSE_AT"), *file = getenv("PAUSE_FILE"), *ticket = getenv("PAUSE_TICKET");
 	char id[32];
 
-	if (!place || !file || !memmem(text, size, place, strlen(place)))
+	if (!place || !file || !ticket || !memmem(text, size, place, strlen(place)))
 		return;
 	snprintf(id, sizeof id, "%d", (int)getpid());
-	if (symlink(id, file) == 0)
+	if (unlink(ticket) == 0 && symlink(id, file) == 0)
 		while (readlink(file, id, sizeof id) > 0)
 			usleep(10000);
 }

@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, commit, machine, run, sha256, wait_until
+from support import ROOT, commit, machine, run, sha256, wait_until, write
 
 STEPS = ["resolve", "doctor", "fetch", "patch", "environment", "compile", "retag", "verify", "smoke", "record"]
 # After the steps: the wheel is written but not yet moved, into the state folder and then into the output folder.
@@ -27,7 +27,7 @@ def shim(tmp_path_factory):
 def held(cuwheel, shim, place, **options):
     """A build that stands at that place, and the file whose removal lets it go on."""
     file = cuwheel.dir / "paused"
-    env = {"LD_PRELOAD": shim, "PAUSE_AT": place, "PAUSE_FILE": file}
+    env = {"LD_PRELOAD": shim, "PAUSE_AT": place, "PAUSE_FILE": file, "PAUSE_TICKET": write(cuwheel.dir / "ticket", "")}
     env["ASAN_OPTIONS"] = cuwheel.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"
     with cuwheel.start("build", "tiny", "--force", env=env, start_new_session=True, **options) as process:
         try:
@@ -195,3 +195,22 @@ def test_two_runs_share_a_state_folder_and_one_is_killed(cuwheel, shim):
         cells = json.loads(second.communicate()[0])["cells"]
     assert [(cell["status"], cell["compiles"]["cuda"]["compiled"]) for cell in cells] == [("built", 0)] * 2
     assert_recovers(cuwheel, sha256(cells[1]["wheel"]))
+
+
+def test_what_another_machine_is_writing_stays_for_a_day(cuwheel):
+    cuwheel.pure_package()
+    fresh, old = (write(cuwheel.out / f".{name}.whl.0123abcd.4194000.partial", "half") for name in ["fresh", "old"])
+    os.utime(old, (1, 1))
+    cuwheel.build("tiny")
+    assert (fresh.exists(), old.exists()) == (True, False)
+
+
+def test_a_mirror_with_a_damaged_pack_and_a_sound_index(cuwheel):
+    first = commit(cuwheel.dir / "tiny", "first")
+    cuwheel.recipe(source={"git": "../tiny", "ref": first[:8]})
+    cuwheel.source("tiny")
+    [pack] = cuwheel.home.glob("git/*/**/*.pack")
+    content = pack.read_bytes()
+    pack.chmod(0o644)
+    pack.write_bytes(content[:20] + bytes(len(content) - 40) + content[-20:])
+    assert (cuwheel.source("tiny") / "file").read_text() == "first"

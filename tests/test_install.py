@@ -58,7 +58,6 @@ def test_the_three_ways_install_the_same_files_and_none_names_the_checkout(cuwhe
 def test_the_plugin_guide(cuwheel, installed):
     guide = (ROOT / "docs/plugins.md").read_text()
     write(cuwheel.dir / "example.c", re.search(r"(?s)```c\n(.*?)```", guide)[1])
-    cuwheel.env["PKG_CONFIG_PATH"] = str(installed / "lib/pkgconfig")
     said = shell(cuwheel, "".join(re.findall(r"(?s)```sh\n(.*?)```", guide)))
     whole, trimmed = sorted(cuwheel.dir.glob("my-kernels/wheelhouse/*.whl"), key=lambda wheel: len(wheel.name))
     assert [device_code(member(wheel, ".so")) for wheel in [whole, trimmed]] == [{"sm_90": 2}, {"sm_90": 1}]
@@ -66,7 +65,7 @@ def test_the_plugin_guide(cuwheel, installed):
     assert sha256(cuwheel.out / whole.name) == sha256(whole)
     assert "build the backward kernels" in said
 
-    shell(cuwheel, "cmake --install my-kernels/build")
+    shell(cuwheel, "cmake --install my-kernels/build && cd my-kernels && cuwheel build --archs 9.0")
     assert cuwheel.json("recipes", "my-kernels")["recipes"][0]["file"].startswith(f"{installed}/lib/cuwheel/plugins/")
 
 
@@ -93,7 +92,7 @@ def test_new_reads_an_sdist_without_running_it(cuwheel, installed, web):
     assert 'version: "1.10"' in recipe and "imports: [fancy]" in recipe and "torch: false" not in recipe
     assert re.findall(r'set_env\(job, "(\w+)", "(\w+)"', plugin) == [("FANCY_FORCE_BUILD", "TRUE"), ("FORCE_CUDA", "1")]
 
-    cuwheel("new", "older", "--pypi", "fancy==1.9")
+    cuwheel("new", "older", "--pypi", "fancy==1.9", "--out", "older/")
     assert sha256(cuwheel.dir / "fancy-1.9.tar.gz") in (cuwheel.dir / "older/recipes/older.yaml").read_text()
     assert "offers no sdist of fancy 3" in cuwheel("new", "none", "--pypi", "fancy==3", status=1).stderr
     assert list(cuwheel.dir.glob("*none*")) == []

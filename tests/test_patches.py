@@ -1,7 +1,7 @@
 """Patches from recipes."""
 
 import pytest
-from support import run, write
+from support import commit, git, run, write
 
 HUNK = "@@ -1,3 +1,3 @@\n one\n-c++17\n+c++20\n three\n"
 HEADERS = {
@@ -54,3 +54,21 @@ def test_empty_and_escaping_patches_are_errors(cuwheel, diff):
 def test_a_patch_is_not_applied_twice(cuwheel):
     set_up(cuwheel, "one\ntwo\nnew\n", HEADERS["git"] + "@@ -1,2 +1,3 @@\n one\n two\n+new\n")
     assert "already has the change" in cuwheel.cell("source", "tiny", status=1)["error"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [(b"a\r\nb\r\n", b"a\nb\n"), (b"a\nb\n", b"a\r\nb\r\n"), (b"a\r\n", b"b\r\n")]
+)
+def test_whatever_git_writes_applies(cuwheel, before, after):
+    tree = cuwheel.dir / "tiny"
+    states = [{"a.txt": before, "b.bin": b"\0one", "c.txt": b"gone\r\n"}, {"a.txt": after, "b.bin": b"\0two"}]
+    run("git", "init", tree)
+    for number, state in enumerate(states):
+        (tree / "c.txt").unlink(missing_ok=True)
+        for name, content in state.items():
+            write(tree / name, content)
+        commit(tree, str(number))
+    cuwheel.recipe(patches=[{"file": "fix.patch"}])
+    git(tree, "diff", "--binary", f"--output={cuwheel.dir}/recipes/fix.patch", "HEAD^", "HEAD")
+    git(tree, "checkout", "HEAD^")
+    assert {file.name: file.read_bytes() for file in cuwheel.source("tiny").glob("*.*")} == states[1]

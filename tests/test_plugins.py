@@ -198,3 +198,9 @@ def test_the_config_names_plugin_folders_and_a_plugin_brings_its_recipes(cuwheel
 
     write(cuwheel.dir / "cuwheel.yaml", "packages: [")
     assert "cuwheel.yaml:2" in cuwheel("recipes").stderr
+
+
+def test_a_recipe_that_extends_its_namesake_passes_over_its_own_copy(cuwheel):
+    write(cuwheel.plugin("demo") / "recipes/mamba-ssm.yaml", "extends: mamba-ssm\nlabel: stale\n")
+    write(cuwheel.dir / "recipes/mamba-ssm.yaml", "extends: mamba-ssm\n")
+    assert cuwheel.json("recipes", "mamba-ssm")["recipes"][0]["label"] is None

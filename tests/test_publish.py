@@ -238,3 +238,11 @@ def test_other_peoples_files_and_the_remains_of_a_deleted_wheel(cuwheel, folder)
     cuwheel.publish(wheel, *folder.flags)
     assert folder.text("SHA256SUMS") == f"{sha256(wheel)}  {wheel.name}\n{line}"
     assert (folder.text(f"{wheel.name}.sig"), folder.text("x.whl.metadata")) == (None, None)
+
+
+@pytest.mark.parametrize(("to", "has_index"), [("dir:public", True), ("dir:./public", True), ("dir:other", False)])
+def test_the_configs_index_goes_with_its_store_however_that_is_spelled(cuwheel, to, has_index):
+    pinned_recipe(cuwheel)
+    write_config(cuwheel, packages="pkg", store="dir:public", index="site")
+    cuwheel.publish(some_wheel(cuwheel.dir), "--to", to)
+    assert (cuwheel.dir / "site").exists() == has_index

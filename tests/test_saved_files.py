@@ -5,7 +5,7 @@ import json
 import pytest
 from support import Cuwheel, sha256, write
 
-RECIPE = """# Grüße
+RECIPE = """description: “Fast” kernels für “all”
 name: tiny
 version: "1.10"
 source: {path: tiny}
@@ -64,7 +64,7 @@ def test_a_patch_fits_the_line_ends_of_its_file(cuwheel, end):
 @pytest.mark.parametrize(
     ("content", "line", "words"),
     [
-        (RECIPE.encode("latin-1"), 1, "save the file as UTF-8"),
+        (RECIPE.encode("cp1252"), 1, "save the file as UTF-8"),
         (RECIPE.encode("utf-16-le"), 1, "save the file as UTF-8"),
         (RECIPE.replace("  env", "\tenv"), 10, "not tabs"),
         (RECIPE.replace("  env", "\xa0\xa0env"), 10, "no-break"),

@@ -224,41 +224,48 @@ def test_cells_leave_room_for_the_largest_file(cuwheel):
     assert steps == ["fetch", "record"] * 2
 
 
-# nvcc's shape in memory: for each arch a peak, and then a long stretch with little.
+# nvcc's shape in memory: for each arch a slow rise to a peak, and then a stretch with a third of that.
 PEAKING = """#!{python} -S
 import os, sys, time
+def say(what):
+    open("{diary}", "a").write(what + " " + name + "\\n")
+def is_awaited_there():
+    words = open("{diary}").read().split()
+    return "peak" in words[-2:-1] and words[-1] == "b" or "pid" in words and ") T" in open(
+        "/proc/%s/stat" % words[words.index("pid") + 1]).read()
 if source := next((word for word in sys.argv if word.endswith(".cu") and "-c" in sys.argv), None):
+    name = os.path.basename(source)[0]
+    if name == "b":
+        say("pid %d" % os.getpid())
     for arch in [word for word in sys.argv if word.startswith("-gencode")]:
-        for what, size, seconds in [("peak", 400_000_000, 0.5), ("rest", 1, 2)]:
-            held = b"x" * size
-            open("{diary}", "a").write(what + " " + os.path.basename(source)[0] + "\\n")
-            time.sleep(seconds)
-    limit = time.time() + 30
-    while source.endswith("a.cu") and "peak b" not in open("{diary}").read() and time.time() < limit:
+        held = []
+        while len(held) < 120:
+            held.append(b"x" * 5_000_000)
+            time.sleep(0.02 if name == "b" else 0)
+        say("peak")
+        time.sleep(1)
+        del held[40:]
+        say("rest")
+        time.sleep(1)
+    limit = time.time() + 60
+    while name == "a" and not is_awaited_there() and time.time() < limit:
         time.sleep(0.05)
-    open("{diary}", "a").write("end " + os.path.basename(source)[0] + "\\n")
+    say("end")
     os.execv("{gcc}", ["{gcc}", "-x", "c", "-c", source, *sys.argv[sys.argv.index("-MD") :]])
 os.execv("{nvcc}", ["{nvcc}", *sys.argv[1:]])
 """
 
 
-def test_memory_that_nvcc_has_freed_after_its_last_peak_is_used(cuwheel):
+@pytest.mark.parametrize(("budget", "then"), [("1100MB", ["peak b", "end a"]), ("800MB", ["end a", "peak b"])])
+def test_a_file_starts_after_anothers_last_peak_and_is_paused_if_it_must_be(cuwheel, budget, then):
     diary, toolkit = write(cuwheel.dir / "diary", ""), cuwheel.dir / "toolkit"
     script = PEAKING.format(python=sys.executable, diary=diary, gcc=shutil.which("gcc"), nvcc=NVCC)
     write(toolkit / "bin/nvcc", script).chmod(0o755)
-    rows = [{"files": f"{name}.cu", "time": time, "memory": "410MB"} for name, time in [("a", "9s"), ("b", "8s")]]
+    rows = [{"files": f"{name}.cu", "time": time, "memory": "610MB"} for name, time in [("a", "9s"), ("b", "8s")]]
     steps = NINJA.replace("*.c", "?.cu").replace("gcc -fPIC -c", "nvcc -c")
     source = cuwheel.package(steps=steps, archs="8.0;9.0", build={"estimates": rows})
     for name in "ab":
         write(source / f"{name}.cu", f"int {name};\n")
-    cuwheel("build", "tiny", "--memory", "750MB", "--jobs", 2, env={"CUDA_HOME": toolkit}, status=None)
-    order = diary.read_text().splitlines()
-    assert order[:5] == ["peak a", "rest a", "peak a", "rest a", "peak b"] and order.count("peak b") == 2
-
-
-def test_a_file_that_ends_in_time_may_use_the_memory_that_another_waits_for(cuwheel):
-    sizes = {"a": ("90s", "500MB"), "b": ("80s", "850MB"), "c": ("70s", "300MB")}
-    rows = [{"files": f"{name}.c", "time": time, "memory": memory} for name, (time, memory) in sizes.items()]
-    project = Project(cuwheel, dict.fromkeys(sizes, "") | {"a": "awaits=c.c"}, build={"estimates": rows})
-    cuwheel.build("tiny", "--memory", "1GB", "--jobs", 2, "--deadline", 60)
-    assert project.starts()[-1] == "b"
+    cuwheel("build", "tiny", "--memory", budget, "--jobs", 2, env={"CUDA_HOME": toolkit}, status=None)
+    order = [re.sub(r"pid \d+", "start", line) for line in diary.read_text().splitlines()]
+    assert order[:7] == ["peak a", "rest a", "peak a", "rest a", "start b", *then] and order.count("start b") == 1

@@ -175,3 +175,11 @@ def test_two_cold_builds_in_different_folders_give_the_same_bytes(cuwheel, packa
     cells = [cuwheel.build(package, "--jobs", 1), other.build(package, "--jobs", 4)]
     assert compiled(cells[0]) == compiled(cells[1]) == ["kernel.cu", "module.cpp"]
     assert sha256(cells[0]["wheel"]) == sha256(cells[1]["wheel"])
+
+
+def test_pruning_installs_nothing(cuwheel):
+    (cuwheel.home / "envs").unlink()
+    (cuwheel.home / "ccache").mkdir()
+    kept = write(cuwheel.home / "kept/tiny-cp311-manylinux_2_28_x86_64/file", "x")
+    cuwheel("cache", "prune", "--max-size", 0, env={"PATH": cuwheel.dir / "path"})
+    assert not (cuwheel.home / "envs").exists() and not kept.exists()

@@ -1,5 +1,6 @@
 """`cuwheel test`."""
 
+import json
 import signal
 from pathlib import Path
 from xml.etree import ElementTree
@@ -171,3 +172,19 @@ def test_wrong_suites(cuwheel, suites, words):
     cuwheel.recipe(test={"environments": {"release": {}, "nightly": {}}, "suites": suites})
     error = cuwheel.refusal("test", "tiny")
     assert words in error and "recipes/tiny.yaml:" in error
+
+
+def test_a_failed_hook_and_a_long_name_disturb_no_other_round(cuwheel):
+    hook = f"""HOOK(smoke) {{
+        const char *argv[] = {{ "rm", "{cuwheel.dir}/fault", NULL }};
+        return access(argv[1], F_OK) ? 0 : host->run(job, argv, NULL) - 1;
+    }}"""
+    cuwheel.plugin("demo", "#include <unistd.h>\n" + hook, ".smoke = smoke")
+    name = "long-" * 9 + "name"
+    test = {"environments": {"first": {}, "second": {}}, "suites": {name: {"run": "sleep 1", "after": "smoke"}}}
+    cuwheel.pure_package(plugin="demo", test=test)
+    cuwheel.build("tiny")
+    write(cuwheel.dir / "fault", "")
+    run = cuwheel("test", "tiny", "--json", status=1)
+    assert list(results(json.loads(run.stdout)["cells"][0]).values()) == ["fail", "skipped", "pass", "pass"]
+    assert len([line for line in run.stderr.splitlines() if name in line]) <= 3

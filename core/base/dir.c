@@ -61,6 +61,16 @@ void dir_remove(const char *path)
 	arena_release(&a);
 }
 
+static void remove_deferred(void *path)
+{
+	dir_remove(path);
+}
+
+void dir_remove_later(struct arena *a, const char *path)
+{
+	arena_defer(a, remove_deferred, arena_strdup(a, path));
+}
+
 struct strings dir_names(struct arena *a, const char *path)
 {
 	struct strings names = { 0 };

@@ -9,6 +9,8 @@ int dir_create(const char *path, struct error *err) CHECKED;
 int dir_create_unique(struct arena *a, const char *prefix, const char **path, struct error *err) CHECKED;
 /* Removes a file or a tree, as far as it can. */
 void dir_remove(const char *path);
+/* The same, when the arena is released. */
+void dir_remove_later(struct arena *a, const char *path);
 /* The sorted names in a folder; none if it can't be read. */
 struct strings dir_names(struct arena *a, const char *path);
 

@@ -24,6 +24,8 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
 #define error_input(err, ...) (error_put(err, STATUS_INPUT, __VA_ARGS__), -1)
 #define error_errno(err, ...) (error_put_errno(err, __VA_ARGS__), -1)
 #define error_wrap(err, ...) (error_prefix(err, __VA_ARGS__), -1)
+/* The same words with another status. */
+#define error_recast(err, new_status) ((err)->status = (new_status), -1)
 
 /* Prints the error to stderr and returns its exit status. */
 int error_report(const struct error *err);

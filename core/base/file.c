@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/dir.h"
@@ -42,6 +43,11 @@ double file_time(const char *path)
 	struct stat info;
 
 	return stat(path, &info) == 0 ? (double)info.st_mtim.tv_sec + (double)info.st_mtim.tv_nsec / 1e9 : 0;
+}
+
+double file_age(const char *path)
+{
+	return (double)time(NULL) - file_time(path);
 }
 
 /* Without the change time, which every new hard link from an installer's cache would move. */
@@ -153,20 +159,39 @@ int file_write_all(int fd, const void *bytes, size_t size, struct error *err)
 	return 0;
 }
 
+/* What a process id is unique within: one boot of one machine, and one container. */
+static const char *id_space(struct arena *a)
+{
+	static char space[32];
+
+	if (!*space) {
+		const char *boot = file_text(a, "/proc/sys/kernel/random/boot_id"),
+			   *ids = dir_link_target(a, "/proc/self/ns/pid");
+		const char *number = ids ? regex_find(a, "\\d+", ids) : NULL;
+
+		snprintf(space, sizeof space, "%.8s%s", boot ? boot : "0", number ? number : "");
+	}
+	return space;
+}
+
 const char *file_partial_name(struct arena *a, const char *path)
 {
-	return arena_printf(a, "%s/.%.200s.%d.partial", path_dir(a, path), path_base(path), (int)getpid());
+	return arena_printf(a, "%s/.%.200s.%s.%d.partial", path_dir(a, path), path_base(path), id_space(a),
+			    (int)getpid());
 }
 
 void file_remove_abandoned(struct arena *a, const char *dir)
 {
+	enum { DAY = 24 * 60 * 60 };
 	struct strings names = dir_names(a, dir);
 
 	for (size_t i = 0; i < names.n; i++) {
-		const char *pid = regex_find(a, "\\A\\..+\\.(\\d+)\\.partial\\z", names.v[i]);
+		const char *path = path_join(a, dir, names.v[i]);
+		const char *writer = regex_find(a, "\\A\\..+\\.([0-9a-f]+\\.\\d+)\\.partial\\z", names.v[i]);
+		const char *pid = writer ? text_after(writer, arena_printf(a, "%s.", id_space(a))) : NULL;
 
-		if (pid && !file_exists(path_join(a, "/proc", pid)))
-			dir_remove(path_join(a, dir, names.v[i]));
+		if (pid ? !file_exists(path_join(a, "/proc", pid)) : writer && file_age(path) > DAY)
+			dir_remove(path);
 	}
 }
 
@@ -220,14 +245,9 @@ int file_write_as(const char *path, bool executable, const void *content, size_t
 	return replace(path, executable, content, size, -1, err);
 }
 
-int file_write(const char *path, const void *content, size_t size, struct error *err)
-{
-	return file_write_as(path, file_is_executable(path), content, size, err);
-}
-
 int file_write_text(const char *path, const char *text, struct error *err)
 {
-	return file_write(path, text, strlen(text), err);
+	return file_write_as(path, file_is_executable(path), text, strlen(text), err);
 }
 
 int file_copy(const char *from, const char *to, struct error *err)

@@ -12,6 +12,8 @@ bool file_is_executable(const char *path);
 uint64_t file_size(const char *path);
 /* When it was last written, in seconds since 1970; 0 if it does not exist. */
 double file_time(const char *path);
+/* The seconds since then. */
+double file_age(const char *path);
 /* A text that changes when the file is replaced or written to; NULL if the file does not exist. */
 const char *file_identity(struct arena *a, const char *path);
 /* The same for a regular file alone, from its size and time, so that it is equal on all hosts that share the disk. */
@@ -25,9 +27,8 @@ int file_read_start(struct arena *a, const char *path, size_t most, char **conte
 /* The content, or NULL if it can't be read. */
 char *file_text(struct arena *a, const char *path);
 /* Creates the file's folder, and keeps the mode of a file that it replaces. */
-int file_write(const char *path, const void *content, size_t size, struct error *err) CHECKED;
-int file_write_as(const char *path, bool executable, const void *content, size_t size, struct error *err) CHECKED;
 int file_write_text(const char *path, const char *text, struct error *err) CHECKED;
+int file_write_as(const char *path, bool executable, const void *content, size_t size, struct error *err) CHECKED;
 int file_copy(const char *from, const char *to, struct error *err) CHECKED;
 int file_copy_time(const char *from, const char *to, struct error *err) CHECKED;
 int file_set_time(const char *path, double seconds, struct error *err) CHECKED;
@@ -38,7 +39,7 @@ int file_symlink(const char *target, const char *path, struct error *err) CHECKE
 int file_append(const char *path, const char *text, struct error *err) CHECKED;
 /* A name beside `path` for this process to write to and then rename. */
 const char *file_partial_name(struct arena *a, const char *path);
-/* Removes such files from the folder, if the process that wrote them is gone. */
+/* Removes such files from the folder, if the process that wrote them is gone; another machine's after a day. */
 void file_remove_abandoned(struct arena *a, const char *dir);
 
 /* These return a descriptor that the arena closes, or -1. */

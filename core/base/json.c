@@ -47,6 +47,11 @@ void json_put_text(json_t *object, const char *key, const char *text)
 	json_object_set_new(object, key, json_of_text(text));
 }
 
+void json_put_strings(json_t *object, const char *key, const struct strings *list)
+{
+	json_object_set_new(object, key, json_of_strings(list));
+}
+
 json_t *json_put_object(json_t *object, const char *key)
 {
 	json_object_set_new(object, key, json_object());

@@ -5,12 +5,16 @@
 
 #include "base/text.h"
 
+/* Of the documents that commands print. */
+enum { JSON_SCHEMA = 1 };
+
 /* Hands the reference to the arena. */
 json_t *json_owned(struct arena *a, json_t *value);
 /* A new reference. Bytes that are not UTF-8 become "?"; NULL becomes null. */
 json_t *json_of_text(const char *text);
 json_t *json_of_strings(const struct strings *list);
 void json_put_text(json_t *object, const char *key, const char *text);
+void json_put_strings(json_t *object, const char *key, const struct strings *list);
 /* Adds an empty object or array under the key, and lends it. */
 json_t *json_put_object(json_t *object, const char *key);
 json_t *json_put_array(json_t *object, const char *key);

@@ -16,35 +16,45 @@
 #include "base/file.h"
 #include "base/regex.h"
 
-/* A cgroup v2 setting, as this process's group and each one above it has it. */
-static struct strings cgroup_settings(struct arena *a, const char *name)
+/* The folders of this process's cgroup and of each one above it. `membership` picks a hierarchy's line. */
+static struct strings cgroups(struct arena *a, const char *membership, const char *root)
 {
-	const char *groups = file_text(a, "/proc/self/cgroup");
-	const char *group = groups ? regex_find(a, "^0::(/.*)$", groups) : NULL;
-	struct strings values = { 0 };
+	const char *lines = file_text(a, "/proc/self/cgroup"), *group = lines ? regex_find(a, membership, lines) : NULL;
+	struct strings dirs = { 0 };
 
-	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group)) {
-		const char *value = file_text(a, arena_printf(a, "/sys/fs/cgroup%s/%s", group, name));
+	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group))
+		strings_push(a, &dirs, arena_printf(a, "%s%s", root, group));
+	return dirs;
+}
 
-		if (value && !text_starts(value, "max"))
-			strings_push(a, &values, value);
-	}
-	return values;
+/* The number at that position of the file, from 0; or 0. */
+static long setting(struct arena *a, const char *dir, const char *name, size_t position)
+{
+	const char *text = file_text(a, path_join(a, dir, name));
+	struct strings words = strings_split(a, text ? text : "", " \n");
+	long number;
+
+	return position < words.n && text_to_long(words.v[position], &number) ? number : 0;
+}
+
+static long within_quota(long cores, long quota, long period)
+{
+	return quota > 0 && period > 0 && (quota + period - 1) / period < cores ? (quota + period - 1) / period : cores;
 }
 
 long machine_cores(struct arena *a)
 {
-	struct strings quotas = cgroup_settings(a, "cpu.max");
+	struct strings second = cgroups(a, "^0::(/.*)$", "/sys/fs/cgroup"),
+		       first = cgroups(a, "^\\d+:[^:]*\\bcpu\\b[^:]*:(/.*)$", "/sys/fs/cgroup/cpu");
 	cpu_set_t set;
 	long cores = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN);
 
-	for (size_t i = 0; i < quotas.n; i++) {
-		char *rest;
-		long quota = strtol(quotas.v[i], &rest, 10), period = strtol(rest, NULL, 10);
-
-		if (period > 0 && (quota + period - 1) / period < cores)
-			cores = (quota + period - 1) / period;
-	}
+	for (size_t i = 0; i < second.n; i++)
+		cores = within_quota(cores, setting(a, second.v[i], "cpu.max", 0),
+				     setting(a, second.v[i], "cpu.max", 1));
+	for (size_t i = 0; i < first.n; i++)
+		cores = within_quota(cores, setting(a, first.v[i], "cpu.cfs_quota_us", 0),
+				     setting(a, first.v[i], "cpu.cfs_period_us", 0));
 	return cores > 0 ? cores : 1;
 }
 
@@ -63,12 +73,11 @@ static uint64_t number_in(struct arena *a, const char *stat, const char *name)
 /* The least that this process's group or one above it has left. Cached files don't count, since they give way. */
 static uint64_t left_in_cgroups(struct arena *a, const struct memory_files *files, uint64_t least)
 {
-	const char *groups = file_text(a, "/proc/self/cgroup"),
-		   *group = groups ? regex_find(a, files->membership, groups) : NULL;
+	struct strings dirs = cgroups(a, files->membership, files->root);
 
-	for (; group; group = text_equal(group, "/") ? NULL : path_dir(a, group)) {
-		const char *text = file_text(a, arena_printf(a, "%s%s/%s", files->root, group, files->limit));
-		const char *stat = file_text(a, arena_printf(a, "%s%s/memory.stat", files->root, group));
+	for (size_t i = 0; i < dirs.n; i++) {
+		const char *text = file_text(a, path_join(a, dirs.v[i], files->limit));
+		const char *stat = file_text(a, path_join(a, dirs.v[i], "memory.stat"));
 		uint64_t limit = text ? strtoull(text, NULL, 10) : 0,
 			 used = number_in(a, stat, files->anonymous) + number_in(a, stat, files->shared);
 		uint64_t left = limit > used ? limit - used : 1;

@@ -54,7 +54,12 @@ static int wait_for(pid_t pid, struct process_usage *usage)
 				(double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6,
 			(uint64_t)used.ru_maxrss * 1024,
 		};
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	return process_exit_status(status);
+}
+
+int process_exit_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
 bool process_can_hide(void)
@@ -224,6 +229,11 @@ int process_output(struct arena *a, struct process process, const char **output,
 
 	*output = text_trim(a, buffer_text(&out));
 	return rc;
+}
+
+void process_pause(pid_t session, bool is_paused)
+{
+	kill(-session, is_paused ? SIGSTOP : SIGCONT);
 }
 
 void process_log(struct arena *a, const struct process *process)

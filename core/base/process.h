@@ -41,6 +41,10 @@ int process_status(struct arena *a, const struct process *process, struct error 
 int process_run(struct arena *a, const struct process *process, struct error *err) CHECKED;
 /* As process_run, and gives the program's trimmed stdout. */
 int process_output(struct arena *a, struct process process, const char **output, struct error *err) CHECKED;
+/* What waitpid gave, as process_status gives it. */
+int process_exit_status(int wait_status);
+/* Halts a watched program with all that it started, or lets it go on. */
+void process_pause(pid_t session, bool is_paused);
 /* Writes the command to stderr, without credentials. */
 void process_log(struct arena *a, const struct process *process);
 /* Whether `hidden` has an effect on this machine. */

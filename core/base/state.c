@@ -55,11 +55,6 @@ const char *state_resource(struct arena *a, const char *name)
 	return file_exists(beside) ? beside : path_join(a, path_dir(a, dir), name);
 }
 
-static void remove_scratch(void *path)
-{
-	dir_remove(path);
-}
-
 static int create_scratch(struct arena *a, const char *work, const char *name, const char **path, struct error *err)
 {
 	struct strings others = dir_names(a, work);
@@ -81,7 +76,7 @@ static int create_scratch(struct arena *a, const char *work, const char *name, c
 	if (!real)
 		return error_errno(err, "can't resolve %s", *path);
 	*path = real;
-	arena_defer(a, remove_scratch, real);
+	dir_remove_later(a, real);
 	return 0;
 }
 

@@ -36,11 +36,6 @@ int task_interrupt(void)
 	return noted_signal;
 }
 
-static int decode(int status)
-{
-	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 static void kill_children(void)
 {
 	struct arena a = { 0 };
@@ -106,7 +101,7 @@ static int supervise(int (*run)(void *), void *argument, pid_t parent, const sig
 
 		for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
 			if (ended == worker) {
-				result = decode(status);
+				result = process_exit_status(status);
 				worker = 0;
 			}
 		}
@@ -152,7 +147,7 @@ bool task_wait(struct task *task, double seconds)
 		pid_t ended = waitpid(task->supervisor, &status, WNOHANG);
 
 		if (ended > 0 || (ended < 0 && errno != EINTR)) {
-			task->exit_status = ended > 0 ? decode(status) : 127;
+			task->exit_status = ended > 0 ? process_exit_status(status) : 127;
 			task->supervisor = 0;
 			break;
 		}

@@ -21,7 +21,7 @@ const char *url_encode_path(struct arena *a, const char *path)
 	return text_replace(a, url_encode(a, path), "%2F", "/");
 }
 
-const char *url_decode(struct arena *a, const char *text)
+static const char *url_decode(struct arena *a, const char *text)
 {
 	return adopt(a, curl_easy_unescape(NULL, text, 0, NULL));
 }

@@ -7,7 +7,6 @@
 const char *url_encode(struct arena *a, const char *text);
 /* As a path, which keeps its slashes. */
 const char *url_encode_path(struct arena *a, const char *path);
-const char *url_decode(struct arena *a, const char *text);
 /* Where a link on the page `base` leads; NULL if either is malformed. */
 const char *url_join(struct arena *a, const char *base, const char *link);
 /* "https://host:8080", without credentials; NULL unless it is an http or https URL. */

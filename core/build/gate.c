@@ -51,7 +51,7 @@ int gate_check(struct cw_job *job, struct strings *libraries)
 
 	if (contents_read(job->a, job->wheel.path, VERIFY_PARTS, &contents, job->err) < 0 ||
 	    target_open(job->a, job->smoke_venv.dir, &target, job->err) < 0)
-		return error_set(job->err, "%s", job->err->text);
+		return error_recast(job->err, STATUS_FAILED);
 	expected.archs = job->cell->archs;
 	expected.binaries = job->binaries;
 	expected.refuse_extra_archs = is_built && expected.device_code != DEVICE_CODE_PER_FILE;
@@ -72,7 +72,7 @@ int gate_check_floors(struct cw_job *job)
 	struct verification v = { job->a, &contents, &nothing, json_owned(job->a, json_array()) };
 
 	if (contents_read(job->a, job->wheel.path, 0, &contents, job->err) < 0)
-		return error_set(job->err, "%s", job->err->text);
+		return error_recast(job->err, STATUS_FAILED);
 	verify_floors(&v, "glibc");
 	return checks_require(job->a, v.checks, job->err);
 }

@@ -1,7 +1,7 @@
 #include "build/job.h"
 
-#include "base/dir.h"
 #include "base/environ.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "compile/events.h"
 

@@ -53,7 +53,7 @@ int prune_survey(struct arena *a, const char *compile_cache, struct cache_parts 
 {
 	/* The patterns spare other people's files, since the state folder may be one that they keep things in. */
 	static const char *const folders[][3] = {
-		{ "kept", "work folders from --keep-work", "-(?:linux_\\w+|any)\\z" },
+		{ "kept", "work folders from --keep-work", "-(?:(?:many|musl)?linux[\\w.]+|any)\\z" },
 		{ "logs", "logs of cells", "-\\d{8}-\\d{6}-\\d+\\.log\\z" },
 		{ "queues", "tables of running compiles", "\\A\\d+-[0-9a-f]{16}\\z" },
 		{ "described", "facts about a package index's wheels", "\\A[0-9a-f]{64}\\.json\\z" },
@@ -93,7 +93,8 @@ static void remove_item(struct arena *a, const char *path)
 
 bool prune_to(struct arena *a, struct cache_parts *parts, uint64_t limit)
 {
-	bool is_quiet = state_try_own(a);
+	struct arena held = { 0 };
+	bool is_quiet = state_try_own(&held);
 	uint64_t spared = 0;
 
 	if (is_quiet)
@@ -110,6 +111,7 @@ bool prune_to(struct arena *a, struct cache_parts *parts, uint64_t limit)
 			parts->bytes -= part->items[i].bytes;
 		}
 	}
+	arena_release(&held);
 	return parts->bytes <= limit;
 }
 

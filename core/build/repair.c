@@ -3,13 +3,13 @@
 #include "base/dir.h"
 #include "base/environ.h"
 
+#include "verify/system.h"
 #include "wheel/contents.h"
 
 #define TOOLS "auditwheel==6.8.2 patchelf==0.19.3.0"
 
 /* A second copy of any of these in one process would have a state of its own. curl and CUPS are no part of CUDA. */
-#define LEFT_OUT \
-	"libtorch*.so libc10*.so libshm.so libcaffe2*.so libcu[!rp]* libcurand* libcupti* libnv* libnccl* libnpp*"
+#define LEFT_OUT SYSTEM_TORCH_LIBRARIES " libcu[!rp]* libcurand* libcupti* libnv* libnccl* libnpp*"
 
 static struct strings environment(const struct cw_job *job, const struct venv *tools)
 {
@@ -31,7 +31,7 @@ static int note_grafted(struct cw_job *job, const char *path)
 	struct wheel repaired;
 
 	if (wheel_open(job->a, path, &repaired, job->err) < 0)
-		return error_set(job->err, "%s", job->err->text);
+		return error_recast(job->err, STATUS_FAILED);
 	for (size_t i = 0; i < repaired.member_count; i++)
 		if (strstr(repaired.members[i].name, ".libs/") && !wheel_find(&job->wheel, repaired.members[i].name))
 			strings_push(job->a, &job->grafted, repaired.members[i].name);
@@ -48,7 +48,7 @@ int repair_wheel(struct cw_job *job, const char **path)
 
 	*path = job->wheel.path;
 	if (contents_read(a, *path, 0, &contents, job->err) < 0)
-		return error_set(job->err, "%s", job->err->text);
+		return error_recast(job->err, STATUS_FAILED);
 	if (contents.binary_count == 0)
 		return 0;
 	if (job_step(job, "repair") < 0 || venv_for_tools(a, TOOLS, &tools, job->err) < 0)

@@ -1,9 +1,10 @@
 #include "build/result.h"
 
-#include "base/dir.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/state.h"
 #include "build/smoke.h"
+#include "cell/changes.h"
 #include "cell/record.h"
 #include "compile/inputs.h"
 
@@ -48,7 +49,7 @@ static const char *reason_from_output(const struct cw_job *job)
 	if (!old)
 		return "not built before";
 
-	struct strings changes = record_changes(job->a, old, job->record, "inputs");
+	struct strings changes = changes_between(job->a, old, job->record, "inputs");
 
 	return changes.n ? strings_join(job->a, &changes, "; ") : "the state folder has no record of the earlier build";
 }
@@ -79,7 +80,7 @@ static const char *reason_to_build(struct cw_job *job, const json_t *kept)
 	if (result_observe(job) < 0)
 		return arena_strdup(job->a, job->err->text);
 
-	struct strings changes = record_changes(job->a, old, job->record, "observed");
+	struct strings changes = changes_between(job->a, old, job->record, "observed");
 
 	if (changes.n)
 		return strings_join(job->a, &changes, "; ");

@@ -41,6 +41,15 @@ struct run {
 	size_t active_count;
 };
 
+/* All cells of a recipe take the commit that the first one found, even if the branch moves meanwhile. */
+static const char *known_source(const struct run *run, const struct recipe *recipe)
+{
+	for (const struct outcome *each = run->all; each < run->all + run->count; each++)
+		if (each->cell->recipe == recipe && json_get_text(each->report, "source_id"))
+			return json_get_text(each->report, "source_id");
+	return NULL;
+}
+
 /* In the cell's process. */
 static int work_on_cell(void *argument)
 {
@@ -51,7 +60,7 @@ static int work_on_cell(void *argument)
 	json_t *report = json_owned(&a, json_object());
 
 	job_init(&job, &a, cell->run->settings, cell->outcome->cell, cell->work, &err);
-	job.source_id = json_get_text(cell->outcome->report, "source_id");
+	job.source_id = known_source(cell->run, job.recipe);
 	if (cell->run->steps(&job, report) < 0) {
 		note("failed: %s", err.text);
 		json_put_text(report, "error", err.text);
@@ -322,7 +331,7 @@ int runner_run(struct arena *a, const struct build_settings *settings, struct ou
 		[RUN_DOCTOR] = { steps_doctor },
 		[RUN_DOCTOR_WITH_LINK] = { steps_doctor_with_link },
 		[RUN_SOURCE] = { steps_source },
-[RUN_TEST] = { steps_test },
+		[RUN_TEST] = { steps_test },
 	}, *const shard_passes[3] = { steps_doctor, steps_shard };
 	struct build_settings complete = *settings;
 	struct run run = { a, &complete, observer, .all = all, .count = count, .keeps_order = mode != RUN_BUILD };

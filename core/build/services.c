@@ -4,8 +4,8 @@
 #include "base/environ.h"
 #include "base/regex.h"
 #include "build/smoke.h"
-#include "recipe/keys.h"
 #include "recipe/options.h"
+#include "recipe/rules.h"
 #include "source/patch.h"
 
 enum { SOURCE_HOOKS = HOOK_PATCH | HOOK_TRIM | HOOK_ENV, WHEEL_HOOKS = HOOK_VERIFY | HOOK_SMOKE };
@@ -366,6 +366,7 @@ int services_run_hook(struct cw_job *job, enum hook hook)
 			continue;
 		note("plugin %s: %s hook", job->hooks.name, hooks[i].name);
 		job->hook = hook;
+		job->hook_failed = false;
 		if (hooks[i].function(&host, job) != 0)
 			fail(job, "its %s hook failed without saying why", hooks[i].name);
 		if (job->hook_failed)

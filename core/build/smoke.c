@@ -1,9 +1,8 @@
 #include "build/smoke.h"
 
-#include "base/dir.h"
 #include "base/environ.h"
+#include "base/file.h"
 
-#include "base/state.h"
 #include "verify/checks.h"
 
 #include "wheel/requirement.h"
@@ -148,7 +147,7 @@ static struct strings environment(const struct cw_job *job, const struct strings
 	environ_set(a, &env, "PATH", arena_printf(a, "%s/bin:/usr/bin:/bin", job->smoke_venv.dir));
 	environ_inherit(a, &env, "CUDA_VISIBLE_DEVICES");
 	json_object_set_new(setup, "torch", json_boolean(job->cell->torch));
-	json_object_set_new(setup, "forbidden", json_of_strings(hidden));
+	json_put_strings(setup, "forbidden", hidden);
 	environ_set(a, &env, "CUWHEEL_SMOKE", json_compact(a, setup));
 	environ_set(a, &env, "CUWHEEL_OPTIONS", json_compact(a, job->recipe->options));
 	return env;

@@ -12,6 +12,7 @@
 #include "build/smoke.h"
 #include "build/testing.h"
 #include "cell/record.h"
+#include "compile/wiring.h"
 #include "source/download.h"
 #include "source/patch.h"
 #include "source/source.h"
@@ -113,7 +114,7 @@ int steps_source(struct cw_job *job, json_t *report)
 	    dir_copy(job->a, job->root, dest, job->err) < 0)
 		return -1;
 	json_put_text(report, "source", dest);
-	json_object_set_new(report, "left_out", json_of_strings(&job->left_out));
+	json_put_strings(report, "left_out", &job->left_out);
 	return 0;
 }
 
@@ -140,7 +141,7 @@ int steps_shard(struct cw_job *job, json_t *report)
 	    (make_private_folders(job) < 0 || prepare_environment(job) < 0 || shard_compile(job, &slice) < 0))
 		return -1;
 	json_put_text(report, "status", "warmed");
-	json_object_set_new(report, "slice", json_of_strings(&slice));
+	json_put_strings(report, "slice", &slice);
 	return 0;
 }
 
@@ -203,7 +204,7 @@ static int retag(struct cw_job *job, const char *path)
 	if (job_step(job, "retag") < 0)
 		return -1;
 	if (wheel_open(job->a, path, &job->wheel, job->err) < 0)
-		return error_set(job->err, "%s", job->err->text);
+		return error_recast(job->err, STATUS_FAILED);
 	if (check_identity(job, &job->wheel.name) < 0 || rewrite(job, "retagged", NULL) < 0)
 		return -1;
 	if (!cell_is_manylinux(job->cell))
@@ -225,7 +226,7 @@ static int verify(struct cw_job *job, struct strings *binaries)
 /* Takes away whatever a run path or an import could still reach of the build. */
 static int clear_build(struct cw_job *job)
 {
-	struct strings names = strings_split(job->a, "src tmp home bin cuda toolkit site env python host built", " ");
+	struct strings names = strings_split(job->a, "src tmp home built " WIRING_FOLDERS, " ");
 	const char *aside = job_path(job, "after-build");
 
 	for (size_t i = 0; i < names.n; i++) {
@@ -253,12 +254,12 @@ static int record(struct cw_job *job)
 	struct strings packages = job->venv.dir ? venv_packages(job->a, &job->venv) : (struct strings){ 0 };
 
 	strings_sort(&job->left_out);
-	json_object_set_new(job->record, "environment", json_of_strings(&packages));
-	json_object_set_new(job->record, "left_out", json_of_strings(&job->left_out));
+	json_put_strings(job->record, "environment", &packages);
+	json_put_strings(job->record, "left_out", &job->left_out);
 	strings_sort(&job->binaries);
-	json_object_set_new(job->record, "binaries", json_of_strings(&job->binaries));
+	json_put_strings(job->record, "binaries", &job->binaries);
 	if (job->grafted.n)
-		json_object_set_new(job->record, "grafted", json_of_strings(&job->grafted));
+		json_put_strings(job->record, "grafted", &job->grafted);
 	json_object_set(job->record, "checks", job->checks);
 	if (job_step(job, "record") < 0 || rewrite(job, "recorded", json_pretty(job->a, job->record)) < 0)
 		return -1;

@@ -5,9 +5,9 @@
 #include "build/services.h"
 #include "build/smoke.h"
 #include "build/trial.h"
+#include "cell/changes.h"
 #include "cell/record.h"
 #include "recipe/suites.h"
-#include "wheel/contents.h"
 #include "wheel/version.h"
 
 /* One environment on one Python. */
@@ -41,7 +41,7 @@ int testing_adopt_wheel(struct cw_job *job)
 	if (archs && *archs && archs_parse(a, archs, &cell->archs, job->err) < 0)
 		return -1;
 
-	struct strings changes = record_changes(a, job->record, record_new(a, cell, job->source_id), "inputs");
+	struct strings changes = changes_between(a, job->record, record_new(a, cell, job->source_id), "inputs");
 
 	if (changes.n)
 		return error_input(job->err, "%s is out of date (%s); build it again", path,
@@ -123,11 +123,9 @@ static struct strings loaded_binaries(const struct cw_job *job)
 static int install(struct round *r)
 {
 	struct cw_job *job = r->job;
-	struct cuda cuda = job->toolchain.cuda;
 
 	if (toolchain_find_python(job->a, r->trial.python, &job->toolchain, job->err) < 0)
 		return -1;
-	job->toolchain.cuda = cuda;
 	return smoke_create_named_environment(job, r->environment) < 0 ? -1 : smoke_install(job);
 }
 
@@ -188,12 +186,6 @@ static const char *reason_to_skip(struct round *r, const struct node *suite)
 	return NULL;
 }
 
-static void add_variables(struct arena *a, struct strings *env, const struct node *map)
-{
-	for (size_t i = 0; map && i < map->count; i++)
-		environ_set(a, env, map->entries[i].key->text, map->entries[i].value->text);
-}
-
 /* Unlike a smoke test, a suite may use the machine's profilers and compilers. */
 static struct strings suite_environment(const struct round *r, const struct node *suite)
 {
@@ -206,8 +198,8 @@ static struct strings suite_environment(const struct round *r, const struct node
 	environ_prepend(a, &env, "PATH", path_join(a, job->smoke_venv.dir, "bin"));
 	environ_set(a, &env, "CUWHEEL_CELL", job->cell->id);
 	environ_set(a, &env, "CUWHEEL_ENVIRONMENT", r->trial.environment);
-	add_variables(a, &env, node_get(r->environment, "env"));
-	add_variables(a, &env, node_get(suite, "env"));
+	node_add_variables(a, &env, node_get(r->environment, "env"));
+	node_add_variables(a, &env, node_get(suite, "env"));
 	return env;
 }
 
@@ -287,7 +279,6 @@ static struct strings pythons_of(const struct cw_job *job)
 	for (size_t i = 0; job->recipe->abi3 && i < others->n; i++)
 		if (version_compare(others->v[i], job->recipe->abi3) > 0)
 			strings_push(job->a, &pythons, others->v[i]);
-	strings_sort(&pythons);
 	strings_sort_as_versions(&pythons);
 	return pythons;
 }

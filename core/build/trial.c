@@ -40,7 +40,7 @@ int trial_begin(struct arena *a, struct trial *trial, struct error *err)
 	json_put_array(entry, "artifacts");
 	json_object_set_new(entry, "seconds", json_real(0));
 	json_put_text(pending, "folder", trial->folder);
-	json_object_set_new(pending, "patterns", json_of_strings(&trial->artifacts));
+	json_put_strings(pending, "patterns", &trial->artifacts);
 	if (trial->artifacts.n && dir_files(a, trial->folder, NULL, NULL, &files, err) < 0)
 		return -1;
 	for (size_t i = 0; i < files.n; i++)

@@ -16,5 +16,3 @@ bool record_is_readable(const json_t *record);
 json_t *record_in_wheel(struct arena *a, const char *path);
 /* Whether it is also true to its own key, and to the name of the wheel that holds it. */
 bool record_describes(struct arena *a, const json_t *record, const struct wheel_name *wheel);
-/* What differs between one part of two records, in words; empty if nothing does. */
-struct strings record_changes(struct arena *a, const json_t *old, const json_t *new, const char *part);

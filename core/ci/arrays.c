@@ -5,8 +5,8 @@
 /* Slurm's default for MaxArraySize. */
 enum { MOST_TASKS = 1000 };
 enum { MEBIBYTE = 1 << 20, SETUP_SECONDS = 20 * 60, SECONDS_PER_CELL = 5 * 60 };
-/* For Python with torch loaded, and the like. */
-#define CELL_MEMORY 2000000000
+/* A job's needs without its compiles. It is generous, since Slurm kills a job that takes more. */
+#define BASE_MEMORY 2000000000
 #define TEST_MEMORY 8000000000
 
 static const char *option_value(const struct strings *options, const char *prefix)
@@ -72,14 +72,14 @@ static struct needs needs_of(const struct ci_task *task, const struct allowance 
 	const struct family *family = task->family;
 
 	if (!family || task->stage == STAGE_TEST)
-		return (struct needs){ family ? 2 : 1, family ? TEST_MEMORY : CELL_MEMORY, allowance->timeout };
+		return (struct needs){ family ? 2 : 1, family ? TEST_MEMORY : BASE_MEMORY, allowance->timeout };
 
 	const struct cell *cell = family->cells[0]->cell;
 	long parts = task->stage == STAGE_WARM ? family->shards : 1, archs = cell->archs.n ? (long)cell->archs.n : 1;
 	long useful = (family->forecast.files + parts - 1) / parts * archs;
 	struct limits limits = { useful && useful < allowance->limits.cores ? useful : allowance->limits.cores, 0 };
 
-	limits.memory = CELL_MEMORY + (uint64_t)limits.cores * (family->forecast.files ? family->forecast.memory
+	limits.memory = BASE_MEMORY + (uint64_t)limits.cores * (family->forecast.files ? family->forecast.memory
 										       : cell->recipe->job_memory);
 	if (family->forecast.files == 0)
 		return (struct needs){ limits.cores, limits.memory, allowance->timeout };

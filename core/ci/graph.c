@@ -1,6 +1,7 @@
 #include "ci/graph.h"
 
 #include "base/hash.h"
+#include "ci/outputs.h"
 #include "plan/report.h"
 
 /* GitHub's own runners for a public repository. */
@@ -126,13 +127,13 @@ const char *graph_cells(struct arena *a, const struct family *family)
 	struct strings ids = { 0 };
 
 	for (size_t i = 0; i < family->n; i++)
-		strings_push(a, &ids, report_pinned_id(a, family->cells[i]));
+		strings_push(a, &ids, outputs_pinned_id(a, family->cells[i]));
 	return strings_join(a, &ids, ",");
 }
 
 int graph_write_plan(struct arena *a, const struct graph *graph, const char *path, struct error *err)
 {
-	json_t *document = json_owned(a, json_pack("{s:i}", "schema", 1));
+	json_t *document = json_owned(a, json_pack("{s:i}", "schema", JSON_SCHEMA));
 
 	report_json(a, &graph->plan, document);
 	return json_to_file(a, path, document, err);

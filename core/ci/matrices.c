@@ -1,6 +1,6 @@
 #include "ci/matrices.h"
 
-#include "plan/report.h"
+#include "ci/outputs.h"
 
 static json_t *add_job(struct arena *a, json_t *jobs, const struct family *family, const char *cells)
 {
@@ -11,7 +11,7 @@ static json_t *add_job(struct arena *a, json_t *jobs, const struct family *famil
 	json_put_text(job, "id", family->slug);
 	json_put_text(job, "cells", cells);
 	json_put_text(job, "image", cell->image ? cell->image : "");
-	json_object_set_new(job, "runner", report_runner(a, cell));
+	json_object_set_new(job, "runner", outputs_runner(a, cell));
 	return job;
 }
 
@@ -23,7 +23,7 @@ static void add_family(struct arena *a, json_t *matrices, const struct family *f
 
 	for (long shard = 1; shard <= family->shards; shard++) {
 		json_t *job =
-			add_job(a, json_object_get(matrices, "warm"), family, report_pinned_id(a, family->cells[0]));
+			add_job(a, json_object_get(matrices, "warm"), family, outputs_pinned_id(a, family->cells[0]));
 
 		json_put_text(job, "shard", arena_printf(a, "%ld/%ld", shard, family->shards));
 		json_put_text(job, "slice", arena_printf(a, "%s-%ld", family->slug, shard));
@@ -37,7 +37,7 @@ static void add_family(struct arena *a, json_t *matrices, const struct family *f
 
 	json_object_set_new(job, "gpu", json_boolean(gpu_runner.n));
 	if (gpu_runner.n)
-		json_object_set_new(job, "runner", json_of_strings(&gpu_runner));
+		json_put_strings(job, "runner", &gpu_runner);
 }
 
 /* One `runner` at the top of cuwheel.yaml would send every platform's jobs to the same machine. */

@@ -6,10 +6,10 @@
 #include "base/process.h"
 #include "base/regex.h"
 #include "base/state.h"
+#include "store/store.h"
 
 /* sbatch takes only a script. This one is always the same, and gets the command as its arguments. */
 #define SCRIPT "#!/bin/sh\nexec \"$@\"\n"
-#define STORE_SECRETS "GH_TOKEN GITHUB_TOKEN GITEA_TOKEN TWINE_USERNAME TWINE_PASSWORD ACTIONS_ID_TOKEN_REQUEST_TOKEN"
 
 enum { LONGEST_PAUSE = 30, MOST_SILENT_POLLS = 20 };
 

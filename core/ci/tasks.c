@@ -7,7 +7,6 @@
 #include "base/state.h"
 #include "base/task.h"
 #include "cell/record.h"
-#include "plan/report.h"
 
 enum { TASKS_FORMAT = 1 };
 
@@ -241,8 +240,8 @@ int tasks_save(struct arena *a, const struct tasks *tasks, size_t from, size_t t
 
 		json_put_text(entry, "mark", task->mark);
 		json_put_text(entry, "log", task->log);
-		json_object_set_new(entry, "arguments", json_of_strings(&task->arguments));
-		json_object_set_new(entry, "needs", json_of_strings(&task->needs));
+		json_put_strings(entry, "arguments", &task->arguments);
+		json_put_strings(entry, "needs", &task->needs);
 		dir_remove(task->mark);
 		for (size_t i = 0; i < task->outdated.n; i++)
 			dir_remove(task->outdated.v[i]);

@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "base/dir.h"
+#include "base/path.h"
 #include "build/prune.h"
 #include "cli/selection.h"
 #include "compile/export.h"
@@ -39,7 +40,7 @@ static int survey(struct invocation *call, const char *dir, bool prunes)
 		return -1;
 	if (prunes && !prune_to(call->a, &parts, limit))
 		note("a build is running, so only the compile cache was pruned");
-	if (prunes)
+	if (prunes && path_find_program(call->a, "ccache")) /* an installed one has just gone with the environments */
 		prune_recount(call->a, dir);
 	show_parts(call, &parts);
 	return 0;

@@ -11,8 +11,6 @@
 #include "cli/selection.h"
 #include "plan/report.h"
 
-enum { LONGEST_SUMMARY = 900000 };
-
 #define LEFT_OUT "%zu cells for Windows get no job, since cuwheel builds on Linux alone; the first is %s"
 
 static int need_config(struct invocation *call, struct config *config)
@@ -117,7 +115,7 @@ static int jobs(struct invocation *call, const struct strings *operands)
 		return STATUS_OK;
 	}
 	json_object_update(call->document, matrices);
-	json_object_set_new(call->document, "left_out", json_of_strings(&graph.left_out));
+	json_put_strings(call->document, "left_out", &graph.left_out);
 	return STATUS_OK;
 }
 

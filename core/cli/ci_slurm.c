@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "base/dir.h"
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/machine.h"
 #include "base/state.h"
@@ -72,7 +72,7 @@ static void show(const struct submission *s, const char *state)
 
 	if (document) {
 		json_put_text(document, "dir", s->request.dir);
-		json_object_set_new(document, "left_out", json_of_strings(&s->graph.left_out));
+		json_put_strings(document, "left_out", &s->graph.left_out);
 	}
 	for (size_t i = 0; i < s->arrays.n; i++) {
 		const struct job_array *array = &s->arrays.v[i];
@@ -81,7 +81,7 @@ static void show(const struct submission *s, const char *state)
 
 		if (job) {
 			json_put_text(job, "id", array->id);
-			json_object_set_new(job, "command", json_of_strings(&argv));
+			json_put_strings(job, "command", &argv);
 		} else if (!array->id) {
 			printf("JOB%zu: %s\n", i + 1, strings_join(a, &argv, " "));
 		}

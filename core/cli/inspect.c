@@ -58,8 +58,8 @@ static void describe_binary(struct arena *a, const struct binary *binary, json_t
 	json_put_text(out, "machine", binary->machine);
 	json_object_set_new(out, "size", json_integer((json_int_t)binary->size));
 	json_object_set_new(out, "kernel_files", json_integer((json_int_t)binary->fatbin.file_count));
-	json_object_set_new(out, "needed", json_of_strings(&binary->needed));
-	json_object_set_new(out, "run_paths", json_of_strings(&binary->run_paths));
+	json_put_strings(out, "needed", &binary->needed);
+	json_put_strings(out, "run_paths", &binary->run_paths);
 	for (size_t i = 0; i < archs.n; i++) {
 		struct tally sum = tally(&binary->fatbin, archs.v[i]);
 
@@ -76,7 +76,7 @@ static void describe(struct arena *a, const struct contents *contents, json_t *o
 	struct strings requirements = metadata_values(a, contents->wheel.metadata, "Requires-Dist");
 
 	json_object_set_new(out, "size", json_integer((json_int_t)file_size(contents->wheel.path)));
-	json_object_set_new(out, "requires", json_of_strings(&requirements));
+	json_put_strings(out, "requires", &requirements);
 	json_object_set(out, "record", contents->record ? contents->record : json_null());
 	json_put_text(out, "glibc", contents_floor(contents, "GLIBC_"));
 	json_put_text(out, "glibcxx", contents_floor(contents, "GLIBCXX_"));

@@ -3,8 +3,6 @@
 
 #include "cli/command.h"
 
-enum { JSON_SCHEMA = 1 };
-
 static void print_overview(FILE *to)
 {
 	fputs("cuwheel builds, checks and publishes prebuilt CUDA extension wheels.\n\nusage: cuwheel COMMAND "

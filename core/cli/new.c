@@ -113,7 +113,8 @@ static int run(struct invocation *call)
 		return error_input(call->err, "new takes one name, as in `cuwheel new my-kernels`");
 
 	const char *name = call->flags.operands.v[0], *out = flags_value(&call->flags, FLAG_OUT);
-	const char *dir = path_absolute(a, out ? out : name), *partial = file_partial_name(a, dir);
+	const char *dir = path_absolute(a, out ? regex_find(a, "(?s)\\A(.+?)/*\\z", out) : name),
+		   *partial = file_partial_name(a, dir);
 
 	if (check_place(a, name, dir, call->err) < 0 || find_package(call, name, &survey) < 0)
 		return -1;
@@ -124,7 +125,7 @@ static int run(struct invocation *call)
 	}
 	if (call->document) {
 		json_put_text(call->document, "dir", dir);
-		json_object_set_new(call->document, "files", json_of_strings(&files));
+		json_put_strings(call->document, "files", &files);
 	} else {
 		puts(dir);
 		note("In that folder, run:\n  cmake -B build && cmake --build build\n  cuwheel build");

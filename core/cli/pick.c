@@ -126,7 +126,7 @@ static int report_misses(struct invocation *call, const struct store *store, con
 		     print_safe(a, strings_join(a, &candidate->misses, "\n    ")));
 		if (entry) {
 			json_put_text(entry, "wheel", candidate->wheel->file->name);
-			json_object_set_new(entry, "reasons", json_of_strings(&candidate->misses));
+			json_put_strings(entry, "reasons", &candidate->misses);
 		}
 	}
 	return STATUS_FAILED;

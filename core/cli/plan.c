@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "base/machine.h"
+#include "ci/outputs.h"
 #include "cli/print.h"
 #include "cli/selection.h"
 #include "plan/comment.h"
@@ -37,7 +38,7 @@ static int show(struct invocation *call, const char *format, const struct plan *
 		lines = report_markdown(call->a, plan, SIZE_MAX);
 	else if (!text_equal(format, "github"))
 		print_table(call->a, plan);
-	else if (report_github(call->a, plan, &lines, call->err) < 0)
+	else if (outputs_for_github(call->a, plan, &lines, call->err) < 0)
 		return -1;
 	fputs(lines, stdout);
 	return 0;

@@ -16,7 +16,7 @@
 
 /* What was last printed of one cell. */
 struct shown {
-	char step[32];
+	const char *step;
 	size_t files;
 	double time;
 };
@@ -68,7 +68,7 @@ static void print_if_new(struct arena *a, struct display *d, const struct outcom
 	note("%s: %s", outcome->cell->id, describe(a, outcome));
 	last->files = events->file_count;
 	last->time = outcome->seconds;
-	snprintf(last->step, sizeof last->step, "%s", events->step);
+	last->step = arena_strdup(d->call->a, events->step);
 }
 
 static void show_progress(void *context, const struct outcome *const *running, size_t count, struct run_sample sample)

@@ -84,7 +84,7 @@ static int read_request(struct invocation *call, const struct config *config, st
 					       FLAG_CELL,   FLAG_ARCHS, FLAG_SET,  FLAG_OPTIONAL };
 	const struct flags *flags = &call->flags;
 	const char *index = flags_value(flags, FLAG_INDEX), *size = flags_value(flags, FLAG_MAX_SIZE),
-		   *to = flags_value(flags, FLAG_TO);
+		   *to = config_settle_store(call->a, ".", flags_value(flags, FLAG_TO));
 
 	*request = (struct publish_request){
 		/* The config's index shows the config's store. */

@@ -81,7 +81,7 @@ static void exclude_own_files(struct arena *a, const struct config *config, stru
 				      config->store ? text_after(config->store, "dir:") : NULL };
 
 	for (size_t i = 0; i < COUNT_OF(paths); i++)
-		STRINGS_ADD(a, &recipe->files, paths[i] ? path_real(a, paths[i]) : NULL);
+		STRINGS_ADD(a, &recipe->not_source, paths[i] ? path_real(a, paths[i]) : NULL);
 }
 
 static int load(struct selector *s, const char *reference, struct recipe *recipe)

@@ -8,7 +8,7 @@
 #include "cell/cell.h"
 #include "cli/print.h"
 #include "cli/selection.h"
-#include "recipe/keys.h"
+#include "recipe/rules.h"
 #include "verify/set.h"
 #include "verify/torch.h"
 

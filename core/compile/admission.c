@@ -19,25 +19,30 @@ static uint64_t larger(uint64_t x, uint64_t y)
 }
 
 /*
- * nvcc's front end grows with each template that it instantiates, and frees all that before the long optimising. A fall
- * counts as that only after the expected peak, and threads would blur it.
+ * nvcc's front end grows with each template that it instantiates, and frees all that before the long optimising, which
+ * takes about a third. A fall counts as that only after the expected peak, and threads would blur it.
  */
 void admission_observe(struct slot *slot, uint64_t bytes)
 {
 	slot->current = bytes;
 	slot->peak = larger(slot->peak, bytes);
 	slot->wave = larger(slot->wave, bytes);
-	if (slot->state == SLOT_RUNNING && slot->threads == 1 && slot->wave >= slot->memory / 10 * 7 &&
-	    bytes < slot->wave / 2) {
+	if (slot->state == SLOT_RUNNING && slot->threads == 1 &&
+	    slot->wave >= larger(slot->memory, slot->peak) / 10 * 7 && bytes < slot->wave / 2) {
 		slot->peaks++;
 		slot->wave = bytes;
 	}
 }
 
+static bool is_past_peak(const struct slot *slot)
+{
+	return slot->state == SLOT_RUNNING && slot->is_cuda && !slot->is_guess && slot->peaks >= slot->passes;
+}
+
 uint64_t admission_reserved(const struct slot *slot)
 {
-	if (slot->state == SLOT_RUNNING && slot->is_cuda && slot->peaks == slot->passes)
-		return larger(slot->peak / 8, slot->current + slot->current / 20);
+	if (is_past_peak(slot))
+		return larger(slot->peak / 3, slot->current + slot->current / 20);
 	if (slot->state == SLOT_RUNNING)
 		return larger(slot->memory * (uint64_t)slot->threads, slot->peak + slot->peak / 20);
 	return slot->state == SLOT_CELL ? slot->current : 0;
@@ -77,17 +82,6 @@ struct room {
 	long cores, running;
 	int64_t memory;
 };
-
-/* Whether it should end about when those do that `blocked` waits for. A short delay costs less than an idle core. */
-static bool ends_in_time(struct slots slots, const struct slot *slot, const struct slot *blocked, double now)
-{
-	for (const struct slot *other = slots.v; !slot->is_guess && other < slots.v + slots.n; other++)
-		if (other->state == SLOT_RUNNING && !other->is_guess && other->seconds >= blocked->seconds &&
-		    other->share.run == blocked->share.run &&
-		    slot->seconds <= 1.5 * admission_seconds_left(other, now) / (double)other->threads)
-			return true;
-	return false;
-}
 
 /*
  * What is left for `slot`. If a more urgent compile is `blocked` for lack of memory, enough is kept back that it
@@ -151,9 +145,46 @@ static bool has_company_coming(struct slots slots, const struct slot *slot, doub
 	return false;
 }
 
+/* Whether there are other compiles, and all of them will only shrink and end. */
+static bool are_others_past_peak(struct slots slots, const struct slot *slot)
+{
+	bool any = false;
+
+	for (const struct slot *other = slots.v; other < slots.v + slots.n; other++) {
+		if (other == slot || other->state != SLOT_RUNNING)
+			continue;
+		if (!is_past_peak(other) || other->must_be_alone)
+			return false;
+		any = true;
+	}
+	return any;
+}
+
+/*
+ * A core would idle, so one file may grow into what is free, and then be paused until the others have shrunk. The
+ * smallest is the likeliest to get through; but if the others end soon, it would only hold up the `blocked` one.
+ */
+static struct slot *early_start(struct slots slots, struct slot *blocked, struct slot *smallest, double now)
+{
+	struct slot *slot = blocked;
+
+	for (const struct slot *other = slots.v; other < slots.v + slots.n; other++)
+		if (other->state == SLOT_RUNNING && admission_seconds_left(other, now) > 0.4 * smallest->seconds)
+			slot = smallest;
+	if (!slot->is_cuda || slot->is_guess || slot->must_be_alone || slot->attempt.times_stopped ||
+	    !are_others_past_peak(slots, slot))
+		return NULL;
+	for (enum scope scope = SCOPE_RUN; scope < SCOPES; scope++)
+		if (room_for(slots, slot, NULL, scope).memory < (int64_t)(slot->memory / 2))
+			return NULL;
+	slot->threads = 1;
+	return slot;
+}
+
 static struct slot *first_that_fits(struct slots slots, struct slot **line, size_t count, double now)
 {
-	const struct slot *blocked = NULL;
+	struct slot *blocked = NULL;
+	struct slot *smallest = NULL; /* of those that lack only memory */
 	long promised = 0, most_cores = 0;
 
 	for (size_t i = 0; i < count; i++)
@@ -161,9 +192,8 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 			most_cores = line[i]->share.limits[SCOPE_MACHINE].cores;
 	for (size_t i = 0; i < count; i++) {
 		struct slot *slot = line[i];
-		const struct slot *spared = blocked && !ends_in_time(slots, slot, blocked, now) ? blocked : NULL;
-		struct room run = room_for(slots, slot, spared, SCOPE_RUN),
-			    machine = room_for(slots, slot, spared, SCOPE_MACHINE);
+		struct room run = room_for(slots, slot, blocked, SCOPE_RUN),
+			    machine = room_for(slots, slot, blocked, SCOPE_MACHINE);
 
 		if (machine.cores + most_cores - slot->share.limits[SCOPE_MACHINE].cores <= promised &&
 		    !slot->is_link && !slot->must_be_alone)
@@ -179,6 +209,7 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 			promised++;
 		} else if ((fit = on_machine < fit ? on_machine : fit) == 0) {
 			blocked = blocked ? blocked : slot;
+			smallest = smallest && smallest->memory <= slot->memory ? smallest : slot;
 		} else {
 			long worth = threads_worth_having(slots, slot, now);
 
@@ -186,7 +217,7 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 			return slot;
 		}
 	}
-	return NULL;
+	return smallest && !promised && !blocked->must_be_alone ? early_start(slots, blocked, smallest, now) : NULL;
 }
 
 struct slot *admission_next(struct slots slots, double now)
@@ -211,24 +242,54 @@ struct slot *admission_next(struct slots slots, double now)
 	return next;
 }
 
+/* With `has_tails`, a compile that is past its peak counts for at least what ptxas and the host compiler may yet take.
+ */
+static uint64_t held_within(struct slots slots, const struct share *share, enum scope scope, bool has_tails)
+{
+	uint64_t held = 0;
+
+	for (const struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		if (is_within(slot, share, scope) && !slot->must_stop &&
+		    (slot->state == SLOT_RUNNING || slot->state == SLOT_CELL))
+			held += larger(slot->current, has_tails && is_past_peak(slot) ? slot->peak / 5 : 0);
+	return held;
+}
+
+static bool can_be_paused(struct slots slots, const struct slot *slot)
+{
+	return slot->state == SLOT_RUNNING && !is_past_peak(slot) && are_others_past_peak(slots, slot);
+}
+
+/* Only one compile grows then, so it needs less of a margin. */
+bool admission_must_pause(struct slots slots, const struct slot *slot)
+{
+	for (enum scope scope = SCOPE_RUN; scope < SCOPES && can_be_paused(slots, slot); scope++)
+		if (held_within(slots, &slot->share, scope, true) > slot->share.limits[scope].memory / 50 * 49)
+			return true;
+	return false;
+}
+
 /* The youngest has the least work to lose. One that runs alone with one thread can't be helped. */
 struct slot *admission_victim(struct slots slots, const struct share *share)
 {
 	for (enum scope scope = SCOPE_RUN; scope < SCOPES; scope++) {
 		struct slot *youngest = NULL;
-		uint64_t held = 0;
 		long threads = 0;
 
 		for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++) {
-			if (!is_within(slot, share, scope) || slot->must_stop ||
-			    (slot->state != SLOT_RUNNING && slot->state != SLOT_CELL))
+			if (!is_within(slot, share, scope) || slot->must_stop || slot->state != SLOT_RUNNING)
 				continue;
-			held += slot->current;
-			if (slot->state == SLOT_RUNNING && (!youngest || slot->since > youngest->since))
+			if (!youngest || slot->since > youngest->since)
 				youngest = slot;
-			threads += slot->state == SLOT_RUNNING ? slot->threads : 0;
+			threads += slot->threads;
 		}
-		if (youngest && threads > 1 && held > usable(youngest->share.limits[scope].memory))
+		if (!youngest || threads <= 1)
+			continue;
+
+		uint64_t budget = youngest->share.limits[scope].memory;
+
+		if (held_within(slots, share, scope, false) >
+		    (can_be_paused(slots, youngest) ? budget : usable(budget)))
 			return youngest;
 	}
 	return NULL;

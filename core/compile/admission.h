@@ -44,6 +44,8 @@ struct slot {
 	double seconds, guessed_seconds; /* of CPU, as expected now and at first */
 	double since;			 /* when it came, or began to run */
 	uint64_t memory;		 /* expected, for each thread */
+	double reported;		 /* when its memory was last read */
+	bool must_pause;
 	uint64_t current, peak;
 	uint64_t wave;	    /* the most that it has held since its last peak */
 	long passes, peaks; /* one pass for each arch; those whose peak is over */
@@ -66,6 +68,9 @@ void admission_notice(struct slots slots, const struct slot *running);
 
 /* Takes in what a running compile holds now. */
 void admission_observe(struct slot *slot, uint64_t bytes);
+
+/* Whether this compile must stand still until the others hold less. */
+bool admission_must_pause(struct slots slots, const struct slot *slot);
 
 /* The memory that a slot counts for. */
 uint64_t admission_reserved(const struct slot *slot);

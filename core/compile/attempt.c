@@ -19,7 +19,7 @@
 struct watcher {
 	const struct queue *queue;
 	struct slot *slot;
-	bool has_stopped_it;
+	bool has_stopped_it, has_paused_it;
 };
 
 static bool watch(pid_t session, void *context)
@@ -27,6 +27,8 @@ static bool watch(pid_t session, void *context)
 	struct watcher *w = context;
 
 	w->has_stopped_it = !queue_report(w->queue, w->slot, machine_session_memory(session)) || w->has_stopped_it;
+	if (w->has_paused_it != w->slot->must_pause)
+		process_pause(session, w->has_paused_it = w->slot->must_pause);
 	return !w->has_stopped_it;
 }
 
@@ -62,7 +64,7 @@ int attempt_run(struct arena *a, const struct queue *queue, struct slot *slot, c
 		const struct strings *env, struct error *err)
 {
 	for (struct attempt *took = &slot->attempt; queue_wait_turn(queue, slot);) {
-		struct watcher watcher = { queue, slot, false };
+		struct watcher watcher = { .queue = queue, .slot = slot };
 		struct buffer said = { 0 };
 		int status = run_once(
 			a, &watcher, (struct process){ .argv = *argv, .env = env, .keep_stdin = true, .errors = &said },

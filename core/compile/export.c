@@ -1,7 +1,6 @@
 #include "compile/export.h"
 
 #include <archive_entry.h>
-#include <time.h>
 
 #include "base/archives.h"
 #include "base/dir.h"
@@ -42,7 +41,7 @@ static bool put_entries(struct archive *out, const char *dir, const struct strin
 		char *content;
 		size_t size;
 
-		if ((seconds <= 0 || file_time(path) >= (double)time(NULL) - seconds) &&
+		if ((seconds <= 0 || file_age(path) <= seconds) &&
 		    file_read(&scratch, path, &content, &size, &gone) == 0) {
 			is_written = put_member(out, names->v[i], content, size, file_time(path));
 			counts->files++;

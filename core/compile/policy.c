@@ -20,7 +20,7 @@
 #define SAVE_NUMBER(type, field) json_object_set_new(json, #field, json_integer((json_int_t)policy->field));
 #define LOAD_NUMBER(type, field) policy->field = (type)json_get_long(json, #field);
 #define SAVE_TEXT(field) json_put_text(json, #field, policy->field);
-#define SAVE_LIST(field) json_object_set_new(json, #field, json_of_strings(&policy->field));
+#define SAVE_LIST(field) json_put_strings(json, #field, &policy->field);
 #define SAVE_BOOL(field) json_object_set_new(json, #field, json_boolean(policy->field));
 #define LOAD_TEXT(field) policy->field = json_get_text(json, #field);
 #define LOAD_LIST(field) policy->field = json_get_strings(a, json, #field);

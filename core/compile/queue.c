@@ -6,7 +6,7 @@
 #include "base/state.h"
 
 /* Raise the layout with any change to the table or its slots, so that two versions never share a file. */
-enum { LAYOUT = 2, MOST_SLOTS = 4096 };
+enum { LAYOUT = 3, MOST_SLOTS = 4096 };
 /* The claim that guards the table. Each slot has that of its position. */
 enum { GUARD = MOST_SLOTS };
 
@@ -54,7 +54,7 @@ static void admit_and_unlock(const struct queue *queue, struct slots slots)
 		slot->since = process_clock();
 		slot->current = slot->peak = slot->wave = 0;
 		slot->peaks = 0;
-		slot->must_stop = false;
+		slot->must_stop = slot->must_pause = false;
 		board_wake(&slot->state);
 	}
 	board_release(&queue->board, GUARD);
@@ -122,6 +122,9 @@ bool queue_report(const struct queue *queue, struct slot *slot, uint64_t bytes)
 
 	admission_observe(slot, bytes);
 	admission_notice(slots, slot);
+	slot->since += slot->must_pause ? process_clock() - slot->reported : 0; /* a pause brings its end no nearer */
+	slot->reported = process_clock();
+	slot->must_pause = admission_must_pause(slots, slot);
 
 	struct slot *victim = admission_victim(slots, &slot->share);
 

@@ -3,12 +3,15 @@
  *
  *   bin/       ninja, and the launcher under the names of the host compilers
  *   cuda/      the toolkit as upstream sees it: links to the real one, but with the launcher as nvcc
+ *   miss/      the launcher again, for ccache to call when it has no object
  *   toolkit, host, site, env, python   links that give the real folders the same path in every cell
  */
 #pragma once
 
 #include "compile/policy.h"
 #include "toolchain/toolchain.h"
+
+#define WIRING_FOLDERS "bin cuda miss toolkit host site env python"
 
 struct wiring {
 	const char *work, *source; /* the source lies in the work folder */

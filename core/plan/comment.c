@@ -8,7 +8,7 @@
 
 #define MARKER "<!-- cuwheel plan -->"
 
-enum { LONGEST_COMMENT = 65000, LONGEST_SUMMARY = 1000000 };
+enum { LONGEST_COMMENT = 65000 };
 
 static int find_forge(struct arena *a, const char *store, struct forge *forge, struct error *err)
 {

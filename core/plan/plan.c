@@ -1,6 +1,7 @@
 #include "plan/plan.h"
 
 #include "base/hash.h"
+#include "cell/changes.h"
 #include "cell/record.h"
 #include "source/source.h"
 #include "verify/verify.h"
@@ -92,7 +93,7 @@ static const char *difference(struct arena *a, const struct stocked *old, const 
 	if (!record_is_readable(before))
 		return "the wheel has no build record that this cuwheel can read";
 
-	struct strings changes = record_changes(a, before, record, "inputs");
+	struct strings changes = changes_between(a, before, record, "inputs");
 
 	return changes.n ? strings_join(a, &changes, "; ") : "the wheel is yanked";
 }

@@ -59,7 +59,7 @@ static int describe(struct arena *a, const struct plugin *plugin, json_t *out, s
 		json_put_text(entry, "type", type_names[option->type]);
 		json_put_text(entry, "default", option->fallback);
 		json_put_text(entry, "help", option->help ? option->help : "");
-		json_object_set_new(entry, "choices", json_of_strings(&choices));
+		json_put_strings(entry, "choices", &choices);
 		json_object_set_new(entry, "trims", json_boolean(option->flags & CW_TRIMS));
 	}
 	return 0;

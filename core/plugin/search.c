@@ -21,9 +21,10 @@ void search_add(struct arena *a, const char *dir)
 static struct strings given_folders(struct arena *a)
 {
 	const char *own = environ_value("CUWHEEL_PLUGIN_PATH");
-	struct strings dirs = strings_split(a, own ? own : "", ":");
+	struct strings dirs = { 0 }, listed = strings_split(a, own ? own : "", ":");
 
 	strings_extend(a, &dirs, &added);
+	strings_extend(a, &dirs, &listed);
 	strings_push(a, &dirs, state_resource(a, "lib/cuwheel/plugins"));
 	return dirs;
 }
@@ -59,7 +60,16 @@ static struct strings libraries_in(struct arena *a, const char *dir)
 
 struct found {
 	const char *name, *library, *dir;
+	bool is_added;
 };
+
+static bool is_added(struct arena *a, const char *real)
+{
+	for (size_t i = 0; i < added.n; i++)
+		if (text_equal(path_real(a, added.v[i]), real))
+			return true;
+	return false;
+}
 
 static size_t find_all(struct arena *a, struct found **all)
 {
@@ -75,7 +85,8 @@ static size_t find_all(struct arena *a, struct found **all)
 
 			*ARRAY_PUSH(a, *all, count) =
 				(struct found){ arena_copy(a, file, strlen(file) - strlen(".so")), library,
-						strchr(libraries.v[j], '/') ? path_dir(a, library) : NULL };
+						strchr(libraries.v[j], '/') ? path_dir(a, library) : NULL,
+						is_added(a, dirs.v[i]) };
 		}
 	}
 	return count;
@@ -118,17 +129,19 @@ static int refuse_missing(struct arena *a, const char *name, struct error *err)
 
 int search_locate(struct arena *a, const char *name, const char **library, const char **dir, struct error *err)
 {
-	struct found *all;
+	struct found *all, *first = NULL;
 
-	*library = NULL;
 	for (size_t i = 0, count = find_all(a, &all); i < count; i++) {
-		if (!text_equal(all[i].name, name))
+		if (!text_equal(all[i].name, name) || (first && first->is_added && !all[i].is_added))
 			continue;
-		if (*library)
-			return error_input(err, "there are two plugins named %s: %s and %s; remove one", name, *library,
-					   all[i].library);
-		*library = all[i].library;
-		*dir = all[i].dir;
+		if (first)
+			return error_input(err, "there are two plugins named %s: %s and %s; remove one", name,
+					   first->library, all[i].library);
+		first = &all[i];
 	}
-	return *library ? 0 : refuse_missing(a, name, err);
+	if (!first)
+		return refuse_missing(a, name, err);
+	*library = first->library;
+	*dir = first->dir;
+	return 0;
 }

@@ -9,7 +9,7 @@
 /* Among a plugin's files, the folder with the recipes that it brings. */
 #define SEARCH_RECIPES "recipes"
 
-/* Until the arena is released. */
+/* Until the arena is released. Its plugins win over their namesakes elsewhere. */
 void search_add(struct arena *a, const char *dir);
 struct strings search_names(struct arena *a);
 /* Those of all plugins. */

@@ -6,7 +6,6 @@
 #include "base/regex.h"
 #include "verify/verify.h"
 #include "wheel/rewrite.h"
-#include "wheel/version.h"
 
 #define BUNDLE_ENDINGS ".sigstore .sigstore.json .sigstore.jsonl .intoto.jsonl .asc .sig"
 

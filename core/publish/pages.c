@@ -5,8 +5,8 @@
 #include "base/markup.h"
 #include "base/state.h"
 #include "base/url.h"
+#include "cell/cell.h"
 #include "publish/notes.h"
-#include "wheel/version.h"
 
 #define MARKER "<meta name=\"generator\" content=\"cuwheel\">"
 
@@ -69,8 +69,7 @@ static const char *index_of(struct arena *a, const struct entry *entry)
 	struct strings parts = { 0 };
 
 	if (cuda)
-		strings_push(a, &parts,
-			     text_equal(cuda, "cpu") ? cuda : arena_printf(a, "cu%s", text_replace(a, cuda, ".", "")));
+		strings_push(a, &parts, cell_cuda_tag(a, cuda));
 	if (torch)
 		strings_push(a, &parts, arena_printf(a, "torch%s", torch));
 	if (parts.n == 0)

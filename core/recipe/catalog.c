@@ -19,20 +19,22 @@ const char *catalog_name_of(struct arena *a, const char *path)
 	return dot && is_yaml(name) ? arena_copy(a, name, (size_t)(dot - name)) : name;
 }
 
-/* `first` may be NULL. */
-static struct strings folders(struct arena *a, const char *first)
+/* `first` may be NULL. A recipe that extends its namesake means the bundled one, and not its own copy beside a plugin.
+ */
+static struct strings folders(struct arena *a, const char *first, bool is_for_namesake)
 {
 	struct strings dirs = strings_of(a, first), brought = search_recipe_folders(a);
+	const char *bundled = state_resource(a, "share/cuwheel/recipes");
 
-	strings_push(a, &dirs, "recipes");
+	STRINGS_ADD(a, &dirs, "recipes", is_for_namesake ? bundled : NULL);
 	strings_extend(a, &dirs, &brought);
-	strings_push(a, &dirs, state_resource(a, "share/cuwheel/recipes"));
+	strings_push(a, &dirs, bundled);
 	return dirs;
 }
 
 struct strings catalog_names(struct arena *a)
 {
-	struct strings dirs = folders(a, NULL), names = { 0 };
+	struct strings dirs = folders(a, NULL, false), names = { 0 };
 
 	for (size_t i = 0; i < dirs.n; i++) {
 		struct strings files = dir_names(a, dirs.v[i]);
@@ -49,7 +51,8 @@ struct strings catalog_names(struct arena *a)
 static int locate(struct arena *a, const char *reference, const char *base, const char *first,
 		  const struct strings *chain, const char **path, struct error *err)
 {
-	struct strings dirs = folders(a, first), candidates = { 0 };
+	bool is_for_namesake = chain->n && text_equal(catalog_name_of(a, chain->v[chain->n - 1]), reference);
+	struct strings dirs = folders(a, first, is_for_namesake), candidates = { 0 };
 	bool is_path = is_yaml(reference) || strchr(reference, '/'), circular = false;
 
 	if (is_path)

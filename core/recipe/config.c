@@ -37,16 +37,22 @@ static const struct schema smoke_fields[] = {
 	{ 0 },
 };
 
+/* For all cells, or in an override. */
+/* clang-format off */
+#define CELL_FIELDS \
+	TEXTS("archs", rule_archs), \
+	TEXTS("runner", rule_workflow_text), \
+	TEXT("image", rule_workflow_text), \
+	TEXTS("gpu_runner", rule_workflow_text), \
+	TEXT("toolchain", rule_toolchain), \
+	TEXT("shards", rule_shards), \
+	TEXTS("sbatch", rule_sbatch), \
+	TEXTS("gpu_sbatch", rule_sbatch)
+/* clang-format on */
+
 static const struct schema override_fields[] = {
 	FIELDS("when", condition_fields),
-	TEXTS("archs", rule_archs),
-	TEXTS("runner", rule_workflow_text),
-	TEXT("image", rule_workflow_text),
-	TEXTS("gpu_runner", rule_workflow_text),
-	TEXT("toolchain", rule_toolchain),
-	TEXT("shards", rule_shards),
-	TEXTS("sbatch", rule_sbatch),
-	TEXTS("gpu_sbatch", rule_sbatch),
+	CELL_FIELDS,
 	FIELDS("smoke", smoke_fields),
 	{ 0 },
 };
@@ -74,14 +80,7 @@ static const struct schema repository_fields[] = {
 static const struct schema config_fields[] = {
 	REQUIRED_TEXTS("packages", NULL),
 	TEXTS("plugins", NULL),
-	TEXTS("archs", rule_archs),
-	TEXTS("runner", rule_workflow_text),
-	TEXT("image", rule_workflow_text),
-	TEXTS("gpu_runner", rule_workflow_text),
-	TEXT("toolchain", rule_toolchain),
-	TEXT("shards", rule_shards),
-	TEXTS("sbatch", rule_sbatch),
-	TEXTS("gpu_sbatch", rule_sbatch),
+	CELL_FIELDS,
 	FIELDS("ci", ci_fields),
 	FIELDS("matrix", matrix_fields),
 	LIST_OF("overrides", override_fields),
@@ -185,6 +184,14 @@ static int check_matrix(struct arena *a, const struct config *config, struct err
 	return 0;
 }
 
+const char *config_settle_store(struct arena *a, const char *base, const char *store)
+{
+	const char *folder = store ? text_after(store, "dir:") : NULL;
+
+	return folder ? arena_printf(a, "dir:%s", path_absolute(a, path_join(a, base, path_expand_home(a, folder))))
+		      : store;
+}
+
 int config_read(struct arena *a, const char *path, struct config *config, struct error *err)
 {
 	*config = (struct config){ .file = path };
@@ -192,13 +199,9 @@ int config_read(struct arena *a, const char *path, struct config *config, struct
 		return -1;
 
 	const struct node *index = node_get(config->root, "index"), *plugins = node_get(config->root, "plugins");
-	const char *store = node_text(config->root, "store"), *folder = store ? text_after(store, "dir:") : NULL;
 
 	config->matrix = node_get(config->root, "matrix");
-	config->store =
-		folder ? arena_printf(a, "dir:%s",
-				      path_absolute(a, path_join(a, path_dir(a, path), path_expand_home(a, folder))))
-		       : store;
+	config->store = config_settle_store(a, path_dir(a, path), node_text(config->root, "store"));
 	config->index = index ? node_path(a, index) : NULL;
 	for (size_t i = 0; i < node_length(plugins); i++)
 		search_add(a, node_path(a, node_item(plugins, i)));

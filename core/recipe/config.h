@@ -20,3 +20,5 @@ extern const struct schema config_schema;
 int config_read(struct arena *a, const char *path, struct config *config, struct error *err) CHECKED;
 /* The values that an axis can take: those of the matrix, then those that only optional cells have. */
 struct strings config_values(struct arena *a, const struct config *config, const char *axis);
+/* A `dir:` store with its path made absolute, from the folder `base`. Any other, and NULL, stays as it is. */
+const char *config_settle_store(struct arena *a, const char *base, const char *store);

@@ -24,7 +24,7 @@ int diff_read(struct arena *a, const char *path, const char **diff, struct error
 /* NULL unless all of the file's lines end alike. */
 static const char *line_end_of(struct arena *a, const char *root, const char *header, long strip)
 {
-	const char *name = regex_find(a, arena_printf(a, "\\A\\+\\+\\+ (?:[^/\\t]*/){%ld}([^\\t]+)", strip), header);
+	const char *name = regex_find(a, arena_printf(a, "\\A... (?:[^/\\t]*/){%ld}([^\\t]+)", strip), header);
 	const char *text = name && path_is_contained(name) ? file_text(a, path_join(a, root, name)) : NULL;
 
 	if (!text || !strchr(text, '\n'))
@@ -46,11 +46,13 @@ const char *diff_fit_line_ends(struct arena *a, const char *diff, const char *ro
 
 			buffer_printf(a, &out, "%.*s\n%s\n", length, at, header);
 			end = line_end_of(a, root, header, strip);
+			end = end ? end : line_end_of(a, root, arena_copy(a, at, (size_t)length), strip);
 			next += strlen(header) + 1;
 		} else if (end && strchr(" +-\r\n", *at) && *next != '\\') {
 			length -= length && at[length - 1] == '\r';
 			buffer_printf(a, &out, "%.*s%s", length ? length : 1, length ? at : " ", end);
 		} else {
+			end = text_starts(at, "diff ") ? NULL : end;
 			buffer_printf(a, &out, "%.*s\n", length, at);
 		}
 	}

@@ -217,7 +217,7 @@ int document_read(struct arena *a, const char *path, const struct node **root, s
 	size_t size;
 
 	if (file_read_start(a, path, LARGEST_FILE, &text, &size, err) < 0)
-		return error_input(err, "%s", err->text);
+		return error_recast(err, STATUS_INPUT);
 	if (size > LARGEST_FILE)
 		return error_input(err, "%s is over 4 MiB", path);
 	return parse(&(struct reader){ .a = a, .file = path, .has_lines = true, .err = err }, text, size, root);

@@ -1,5 +1,6 @@
 #include "recipe/node.h"
 
+#include "base/environ.h"
 #include "base/path.h"
 
 struct node_entry *node_entry(const struct node *map, const char *key)
@@ -58,6 +59,12 @@ struct strings node_strings(struct arena *a, const struct node *list)
 		if (node_item(list, i)->kind == NODE_TEXT)
 			strings_push(a, &texts, node_item(list, i)->text);
 	return texts;
+}
+
+void node_add_variables(struct arena *a, struct strings *env, const struct node *map)
+{
+	for (size_t i = 0; map && i < map->count; i++)
+		environ_set(a, env, map->entries[i].key->text, map->entries[i].value->text);
 }
 
 const char *node_path(struct arena *a, const struct node *node)

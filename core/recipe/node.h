@@ -32,6 +32,8 @@ bool node_bool(const struct node *map, const char *key, bool fallback);
 size_t node_length(const struct node *list);
 const struct node *node_item(const struct node *list, size_t index);
 struct strings node_strings(struct arena *a, const struct node *list);
+/* Sets an environment variable for each key of the map. */
+void node_add_variables(struct arena *a, struct strings *env, const struct node *map);
 /* The entry with this key, even if its value is null. */
 struct node_entry *node_entry(const struct node *map, const char *key);
 

@@ -11,7 +11,7 @@ const char *pasted_in_value(struct arena *a, const char *value)
 {
 	if (regex_find(a, "\\A-?" ODD_SPACE "|" ODD_SPACE "(?:\\z|#)|:" ODD_SPACE, value))
 		return ODD_SPACE_ADVICE;
-	if (regex_find(a, "\\A" CURLY_QUOTE "(?:.*" CURLY_QUOTE "|\\S*)\\z", value))
+	if (regex_find(a, "\\A" CURLY_QUOTE "(?:(?:(?!" CURLY_QUOTE ").)*" CURLY_QUOTE "|\\S*)\\z", value))
 		return "curly quotes are no quotes to YAML; type straight ones";
 	return NULL;
 }
@@ -23,7 +23,7 @@ const char *pasted_in_document(struct arena *a, const char *text, size_t *line)
 	} kinds[] = {
 		{ "<{7} ", "the marks of a merge conflict are still in the file" },
 		{ "```", "a Markdown fence is no YAML; remove this line" },
-		{ "(?:[ -]*|[^#\\n]*:)" ODD_SPACE, ODD_SPACE_ADVICE },
+		{ "(?:[ -]*|[ \\w.-]*:)" ODD_SPACE, ODD_SPACE_ADVICE },
 	};
 
 	if (text_starts(text, "\xef\xbb\xbf"))

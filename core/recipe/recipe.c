@@ -1,8 +1,8 @@
 #include "recipe/recipe.h"
 
-#include "base/environ.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/url.h"
 #include "recipe/catalog.h"
 #include "recipe/diff.h"
 #include "recipe/keys.h"
@@ -62,13 +62,8 @@ static int read_source_kind(struct arena *a, const struct node *map, struct reci
 			(source->kind == SOURCE_WHEEL && strchr(place->text, '/') && !strstr(place->text, "://"));
 
 	source->location = is_local ? node_path(a, place) : place->text;
-	if (source->kind == SOURCE_WHEEL) {
-		const char *file = path_base(arena_copy(a, place->text, strcspn(place->text, "?#")));
-
-		if (wheel_name_parse(a, text_replace(a, text_replace(a, file, "%2B", "+"), "%2b", "+"), &source->wheel,
-				     err) < 0)
-			return node_error(place, err, "%s", err->text);
-	}
+	if (source->kind == SOURCE_WHEEL && wheel_name_parse(a, url_file_name(a, place->text), &source->wheel, err) < 0)
+		return node_error(place, err, "%s", err->text);
 	return 0;
 }
 
@@ -157,15 +152,6 @@ static int read_smoke(struct arena *a, const struct node *smoke, struct recipe *
 	return 0;
 }
 
-static struct strings read_variables(struct arena *a, const struct node *map)
-{
-	struct strings env = { 0 };
-
-	for (size_t i = 0; map && i < map->count; i++)
-		environ_set(a, &env, map->entries[i].key->text, map->entries[i].value->text);
-	return env;
-}
-
 static uint64_t read_size(const struct node *map, const char *key, uint64_t fallback)
 {
 	uint64_t bytes;
@@ -202,7 +188,7 @@ static void read_build(struct arena *a, const struct node *build, struct recipe 
 	recipe->provided = sorted_strings(a, build, "provided");
 	recipe->headers = sorted_strings(a, build, "headers");
 	recipe->exclude = sorted_strings(a, build, "exclude");
-	recipe->env = read_variables(a, node_get(build, "env"));
+	node_add_variables(a, &recipe->env, node_get(build, "env"));
 	recipe->torch_index = node_text(build, "torch_index");
 	recipe->lineinfo = node_bool(build, "lineinfo", false);
 	recipe->debug = node_bool(build, "debug", false);
@@ -241,7 +227,7 @@ static int read_targets(struct arena *a, const struct node *root, struct recipe 
 	recipe->toolchain = recipe_parse_toolchain(node_text(root, "toolchain"));
 	recipe->when = node_get(root, "when");
 	recipe->has_cpu_variant = node_get(root, "cpu_variant") != NULL;
-	recipe->cpu_env = read_variables(a, node_get(node_get(root, "cpu_variant"), "env"));
+	node_add_variables(a, &recipe->cpu_env, node_get(node_get(root, "cpu_variant"), "env"));
 	recipe->archs_from_flag = archs && !archs->line;
 	if (archs && archs_parse(a, strings_join(a, &words, ";"), &recipe->archs, err) < 0)
 		return node_error(archs, err, "%s", err->text);

@@ -42,6 +42,7 @@ struct recipe_script {
 struct recipe {
 	const char *id; /* the file's stem */
 	struct strings files;
+	struct strings not_source; /* real paths, besides those files, that a local source leaves out */
 	const char *name, *version, *description;
 	const char *label, *local_version; /* or NULL */
 	const struct plugin *plugin;	   /* or NULL */

@@ -93,6 +93,7 @@ int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out
 	if (!root || !file_is_dir(root))
 		return error_input(err, "source.path: %s is not a folder", recipe->source.location);
 	strings_extend(a, &exclusions.own_paths, &recipe->files);
+	strings_extend(a, &exclusions.own_paths, &recipe->not_source);
 	strings_push(a, &exclusions.own_paths, exclusions.out);
 	strings_push(a, &exclusions.own_paths, path_real(a, state_path(a, ".")));
 	if (dir_files(a, root, is_not_source, &exclusions, &files, err) < 0 || (dest && dir_create(dest, err) < 0))

@@ -56,8 +56,10 @@ static int use_in(const char *dir, const char *url, mirror_fn *use, void *contex
 	return rc;
 }
 
-/* Damage shows in too many ways to be told from a remote that is down, so the old copy goes only if a new one does
- * better. */
+/*
+ * Damage shows in too many ways to be told from a remote that is down. So the old copy goes only if it fails both
+ * before and after a new one works.
+ */
 static int use_or_renew(struct arena *a, const char *dir, const char *url, mirror_fn *use, void *context,
 			struct error *err)
 {
@@ -72,8 +74,12 @@ static int use_or_renew(struct arena *a, const char *dir, const char *url, mirro
 	note("%s; trying a new copy of the repository", err->text);
 	if (use_in(spare, url, use, context, err) < 0)
 		return -1;
+	if (use_in(copy, url, use, context, err) == 0) {
+		dir_remove(spare);
+		return 0;
+	}
 	dir_remove(copy);
-	return file_rename(spare, copy, err);
+	return file_rename(spare, copy, err) < 0 ? -1 : use_in(copy, url, use, context, err);
 }
 
 int mirror_use(const char *url, mirror_fn *use, void *context, struct error *err)
@@ -195,6 +201,9 @@ int mirror_commit(struct arena *a, const struct mirror *mirror, const char *id, 
 	if (look_up(a, mirror->full, id, commit) ||
 	    (is_full && fetch(a, mirror, id) == 0 && look_up(a, mirror->full, id, commit)))
 		return 0;
+	if (git_error_last() &&
+	    (git_error_last()->klass == GIT_ERROR_ZLIB || strstr(git_error_last()->message, "pack file")))
+		return error_set(err, "the cached commit %s is damaged: %s", id, mirror_problem(a));
 	return error_input(err, "%s has no commit %s%s", text_without_credentials(a, mirror->url), id,
 			   is_full ? "" : ", or more than one");
 }

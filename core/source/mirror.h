@@ -13,7 +13,7 @@ struct mirror {
 
 typedef int mirror_fn(struct arena *scratch, const struct mirror *mirror, void *context, struct error *err);
 
-/* Calls `use` with the mirror locked. If that fails, it is called once more with an empty one. */
+/* Calls `use` with the mirror locked. After a failure it may be called again, with an empty mirror. */
 int mirror_use(const char *url, mirror_fn *use, void *context, struct error *err) CHECKED;
 /* The remote's refs as lines of "commit<tab>name", where "name^{}" is the commit of an annotated tag. */
 int mirror_list_refs(struct arena *a, const struct mirror *mirror, const char **listing, struct error *err) CHECKED;

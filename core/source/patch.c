@@ -40,6 +40,21 @@ static bool has_bare_paths(struct arena *a, const char *root, const char *diff)
 	return created && !text_starts(created, "b/") && file_is_dir(path_dir(a, path_join(a, root, created)));
 }
 
+/* A patch that applies as it is may be meant to change line ends. */
+static int write_fitting(struct arena *a, const char *root, const char *diff, long levels, const char *file,
+			 struct error *err)
+{
+	const char *fitted = diff_fit_line_ends(a, diff, root, levels);
+	struct error ignored;
+
+	if (file_write_text(file, diff, err) < 0)
+		return -1;
+	if (text_equal(fitted, diff) ||
+	    git_apply(a, root, file, arena_printf(a, "-p%ld --unidiff-zero --check", levels), &ignored) == 0)
+		return 0;
+	return file_write_text(file, fitted, err);
+}
+
 int patch_apply(struct arena *a, const char *root, const struct recipe_patch *patch, struct error *err)
 {
 	const char *name = path_base(patch->file), *file = arena_printf(a, "%s.patch", root), *diff;
@@ -55,7 +70,7 @@ int patch_apply(struct arena *a, const char *root, const struct recipe_patch *pa
 	long levels = patch->strip ? *patch->strip - '0' : !has_bare_paths(a, root, diff);
 	const char *strip = arena_printf(a, "-p%ld", levels);
 
-	if (file_write_text(file, diff_fit_line_ends(a, diff, root, levels), err) < 0)
+	if (write_fitting(a, root, diff, levels, file, err) < 0)
 		return -1;
 
 	bool is_applied = git_apply(a, root, file, strip, err) == 0;

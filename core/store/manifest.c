@@ -6,7 +6,6 @@
 #include "cell/record.h"
 #include "verify/verify.h"
 #include "wheel/metadata.h"
-#include "wheel/version.h"
 
 /*
  * Each wheel has one line, which ends with its record. Records are nine tenths of the text, and planning needs
@@ -96,7 +95,7 @@ int entry_from_contents(struct arena *a, const struct contents *contents, struct
 	for (size_t i = 0; i < COUNT_OF(facts); i++)
 		if (facts[i][1])
 			json_put_text(entry->facts, facts[i][0], facts[i][1]);
-	json_object_set_new(entry->facts, "archs", json_of_strings(&lists));
+	json_put_strings(entry->facts, "archs", &lists);
 	return 0;
 }
 

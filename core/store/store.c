@@ -40,11 +40,6 @@ const struct store_file *store_find(const struct store *store, const char *name)
 	return position ? &store->files[json_integer_value(position)] : NULL;
 }
 
-static void remove_folder(void *path)
-{
-	dir_remove(path);
-}
-
 int store_scratch_path(struct arena *a, struct store *store, const char *name, const char **path, struct error *err)
 {
 	const char *dir;
@@ -52,7 +47,7 @@ int store_scratch_path(struct arena *a, struct store *store, const char *name, c
 	if ((!store->scratch && state_scratch_dir(store->a, "store", &store->scratch, err) < 0) ||
 	    dir_create_unique(a, path_join(a, store->scratch, "file-"), &dir, err) < 0)
 		return -1;
-	arena_defer(a, remove_folder, arena_strdup(a, dir));
+	dir_remove_later(a, dir);
 	*path = path_join(a, dir, path_base(name));
 	return 0;
 }

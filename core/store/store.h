@@ -9,6 +9,9 @@
 #include "recipe/config.h"
 #include "wheel/wheel.h"
 
+/* The variables that stores take credentials from. */
+#define STORE_SECRETS "GH_TOKEN GITHUB_TOKEN GITEA_TOKEN TWINE_USERNAME TWINE_PASSWORD ACTIONS_ID_TOKEN_REQUEST_TOKEN"
+
 enum { STORE_MOVED = 1 };
 
 struct store_file {

@@ -25,7 +25,6 @@ int toolchain_find_python(struct arena *a, const char *minor, struct toolchain *
 	struct tools tools;
 	struct python python;
 
-	*toolchain = (struct toolchain){ 0 };
 	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
 	toolchain->tools = tools;
@@ -39,6 +38,7 @@ int toolchain_find(struct arena *a, const struct cell *cell, struct toolchain *t
 {
 	struct toolchain found = { 0 };
 
+	*toolchain = found;
 	if (toolchain_find_python(a, cell->python, toolchain, err) < 0)
 		return -1;
 	if (cell_is_rehost(cell))

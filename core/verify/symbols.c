@@ -325,7 +325,7 @@ void verify_symbols(const struct verification *v, const char *name)
 	for (size_t i = 0; i < v->contents->binary_count; i++) {
 		const struct binary *binary = &v->contents->binaries[i];
 
-		if (binary->is_library && (verify_is_own(v, binary) || is_own_or_linked_by_own(v, binary))) {
+		if (binary->is_library && is_own_or_linked_by_own(v, binary)) {
 			check_binary(&r, binary);
 			libraries++;
 		}

@@ -22,7 +22,7 @@ static const char *const patterns[] = {
 	[PROVIDER_DRIVER] = "libcuda.so.1 libnvidia-ml.so.1 nvcuda.dll nvml.dll",
 	[PROVIDER_PYTHON] = "python3*.dll",
 	[PROVIDER_CUDA] = "libcu*.so.* libnv*.so.* libnccl.so.* libnpp*.so.* cu*64_*.dll nv*64_*.dll nvjitlink_*.dll",
-	[PROVIDER_TORCH] = "libtorch*.so libc10*.so libshm.so libcaffe2*.so torch*.dll c10*.dll",
+	[PROVIDER_TORCH] = (SYSTEM_TORCH_LIBRARIES " torch*.dll c10*.dll"),
 };
 
 enum provider system_provider(struct arena *a, const char *library)

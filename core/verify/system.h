@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#define SYSTEM_TORCH_LIBRARIES "libtorch*.so libc10*.so libshm.so libcaffe2*.so"
+
 enum provider {
 	PROVIDER_NONE,
 	PROVIDER_SYSTEM, /* every Linux or Windows has it */

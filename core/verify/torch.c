@@ -79,7 +79,7 @@ int torch_target(struct arena *a, const char *version, const char *index, const 
 	struct venv_spec spec = { .tools = &tools, .base = &base, .index = index };
 
 	if (tools_ensure(a, &tools, err) < 0 || python_probe(a, tools.python, &base, err) < 0)
-		return error_input(err, "%s", err->text);
+		return error_recast(err, STATUS_INPUT);
 
 	const char *minor = python_for(a, &wheel->name, &base), *platform = uv_platform(wheel->name.platform);
 

@@ -167,7 +167,7 @@ static bool is_tegra(int sm)
 	return sm == 32 || sm == 53 || sm == 62 || sm == 72 || sm == 87 || sm == 101 || sm == 110;
 }
 
-enum arch_fit arch_serves(struct arch code, int gpu)
+static enum arch_fit arch_serves(struct arch code, int gpu)
 {
 	bool same_family =
 		code.sm == gpu || (code.sm / 10 == gpu / 10 && code.sm < gpu && !is_tegra(gpu) && !is_tegra(code.sm));

@@ -40,5 +40,4 @@ const char *archs_format_for_cmake(struct arena *a, const struct archs *list);
 enum arch_fit { ARCH_NO, ARCH_THROUGH_PTX, ARCH_NATIVE };
 
 /* `gpu` is a compute capability, written as `sm` is. */
-enum arch_fit arch_serves(struct arch code, int gpu);
 enum arch_fit archs_serve(const struct archs *list, int gpu);

@@ -114,8 +114,7 @@ static int add_entry(struct arena *a, const struct entry *entry, struct fatbin *
 		return error_input(err, "a fatbin entry names no arch");
 	if (fatbin->entry_count == MOST_ENTRIES)
 		return error_input(err, "it has over %d fatbin entries", MOST_ENTRIES);
-	*ARRAY_PUSH(a, fatbin->entries, fatbin->entry_count) =
-		(struct fatbin_entry){ arch, entry->payload.size, is_compressed(entry) };
+	*ARRAY_PUSH(a, fatbin->entries, fatbin->entry_count) = (struct fatbin_entry){ arch, entry->payload.size };
 	return add_if_it_has_kernels(a, entry, arch, file)
 		       ? 0
 		       : error_input(err, "its code for %s is damaged", arch_code_name(a, arch));

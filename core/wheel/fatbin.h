@@ -10,7 +10,6 @@
 struct fatbin_entry {
 	struct arch arch;
 	uint64_t bytes; /* as stored */
-	bool compressed;
 };
 
 /* A container that has kernels. Those without, such as the stub that nvcc adds when it links, prove nothing. */

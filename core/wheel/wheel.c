@@ -132,6 +132,9 @@ const struct wheel_member *wheel_find(const struct wheel *wheel, const char *nam
 		       sizeof *wheel->members, compare_members);
 }
 
+/* Returns 0 to go on, 1 to stop early, or -1 with the error set. */
+typedef int wheel_sink_fn(const void *bytes, size_t size, void *context, struct error *err);
+
 /* libzip hands over the raw bytes and ISA-L inflates them, several times as fast as zlib would. */
 struct stream {
 	const struct wheel_member *member;
@@ -191,8 +194,9 @@ static int pump(struct stream *stream, zip_file_t *file, struct error *err)
 	return 0;
 }
 
-int wheel_stream(const struct wheel *wheel, const struct wheel_member *member, wheel_sink_fn *sink, void *context,
-		 struct error *err)
+/* Feeds a member's content to the sink. Its size and CRC are checked unless the sink stops early. */
+static int wheel_stream(const struct wheel *wheel, const struct wheel_member *member, wheel_sink_fn *sink,
+			void *context, struct error *err)
 {
 	zip_file_t *file = zip_fopen_index(wheel->zip, member->index, ZIP_FL_COMPRESSED);
 	struct stream *stream = malloc(sizeof *stream); /* not zeroed: a wheel can have many small members */

@@ -27,12 +27,6 @@ struct wheel {
 int wheel_open(struct arena *a, const char *path, struct wheel *wheel, struct error *err) CHECKED;
 const struct wheel_member *wheel_find(const struct wheel *wheel, const char *name);
 
-/* Returns 0 to go on, 1 to stop early, or -1 with the error set. */
-typedef int wheel_sink_fn(const void *bytes, size_t size, void *context, struct error *err);
-
-/* Feeds a member's content to the sink. Its size and CRC are checked unless the sink stops early. */
-int wheel_stream(const struct wheel *wheel, const struct wheel_member *member, wheel_sink_fn *sink, void *context,
-		 struct error *err) CHECKED;
 /* A text file of the .dist-info folder; *text is NULL if there is none. */
 int wheel_read_info(struct arena *a, const struct wheel *wheel, const char *name, const char **text,
 		    struct error *err) CHECKED;

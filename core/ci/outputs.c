@@ -1,0 +1,116 @@
+#include "ci/outputs.h"
+
+#include "plan/report.h"
+#include "recipe/rules.h"
+
+json_t *outputs_runner(struct arena *a, const struct cell *cell)
+{
+	static const char *const hosted[][2] = {
+		{ "linux_x86_64", "ubuntu-24.04" },
+		{ "linux_aarch64", "ubuntu-24.04-arm" },
+		{ "win_amd64", "windows-2022" },
+		{ "win_arm64", "windows-11-arm" },
+	};
+	struct strings labels = node_strings(a, cell->runner);
+
+	for (size_t i = 0; labels.n == 0 && i < COUNT_OF(hosted); i++)
+		if (text_equal(cell->platform, hosted[i][0]))
+			strings_push(a, &labels, hosted[i][1]);
+	return json_of_strings(&labels);
+}
+
+/* The cells to build on one platform, or on all for NULL, in groups that can share a job. */
+static json_t *by_machine(struct arena *a, const struct plan *plan, const char *platform)
+{
+	json_t *groups = json_owned(a, json_object());
+
+	for (size_t i = 0; i < plan->n; i++) {
+		const struct cell *cell = plan->v[i].cell;
+
+		if (!plan->v[i].build || (platform && !text_equal(cell->platform, platform)))
+			continue;
+
+		const char *machine = arena_printf(a, "%s %s %s", cell->platform,
+						   json_compact(a, json_owned(a, outputs_runner(a, cell))),
+						   cell->image ? cell->image : "");
+		json_t *group = json_object_get(groups, machine);
+
+		json_array_append_new(group ? group : json_put_array(groups, machine), json_integer((json_int_t)i));
+	}
+	return groups;
+}
+
+static size_t count_jobs(json_t *groups, size_t cells_per_job)
+{
+	size_t jobs = 0;
+
+	for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at))
+		jobs += (json_array_size(json_object_iter_value(at)) + cells_per_job - 1) / cells_per_job;
+	return jobs;
+}
+
+const char *outputs_pinned_id(struct arena *a, const struct decision *decision)
+{
+	const struct cell *cell = decision->cell;
+
+	return cell->recipe->source.kind == SOURCE_GIT && decision->source_id
+		       ? arena_printf(a, "%s@%s", cell->id, decision->source_id)
+		       : cell->id;
+}
+
+static void add_job(struct arena *a, const struct plan *plan, const json_t *group, size_t from, size_t most,
+		    json_t *jobs)
+{
+	json_t *job = json_push_object(jobs);
+	const struct cell *first = plan->v[json_integer_value(json_array_get(group, from))].cell;
+	struct strings ids = { 0 };
+
+	for (size_t i = from; i < from + most && i < json_array_size(group); i++)
+		strings_push(a, &ids, outputs_pinned_id(a, &plan->v[json_integer_value(json_array_get(group, i))]));
+	if (ids.n == 1)
+		report_axes(job, first);
+	json_put_text(job, "name", ids.n == 1 ? first->id : arena_printf(a, "%s and %zu more", first->id, ids.n - 1));
+	json_put_text(job, "cells", strings_join(a, &ids, ","));
+	json_put_text(job, "platform", first->platform);
+	json_object_set_new(job, "runner", outputs_runner(a, first));
+	json_put_text(job, "image", first->image ? first->image : "");
+}
+
+/* With more cells than a matrix takes, neighbours share a job. They differ in Python first, so they share objects too.
+ */
+static int add_matrix(struct arena *a, const struct plan *plan, const char *platform, struct buffer *out,
+		      struct error *err)
+{
+	json_t *groups = by_machine(a, plan, platform), *matrix = json_owned(a, json_object()),
+	       *jobs = json_put_array(matrix, "include");
+	const char *suffix = platform ? arena_printf(a, "_%s", platform) : "";
+	size_t cells_per_job = 1;
+
+	while (count_jobs(groups, cells_per_job) > MOST_JOBS && cells_per_job < plan->n)
+		cells_per_job++;
+	for (void *at = json_object_iter(groups); at; at = json_object_iter_next(groups, at))
+		for (size_t from = 0; from < json_array_size(json_object_iter_value(at)); from += cells_per_job)
+			add_job(a, plan, json_object_iter_value(at), from, cells_per_job, jobs);
+
+	const char *text = json_compact(a, matrix);
+
+	if (json_array_size(jobs) > MOST_JOBS || strlen(text) > LARGEST_OUTPUT)
+		return error_input(
+			err, "%zu cells are more than one workflow run can take; select a part, as with --platform",
+			plan->builds);
+	buffer_printf(a, out, "matrix%s=%s\ncount%s=%zu\n", suffix, text, suffix, json_array_size(jobs));
+	return 0;
+}
+
+int outputs_for_github(struct arena *a, const struct plan *plan, const char **lines, struct error *err)
+{
+	struct strings platforms = strings_split(a, PLATFORMS, " ");
+	struct buffer out = { 0 };
+
+	for (size_t i = 0; i <= platforms.n; i++)
+		if (add_matrix(a, plan, i ? platforms.v[i - 1] : NULL, &out, err) < 0)
+			return -1;
+	buffer_printf(a, &out, "builds=%zu\nskips=%zu\n", plan->builds, plan->n - plan->builds);
+	*lines = buffer_text(&out);
+	return 0;
+}

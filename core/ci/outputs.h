@@ -1,0 +1,14 @@
+/* A plan as matrices for a workflow of the user's own, and what the generated one shares with them. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* GitHub's limits. It counts its megabyte of outputs in UTF-16. */
+enum { MOST_JOBS = 256, LARGEST_OUTPUT = 500000 };
+
+/* Lines for $GITHUB_OUTPUT. */
+int outputs_for_github(struct arena *a, const struct plan *plan, const char **lines, struct error *err) CHECKED;
+/* A new reference to the labels of the cell's runner. The default is GitHub's own for its platform. */
+json_t *outputs_runner(struct arena *a, const struct cell *cell);
+/* For --cell: with the commit, so that every job builds what was planned even if the branch moves. */
+const char *outputs_pinned_id(struct arena *a, const struct decision *decision);
