@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import NVCC, ROOT, commit, device_code, make_index, member, run, sha256, write
+from support import NVCC, ROOT, commit, device_code, git, make_index, member, run, sha256, write
 
 
 @pytest.fixture(scope="module")
@@ -139,32 +139,41 @@ def test_completion(cuwheel, line, offers):
     )
 
 
+def install_from_a_clone(top, way):
+    origin, clone, root = top / "origin", top / "clone", top / way
+    for file in git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"):
+        if (ROOT / file).is_file():
+            shutil.copy(ROOT / file, write(origin / file, b""))
+    run("git", "init", origin)
+    commit(origin, "all")
+    run("git", "clone", f"file://{origin}", clone)
+    if way == "package":
+        run(clone / "dev", "package")
+        run("dpkg-deb", "--extract", *clone.glob("build/packages/*.deb"), root)
+    else:
+        run(clone / "dev", "install", root / "usr")
+    shutil.rmtree(origin)
+    shutil.rmtree(clone)
+    return root
+
+
 @pytest.mark.upstream
-@pytest.mark.parametrize("way", ["package", "clone"])
-def test_an_ordinary_user_builds_causal_conv1d_with_the_checkout_gone(way):
+def test_an_ordinary_user_builds_causal_conv1d_with_the_checkout_gone():
+    """The second installation finds the first one's objects, and must make the same wheel."""
     user = pwd.getpwnam("nobody") if os.getuid() == 0 else pwd.getpwuid(os.getuid())
     as_user = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": []} if os.getuid() == 0 else {}
+    env = {name: value for name, value in os.environ.items() if re.search("(?i)index|proxy|cert|bundle", name)}
     with tempfile.TemporaryDirectory() as name:
-        top = Path(name)
+        top, home, digests = Path(name), Path(name, "home"), set()
         top.chmod(0o755)
-        origin, clone, home = top / "origin", top / "clone", top / "home"
-        for file in run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT).split("\0"):
-            if (ROOT / file).is_file():
-                shutil.copy(ROOT / file, write(origin / file, b""))
-        run("git", "init", origin)
-        commit(origin, "all")
-        run("git", "clone", f"file://{origin}", clone)
-        if way == "package":
-            run(clone / "dev", "package")
-            run("dpkg-deb", "--extract", *clone.glob("build/packages/*.deb"), top / "root")
-        else:
-            run(clone / "dev", "install", top / "root/usr")
-        shutil.rmtree(origin)
-        shutil.rmtree(clone)
         home.mkdir()
         os.chown(home, user.pw_uid, user.pw_gid)
-        env = {name: value for name, value in os.environ.items() if re.search("(?i)index|proxy|cert|bundle", name)}
-        env |= {"HOME": str(home), "PATH": f"{top}/root/usr/bin:/usr/bin:/bin:{Path(NVCC).parent}"}
-        wheel = run("cuwheel", "build", "causal-conv1d", "--archs", "9.0", cwd=home, env=env, **as_user).strip()
-        assert Path(wheel).stat().st_uid == user.pw_uid
-        assert device_code(member(wheel, ".so")) == {"sm_90": 3}
+        for way in ["package", "prefix"]:
+            root = install_from_a_clone(top, way)
+            env |= {"HOME": str(home), "PATH": f"{root}/usr/bin:/usr/bin:/bin:{Path(NVCC).parent}"}
+            flags = ["--archs", "9.0", "--force", "--out", way]
+            wheel = Path(run("cuwheel", "build", "causal-conv1d", *flags, cwd=home, env=env, **as_user).strip())
+            assert wheel.stat().st_uid == user.pw_uid and device_code(member(wheel, ".so")) == {"sm_90": 3}
+            digests.add(sha256(wheel))
+            shutil.rmtree(root)
+        assert len(digests) == 1

@@ -62,6 +62,15 @@ static bool is_within(const struct slot *slot, const struct share *share, enum s
 	return scope == SCOPE_MACHINE || slot->share.run == share->run;
 }
 
+/* A file that takes the memory of several cores' share keeps as many from working. */
+static double weight(const struct slot *slot)
+{
+	const struct limits *limits = &slot->share.limits[SCOPE_RUN];
+	double cores = limits->memory ? (double)slot->memory / (double)limits->memory * (double)limits->cores : 0;
+
+	return slot->seconds * (cores > 1 ? cores : 1);
+}
+
 /* A run with nothing running comes before one with hours of work, and a cell can do nothing else while its link waits.
  */
 static int by_urgency(const void *x, const void *y)
@@ -73,8 +82,8 @@ static int by_urgency(const void *x, const void *y)
 
 	if (order)
 		return order;
-	if (left->seconds != right->seconds)
-		return left->seconds < right->seconds ? 1 : -1;
+	if (weight(left) != weight(right))
+		return weight(left) < weight(right) ? 1 : -1;
 	return (left->since > right->since) - (left->since < right->since);
 }
 
@@ -98,7 +107,7 @@ static struct room room_for(struct slots slots, const struct slot *slot, const s
 		if (!is_within(other, &slot->share, scope))
 			continue;
 		room.memory -= (int64_t)admission_reserved(other);
-		if (blocked && (other->state == SLOT_CELL || other->seconds < blocked->seconds))
+		if (blocked && (other->state == SLOT_CELL || weight(other) < weight(blocked)))
 			beside_blocked -= (int64_t)admission_reserved(other);
 		if (other->state != SLOT_RUNNING)
 			continue;
@@ -175,7 +184,7 @@ static struct slot *early_start(struct slots slots, struct slot *blocked, struct
 	    !are_others_past_peak(slots, slot))
 		return NULL;
 	for (enum scope scope = SCOPE_RUN; scope < SCOPES; scope++)
-		if (room_for(slots, slot, NULL, scope).memory < (int64_t)(slot->memory / 2))
+		if (room_for(slots, slot, NULL, scope).memory < (int64_t)(slot->memory / 3))
 			return NULL;
 	slot->threads = 1;
 	return slot;
