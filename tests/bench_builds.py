@@ -49,7 +49,7 @@ def since(start):
 
 
 def memory_below(root):
-    """For a process and its descendants: the sum of their resident sets, and of what no file backs, which the kernel can't drop."""
+    """The resident sets of a process and its descendants, added up; and the part of that which no file backs."""
     children, resident, of_files = {}, 0, 0
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
