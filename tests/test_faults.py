@@ -9,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import ROOT, commit, machine, run, sha256, wait_until, write
+from support import PURE, ROOT, commit, machine, run, sha256, wait_until, write
 
 STEPS = ["resolve", "doctor", "fetch", "patch", "environment", "compile", "retag", "verify", "smoke", "record"]
 # After the steps: the wheel is written but not yet moved, into the state folder and then into the output folder.
@@ -130,6 +130,7 @@ def test_the_state_folder_fills_up_at_each_step(cuwheel, shim):
             if place == " smoke\n" and process.returncode == 0:  # this step starts by removing the build
                 assert sha256(next(cuwheel.out.iterdir())) == digest
                 shutil.rmtree(cuwheel.out)
+                shutil.rmtree(disk / "wheels")
             else:
                 assert process.returncode in [1, 2] and "No space left" in said, f"{place}: {said}"
                 assert cuwheel.wheels() == []
@@ -165,16 +166,16 @@ DAMAGE = {
 
 @pytest.mark.parametrize("kind", ["url", "git"])
 def test_damaged_state_is_made_again(cuwheel, kind):
-    source = cuwheel.package()
-    (cuwheel.home / "digests").unlink()
     if kind == "git":
+        source, parts = cuwheel.pure_package(), ["git", "wheels"]
         run("git", "init", source)
-        cuwheel.recipe(source={"git": str(source), "ref": commit(source, "first")})
+        cuwheel.recipe(source={"git": str(source), "ref": commit(source, "first")}, **PURE)
     else:
+        source, parts = cuwheel.package(), ["downloads", "wheels", "ccache", "costs", "digests", "queues"]
+        (cuwheel.home / "digests").unlink()
         run("tar", "czf", "tiny.tgz", "tiny", cwd=cuwheel.dir)
         cuwheel.recipe(source={"url": f"file://{source}.tgz", "sha256": sha256(f"{source}.tgz")})
     digest = sha256(cuwheel.build("tiny")["wheel"])
-    parts = ["ccache", "costs", "digests", "queues", "wheels", "git" if kind == "git" else "downloads"]
     for damage in DAMAGE.values():
         files = [file for part in parts for file in cuwheel.home.glob(f"{part}/**/*") if file.is_file()]
         assert {file.relative_to(cuwheel.home).parts[0] for file in files} == set(parts)

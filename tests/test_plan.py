@@ -90,9 +90,7 @@ def test_a_changed_plugin_or_flag_is_named(cuwheel):
 
 
 def test_a_moving_ref_is_resolved(cuwheel):
-    # libgit2 1.5 leaks what it matches patterns with, and only a full unwind shows that the leak is its own.
-    cuwheel.env["ASAN_OPTIONS"] += ":fast_unwind_on_malloc=0:print_suppressions=0"
-    cuwheel.env["LSAN_OPTIONS"] = f"suppressions={write(cuwheel.dir / 'leaks', 'leak:libgit2.so')}"
+    cuwheel.excuse_libgit2()
     folder = cuwheel.pure_package(source={"git": "../tiny", "ref": "main"})
     git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@localhost"]
     for command in [["init", "-b", "main"], ["add", "."], ["commit", "-m", "Start"]]:
