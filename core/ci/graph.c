@@ -83,8 +83,9 @@ static void join_family(struct arena *a, struct graph *graph, json_t *positions,
 {
 	const struct cell *cell = decision->cell;
 	const char *kin = kinship(a, cell);
+	size_t at = json_object_get(positions, kin) ? (size_t)json_get_long(positions, kin) : graph->n;
 
-	if (!json_object_get(positions, kin)) {
+	if (at >= graph->n) {
 		json_object_set_new(positions, kin, json_integer((json_int_t)graph->n));
 		*ARRAY_PUSH(a, graph->v, graph->n) = (struct family){
 			.name = name_of(a, cell),
@@ -95,7 +96,7 @@ static void join_family(struct arena *a, struct graph *graph, json_t *positions,
 		};
 	}
 
-	struct family *family = &graph->v[json_integer_value(json_object_get(positions, kin))];
+	struct family *family = &graph->v[at];
 
 	family->cells = arena_grow(a, family->cells, family->n, sizeof(const struct decision *));
 	family->cells[family->n++] = decision;
