@@ -44,9 +44,9 @@ if(CUWHEEL_FUZZ)
   return()
 endif()
 
-# The tests compile this themselves. The target is for clang-tidy.
+# The tests compile this themselves. The target gives clang-tidy its flags for all C files in tests.
 add_library(pause OBJECT EXCLUDE_FROM_ALL tests/pause.c)
-target_compile_definitions(pause PRIVATE _GNU_SOURCE)
+target_link_libraries(pause PRIVATE core)
 
 add_executable(cuwheel core/cli/main.c)
 target_link_libraries(cuwheel PRIVATE core)
