@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -82,13 +83,20 @@ def find_python(minor):
     return found[0] if found else None
 
 
+def toolkit_of(nvcc):
+    """Its own word counts, since what is on PATH may be a script."""
+    said = subprocess.run([nvcc, "--dryrun", "-E", "empty.cu"], capture_output=True, text=True, check=True).stderr
+    return Path(re.search("_HERE_=(.*)", said)[1]).resolve().parent
+
+
 def without_toolkits():
     """Options for running the program on a machine where no CUDA toolkit can be found."""
     if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
         pytest.skip("needs mount namespaces, to hide the toolkit")
-    toolkits = {path.resolve() for path in Path("/usr/local").glob("cuda*")}
-    toolkits |= {Path(nvcc).resolve().parent.parent for nvcc in [shutil.which("nvcc")] if nvcc} - {Path("/usr")}
-    hide = "".join(f"mount -t tmpfs none '{folder}' && " for folder in toolkits)
+    toolkits = {path.resolve() for path in Path("/usr/local").glob("cuda*") if path.is_dir()}
+    toolkits |= {toolkit_of(nvcc) for nvcc in [shutil.which("nvcc")] if nvcc}
+    inner_first = sorted(toolkits, reverse=True)
+    hide = "".join(f"mount -t tmpfs none {shlex.quote(str(folder))} && " for folder in inner_first)
     return {"prefix": ["unshare", "-rm", "sh", "-c", hide + 'exec "$@"', "-"], "env": {"CUDA_HOME": None}}
 
 

@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from support import edit, make_index, make_wheel, member, record_of, write
+import pytest
+from support import NVCC, edit, make_index, make_wheel, member, record_of, toolkit_of, write
 
 
 def failed(cuwheel, *flags, status=1, **options):
@@ -31,6 +32,18 @@ def test_toolkit_of_another_major(cuwheel):
     assert "CUDA_HOME holds nvcc 11.8.89; point it at a CUDA 13 toolkit" in problem
     on_path = {"CUDA_HOME": None, "PATH": f"{nvcc.parent}:{cuwheel.env['PATH']}"}
     assert "nvcc 13." in cuwheel("doctor", "tiny", "--cuda", "13.0", env=on_path).stdout
+
+
+@pytest.mark.parametrize("kind", ["script", "link"])
+def test_what_stands_for_nvcc_on_the_path_leads_to_its_toolkit(cuwheel, kind):
+    cuwheel.package(build={"headers": "cuda_runtime.h"})
+    toolkit, nvcc = toolkit_of(NVCC), cuwheel.dir / "own/bin/nvcc"
+    write(nvcc, f'#!/bin/sh\nexec {toolkit}/bin/nvcc "$@"\n').chmod(0o755)
+    if kind == "link":
+        nvcc.unlink()
+        nvcc.symlink_to(toolkit / "bin/nvcc")
+    on_path = {"CUDA_HOME": None, "PATH": f"{nvcc.parent}:{cuwheel.env['PATH']}"}
+    assert f"({toolkit})" in cuwheel("doctor", "tiny", env=on_path).stdout
 
 
 def test_gcc_newer_than_nvcc_accepts(cuwheel):

@@ -274,9 +274,16 @@ int file_symlink(const char *target, const char *path, struct error *err)
 	struct arena a = { 0 };
 	int rc = dir_create(path_dir(&a, path), err);
 
+	while (rc == 0 && symlink(target, path) < 0) {
+		bool is_taken = errno == EEXIST;
+
+		if (is_taken && text_equal(dir_link_target(&a, path), target))
+			break; /* another process may be using it already */
+		if (!is_taken || (unlink(path) < 0 && errno != ENOENT))
+			rc = error_errno(err, "can't link %s", path);
+	}
 	arena_release(&a);
-	unlink(path);
-	return rc == 0 && symlink(target, path) < 0 ? error_errno(err, "can't link %s", path) : rc;
+	return rc;
 }
 
 int file_append(const char *path, const char *text, struct error *err)

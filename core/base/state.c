@@ -7,6 +7,7 @@
 
 /* Also marks a folder as ours: the state folder may be one that the user keeps other things in. */
 #define SCRATCH_LOCK "cuwheel-scratch.lock"
+#define INSTALLED_MARK "ready"
 
 static const char *state_home(struct arena *a)
 {
@@ -37,6 +38,30 @@ int state_hold(struct arena *a, struct error *err)
 bool state_try_own(struct arena *a)
 {
 	return file_try_lock(a, state_path(a, "use.lock"));
+}
+
+bool state_is_installed(struct arena *a, const char *dir, const struct state_installer *installer)
+{
+	return file_exists(path_join(a, dir, INSTALLED_MARK)) &&
+	       (!installer->is_sound || installer->is_sound(a, dir, installer->context));
+}
+
+int state_install(struct arena *a, const char *dir, const struct state_installer *installer, struct error *err)
+{
+	if (state_is_installed(a, dir, installer))
+		return 0;
+
+	const char *mark = path_join(a, dir, INSTALLED_MARK);
+	struct arena held = { 0 };
+	int rc = file_lock(&held, arena_printf(a, "%s.lock", dir), err) < 0 ? -1 : 0;
+
+	if (rc == 0 && !state_is_installed(a, dir, installer)) {
+		dir_remove(mark); /* first, in case this process is killed */
+		dir_remove(dir);
+		rc = installer->install(&held, dir, installer->context, err) < 0 ? -1 : file_write_text(mark, "", err);
+	}
+	arena_release(&held);
+	return rc;
 }
 
 const char *state_program(struct arena *a)

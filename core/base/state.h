@@ -11,6 +11,20 @@ int state_hold(struct arena *a, struct error *err) CHECKED;
 /* For `cache prune`: fails if anyone holds the state, and otherwise has them wait. */
 bool state_try_own(struct arena *a);
 
+/* The arena lasts only for the call. */
+typedef int state_install_fn(struct arena *a, const char *dir, const void *context, struct error *err);
+
+struct state_installer {
+	state_install_fn *install;
+	/* Or NULL. A folder that was complete can break, as when its Python is removed. */
+	bool (*is_sound)(struct arena *a, const char *dir, const void *context);
+	const void *context;
+};
+
+bool state_is_installed(struct arena *a, const char *dir, const struct state_installer *installer);
+/* An environment can't be moved, so a missing one is made in place, under a lock, and marked when it is complete. */
+int state_install(struct arena *a, const char *dir, const struct state_installer *installer, struct error *err) CHECKED;
+
 /* The path of this program. */
 const char *state_program(struct arena *a);
 /* An installed file such as "share/cuwheel/recipes": beside the program, or else beside its bin folder. */

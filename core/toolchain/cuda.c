@@ -34,13 +34,33 @@ static const char *chosen_home(void)
 	return environ_value("CUDA_HOME") ? environ_value("CUDA_HOME") : environ_value("CUDA_PATH");
 }
 
+/*
+ * The nvcc on PATH may be a script that runs the real one, which says where it is. Debian's real one has no headers
+ * beside it, so there the script's place counts.
+ */
+static const char *home_of(struct arena *a, const char *nvcc)
+{
+	struct strings env = environ_scrubbed(a);
+	struct buffer said = { 0 };
+	struct process process = { .env = &env, .out = &said, .errors = &said };
+	struct error ignored;
+
+	STRINGS_ADD(a, &process.argv, nvcc, "--dryrun", "-E", "empty.cu");
+
+	const char *bin = process_run(a, &process, &ignored) < 0 ? NULL : regex_find(a, "^#\\$ _HERE_=(/.+)$", buffer_text(&said));
+
+	if (bin && file_exists(path_join(a, path_dir(a, bin), "include/cuda_runtime.h")))
+		return path_dir(a, bin);
+	return path_dir(a, path_dir(a, nvcc));
+}
+
 static struct strings usual_homes(struct arena *a)
 {
 	const char *nvcc = path_find_program(a, "nvcc"), *real = nvcc ? path_real(a, nvcc) : NULL;
 	struct strings homes = { 0 }, local = dir_names(a, "/usr/local");
 
 	if (real)
-		strings_push(a, &homes, path_dir(a, path_dir(a, real)));
+		strings_push(a, &homes, home_of(a, real));
 	for (size_t i = 0; i < local.n; i++)
 		if (text_starts(local.v[i], "cuda"))
 			strings_push(a, &homes, path_join(a, "/usr/local", local.v[i]));
@@ -49,10 +69,11 @@ static struct strings usual_homes(struct arena *a)
 
 bool cuda_find_default(struct arena *a, struct cuda *cuda)
 {
-	struct strings homes = usual_homes(a);
-
 	if (chosen_home())
 		return probe(a, chosen_home(), cuda);
+
+	struct strings homes = usual_homes(a);
+
 	for (size_t i = 0; i < homes.n; i++)
 		if (probe(a, homes.v[i], cuda))
 			return true;
@@ -88,12 +109,13 @@ static int find_chosen(struct arena *a, const char *version, struct cuda *cuda, 
 
 int cuda_find(struct arena *a, const struct cell *cell, struct cuda *cuda, struct error *err)
 {
-	struct strings homes = usual_homes(a);
-
 	if (cell->toolchain == TOOLCHAIN_PINNED)
 		return find_pinned(a, cell, cuda, err);
 	if (chosen_home())
 		return find_chosen(a, cell->cuda, cuda, err);
+
+	struct strings homes = usual_homes(a);
+
 	for (size_t i = 0; i < homes.n; i++)
 		if (probe(a, homes.v[i], cuda) && version_meets(a, cuda->version, cell->cuda) == 1)
 			return 0;

@@ -41,8 +41,9 @@ static int find_base_python(struct arena *a, struct python *python, struct error
 	return error_set(err, "cuwheel's helpers need Python " OLDEST_PYTHON " or newer on PATH");
 }
 
-static int install(struct arena *a, const char *dir, const struct tools *tools, struct error *err)
+static int install(struct arena *a, const char *dir, const void *context, struct error *err)
 {
+ const struct tools *tools = context;
 	struct strings env = tools_installer_environment(a);
 	struct process create = { .env = &env }, fill = { .env = &env };
 	struct python base;
@@ -51,7 +52,6 @@ static int install(struct arena *a, const char *dir, const struct tools *tools, 
 	if (find_base_python(a, &base, err) < 0)
 		return -1;
 	note("installing uv, ninja and pip into %s", dir);
-	dir_remove(dir);
 	STRINGS_ADD(a, &create.argv, base.executable, "-I", "-m", "venv", dir);
 	if (process_output(a, create, &output, err) < 0)
 		return error_wrap(err, "creating an environment (Debian and Ubuntu need the package python3-venv)");
@@ -60,20 +60,22 @@ static int install(struct arena *a, const char *dir, const struct tools *tools, 
 	for (int attempt = 1; attempt <= PROCESS_ATTEMPTS; attempt++) {
 		process_back_off(attempt);
 		if (process_output(a, fill, &output, err) == 0)
-			return file_write_text(path_join(a, dir, "ready"), "", err);
+			return 0;
 	}
 	return error_wrap(err, "installing uv and ninja");
 }
 
-static bool is_ready(struct arena *a, const char *dir, const struct tools *tools)
+static bool is_sound(struct arena *a, const char *dir, const void *context)
 {
-	return file_exists(path_join(a, dir, "ready")) && file_exists(tools->python) && file_exists(tools->uv) &&
-	       file_exists(tools->ninja);
+	const struct tools *tools = context;
+
+	(void)a;
+	(void)dir;
+	return file_exists(tools->python) && file_exists(tools->uv) && file_exists(tools->ninja);
 }
 
 int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
 {
-	struct arena lock = { 0 };
 	char *pins;
 
 	if (state_hold(a, err) < 0)
@@ -82,13 +84,8 @@ int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
 		return error_wrap(err, "cuwheel's own files are incomplete");
 
 	const char *dir = state_path(a, "tools/%s", hash_short(a, arena_printf(a, "%s%s", pins, machine_platform(a))));
-	int rc = 0;
 
 	*tools = (struct tools){ path_join(a, dir, "bin/python"), path_join(a, dir, "bin/uv"),
 				 path_join(a, dir, "bin/ninja") };
-	if (!is_ready(a, dir, tools) && (file_lock(&lock, arena_printf(a, "%s.lock", dir), err) < 0 ||
-					 (!is_ready(a, dir, tools) && install(a, dir, tools, err) < 0)))
-		rc = -1;
-	arena_release(&lock);
-	return rc;
+	return state_install(a, dir, &(struct state_installer){ install, is_sound, tools }, err);
 }

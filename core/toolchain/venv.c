@@ -176,28 +176,44 @@ static const char *shared_dir(struct arena *a, const struct venv_spec *spec)
 	return state_path(a, "envs/%s", hash_short(a, text_without_credentials(a, strings_join(a, &facts, "\n"))));
 }
 
-bool venv_find_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv)
-{
-	const char *dir = shared_dir(a, spec);
-	struct error ignored;
+struct shared_venv {
+	const struct venv_spec *spec;
+	struct venv *venv;
+};
 
-	return file_exists(path_join(a, dir, "ready")) && describe(a, dir, venv, &ignored) == 0;
+static int install_venv(struct arena *a, const char *dir, const void *context, struct error *err)
+{
+	const struct shared_venv *shared = context;
+	struct venv made;
+
+	return venv_create(a, shared->spec, dir, &made, err);
 }
 
-/* An environment can't be moved, so it is made in place, under a lock, and marked when it is complete. */
+static bool describe_venv(struct arena *a, const char *dir, const void *context)
+{
+	const struct shared_venv *shared = context;
+	struct error ignored;
+
+	return describe(a, dir, shared->venv, &ignored) == 0;
+}
+
+bool venv_find_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv)
+{
+	struct shared_venv shared = { spec, venv };
+
+	return state_is_installed(a, shared_dir(a, spec), &(struct state_installer){ NULL, describe_venv, &shared });
+}
+
 int venv_shared(struct arena *a, const struct venv_spec *spec, struct venv *venv, struct error *err)
 {
 	const char *dir = shared_dir(a, spec);
-	struct arena lock = { 0 };
-	int rc = file_lock(&lock, arena_printf(a, "%s.lock", dir), err) < 0 ? -1 : 0;
+	struct shared_venv shared = { spec, venv };
 
-	if (rc == 0 && !venv_find_shared(a, spec, venv)) {
-		dir_remove(path_join(a, dir, "ready"));
-		rc = venv_create(a, spec, dir, venv, err) < 0 ? -1
-							      : file_write_text(path_join(a, dir, "ready"), "", err);
-	}
-	arena_release(&lock);
-	return rc;
+	if (venv_find_shared(a, spec, venv))
+		return 0;
+	if (state_install(a, dir, &(struct state_installer){ install_venv, describe_venv, &shared }, err) < 0)
+		return -1;
+	return describe(a, dir, venv, err);
 }
 
 int venv_for_tools(struct arena *a, const char *requirements, struct venv *venv, struct error *err)
@@ -211,28 +227,32 @@ int venv_for_tools(struct arena *a, const char *requirements, struct venv *venv,
 	return venv_shared(a, &spec, venv, err);
 }
 
+struct foreign_packages {
+	const struct venv_spec *spec;
+	const char *python, *platform;
+};
+
+static int install_packages(struct arena *a, const char *dir, const void *context, struct error *err)
+{
+	const struct foreign_packages *wanted = context;
+	const struct venv_spec *spec = wanted->spec;
+	struct process process = { 0 };
+	const char *output;
+
+	STRINGS_ADD(a, &process.argv, spec->tools->uv, "pip", "install", "--quiet", "--python", spec->base->executable,
+		    "--target", dir, "--python-version", wanted->python);
+	STRINGS_ADD(a, &process.argv, "--no-build", wanted->platform ? "--python-platform" : NULL, wanted->platform);
+	strings_extend(a, &process.argv, &spec->requirements);
+	return run_with_index(a, spec, process, &output, err);
+}
+
 int venv_shared_packages(struct arena *a, const struct venv_spec *spec, const char *python, const char *platform,
 			 const char **dir, struct error *err)
 {
-	struct process process = { 0 };
-	struct arena lock = { 0 };
-	const char *output;
+	struct foreign_packages wanted = { spec, python, platform };
 
 	*dir = arena_printf(a, "%s-%s-%s", shared_dir(a, spec), python, platform ? platform : "native");
-	STRINGS_ADD(a, &process.argv, spec->tools->uv, "pip", "install", "--quiet", "--python", spec->base->executable,
-		    "--target", *dir, "--python-version", python);
-	STRINGS_ADD(a, &process.argv, "--no-build", platform ? "--python-platform" : NULL, platform);
-	strings_extend(a, &process.argv, &spec->requirements);
-
-	const char *ready = path_join(a, *dir, "ready");
-	int rc = file_lock(&lock, arena_printf(a, "%s.lock", *dir), err) < 0 ? -1 : 0;
-
-	if (rc == 0 && !file_exists(ready)) {
-		dir_remove(*dir);
-		rc = run_with_index(a, spec, process, &output, err) < 0 ? -1 : file_write_text(ready, "", err);
-	}
-	arena_release(&lock);
-	return rc;
+	return state_install(a, *dir, &(struct state_installer){ .install = install_packages, .context = &wanted }, err);
 }
 
 struct strings venv_packages(struct arena *a, const struct venv *venv)

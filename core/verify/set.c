@@ -53,7 +53,7 @@ static struct wheel_facts gather(struct arena *a, const struct contents *content
 
 static bool runs_on_python(struct arena *a, const struct wheel_name *name, const char *minor)
 {
-	const char *own = regex_find(a, "\\Acp3(\\d+)", name->python);
+	const char *own = wheel_name_minor(a, name);
 
 	return !own || (text_equal(name->abi, "abi3") ? version_compare(own, minor) <= 0 : text_equal(own, minor));
 }
@@ -66,8 +66,8 @@ static const char *system_of(struct arena *a, const char *platform)
 
 static bool can_meet(struct arena *a, const struct wheel_name *x, const struct wheel_name *y)
 {
-	const char *x_minor = regex_find(a, "\\Acp3(\\d+)", x->python),
-		   *y_minor = regex_find(a, "\\Acp3(\\d+)", y->python);
+	const char *x_minor = wheel_name_minor(a, x),
+		   *y_minor = wheel_name_minor(a, y);
 
 	if (text_equal(x->distribution, y->distribution) ||
 	    (text_starts(x->abi, "cp") && text_starts(y->abi, "cp") && !text_equal(x->abi, y->abi)) ||

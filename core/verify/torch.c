@@ -1,7 +1,6 @@
 #include "verify/torch.h"
 
 #include "base/path.h"
-#include "base/regex.h"
 #include "toolchain/venv.h"
 #include "verify/system.h"
 #include "verify/verify.h"
@@ -22,7 +21,7 @@ static const char *uv_platform(const char *tag)
 /* A wheel for many Pythons is checked with the helpers' own, or with its oldest if that is newer. */
 static const char *python_for(struct arena *a, const struct wheel_name *name, const struct python *own)
 {
-	const char *minor = regex_find(a, "\\Acp3(\\d+)", name->python), *usual = version_prefix(a, own->version, 2);
+	const char *minor = wheel_name_minor(a, name), *usual = version_prefix(a, own->version, 2);
 	const char *tagged = minor ? arena_printf(a, "3.%s", minor) : usual;
 
 	return text_equal(name->abi, "abi3") && version_compare(usual, tagged) > 0 ? usual : tagged;

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "base/regex.h"
 #include "wheel/version.h"
 
 #define NAME_CHARACTERS LETTERS DIGITS "-_."
@@ -62,6 +63,11 @@ const char *wheel_name_format(struct arena *a, const struct wheel_name *name)
 {
 	return arena_printf(a, "%s-%s%s%s-%s-%s-%s.whl", name->distribution, name->version, name->build ? "-" : "",
 			    name->build ? name->build : "", name->python, name->abi, name->platform);
+}
+
+const char *wheel_name_minor(struct arena *a, const struct wheel_name *name)
+{
+	return regex_find(a, "\\Acp3(\\d+)", name->python);
 }
 
 struct strings wheel_name_tags(struct arena *a, const struct wheel_name *name)

@@ -19,5 +19,7 @@ const char *name_of_requirement(struct arena *a, const char *requirement);
 
 int wheel_name_parse(struct arena *a, const char *file, struct wheel_name *name, struct error *err) CHECKED;
 const char *wheel_name_format(struct arena *a, const struct wheel_name *name);
+/* The minor version in a Python tag such as cp312, or NULL. */
+const char *wheel_name_minor(struct arena *a, const struct wheel_name *name);
 /* Every "python-abi-platform" that the name stands for. */
 struct strings wheel_name_tags(struct arena *a, const struct wheel_name *name);

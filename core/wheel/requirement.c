@@ -110,7 +110,7 @@ static const char *variable(struct arena *a, const char *name, const struct whee
 /* Settled if the oldest and the newest Python that the tags allow agree, or if they allow one minor alone. */
 static enum truth python_meets(struct arena *a, const char *name, const char *clause, const struct wheel_name *wheel)
 {
-	const char *minor = regex_find(a, "\\Acp3(\\d+)", wheel->python);
+	const char *minor = wheel_name_minor(a, wheel);
 	bool is_one = minor && !text_equal(wheel->abi, "abi3"), is_full = text_equal(name, "python_full_version");
 	bool oldest = meets(a, arena_printf(a, "3.%s", minor ? minor : "0"), clause);
 	bool newest = meets(a, arena_printf(a, "3.%s%s", is_one ? minor : "99", is_full ? ".99" : ""), clause);
