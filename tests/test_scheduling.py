@@ -1,10 +1,12 @@
 """Admission by memory and cores, the order of compiles, and what is learned from them."""
 
+import contextlib
 import itertools
 import json
 import re
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -39,6 +41,13 @@ NINJA = """
         file.write("build out/libtiny.so: ld " + " ".join(name + ".o" for name in sources) + "\\n")
     subprocess.run(["ninja", "-j", "100"], check=True)
 """
+# Holds a cell's build until another has come as far.
+MEET = """import glob, os, time
+open({folder!r} + "/came-%d" % os.getpid(), "w")
+limit = time.time() + 60
+while len(glob.glob({folder!r} + "/came-*")) < 2 and time.time() < limit:
+    time.sleep(0.05)
+"""
 
 
 class Project:
@@ -63,7 +72,7 @@ class Project:
 
 
 def estimates(**seconds):
-    return [{"files": f"{name}.c", "time": time, "memory": "50MB"} for name, time in seconds.items()]
+    return [{"files": f"{name}.c", "time": span, "memory": "50MB"} for name, span in seconds.items()]
 
 
 def test_the_budget_holds_and_a_killed_file_is_retried_alone(cuwheel):
@@ -103,8 +112,9 @@ def test_wrong_estimates_are_caught_and_then_learned(cuwheel):
     files = {"first": "mb=300 seconds=3", "second": "mb=300 seconds=3"}
     project = Project(cuwheel, files, build={"estimates": estimates(first="9s", second="1s")})
     flags = ["tiny", "--memory", "500MB", "--jobs", 2]
-    assert "second.c was stopped to keep memory within 500.0 MB" in Path(cuwheel.build(*flags)["log"]).read_text()
-    assert sorted(project.starts()) == ["first", "second", "second"]
+    log = Path(cuwheel.build(*flags)["log"]).read_text()
+    [stopped] = re.findall(r"(\w+)\.c was stopped to keep memory within 500.0 MB", log)
+    assert sorted(project.starts()) == sorted([*files, stopped])
 
     write(project.diary, "")
     for name in files:
@@ -120,10 +130,19 @@ def test_wrong_estimates_are_caught_and_then_learned(cuwheel):
 
 def test_the_longest_start_first_and_small_ones_fill_the_gaps(cuwheel):
     sizes = {"a": ("1s", "100MB"), "b": ("50s", "600MB"), "c": ("90s", "600MB"), "d": ("2s", "100MB")}
-    rows = [{"files": f"{name}.c", "time": time, "memory": memory} for name, (time, memory) in sizes.items()]
+    rows = [{"files": f"{name}.c", "time": span, "memory": memory} for name, (span, memory) in sizes.items()]
     project = Project(cuwheel, dict.fromkeys(sizes, "") | {"c": "awaits=a.c"}, build={"estimates": rows})
     cuwheel.build("tiny", "--memory", "1GB", "--jobs", 2)
     assert (sorted(project.starts()[:2]), project.starts()[2:]) == (["c", "d"], ["a", "b"])
+
+
+def test_a_slow_look_into_the_cache_does_not_cost_the_longest_file_its_memory(cuwheel):
+    rows = [{"files": f"{name}.c", "time": span, "memory": "600MB"} for name, span in [("a", "5s"), ("b", "90s")]]
+    project = Project(cuwheel, {"a": "", "b": ""}, build={"estimates": rows})
+    slow = f'#!/bin/sh\ncase "$*" in *b.c*) sleep 0.5;; esac\nexec {shutil.which("ccache")} "$@"\n'
+    write(cuwheel.dir / "path/ccache", slow).chmod(0o755)
+    cuwheel.build("tiny", "--memory", "1GB", "--jobs", 2)
+    assert project.starts() == ["b", "a"]
 
 
 def test_a_failure_does_not_wait_for_the_files_in_the_queue(cuwheel):
@@ -134,8 +153,9 @@ def test_a_failure_does_not_wait_for_the_files_in_the_queue(cuwheel):
 
 
 def test_cells_overlap_and_compile_each_object_once(cuwheel):
-    project = Project(cuwheel, {"shared": "seconds=2", "other": "seconds=1"})
-    flags = ["--python", f"{PYTHON},{other_python()}", "--jobs", 4, "--trace", "trace.json"]
+    project = Project(cuwheel, {"shared": "seconds=2", "other": "seconds=1"}, build={"disk": "1MB"})
+    edit(project.source / "steps.py", "import glob", MEET.format(folder=str(cuwheel.dir)) + "import glob")
+    flags = ["--python", f"{PYTHON},{other_python()}", "--jobs", 4, "--memory", "16GB", "--trace", "trace.json"]
     cells = cuwheel.json("build", "tiny", *flags)["cells"]
     assert sorted(project.starts()) == ["other", "shared"]
     assert sorted(file["reused"] for cell in cells for file in cell["files"]) == [False, False, True, True]
@@ -161,15 +181,25 @@ def test_a_file_that_reads_pythons_headers_is_not_shared(cuwheel):
     assert project.starts() == ["version"] * 2
 
 
+def folders_that_compile(cuwheel, name):
+    folders = set()
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if name in (process / "cmdline").read_bytes():
+                folders.add((process / "cwd").readlink())
+    return {folder for folder in folders if folder.is_relative_to(cuwheel.home.resolve())}
+
+
 def test_two_runs_share_the_machine_and_a_dead_one_holds_nothing(cuwheel):
     project = Project(
         cuwheel, {"hog": "awaits=never"}, build={"estimates": [{"files": "*", "time": "1s", "memory": "900TB"}]}
     )
-    with cuwheel.start("build", "tiny") as first:
+    with cuwheel.running("build", "tiny") as first:
         wait_until(project.starts)
         edit(project.source / "hog.c", "awaits=never", "")
-        with cuwheel.start("build", "tiny") as second:
-            wait_until(lambda: "0 of 1 files done" in second.stderr.readline() or second.poll() is not None)
+        with cuwheel.running("build", "tiny") as second:
+            wait_until(lambda: len(folders_that_compile(cuwheel, b"hog.c")) == 2)
+            time.sleep(1)  # in which it would start
             assert project.starts() == ["hog"]
             first.kill()
             second.communicate()
@@ -261,7 +291,7 @@ def test_a_file_starts_after_anothers_last_peak_and_is_paused_if_it_must_be(cuwh
     diary, toolkit = write(cuwheel.dir / "diary", ""), cuwheel.dir / "toolkit"
     script = PEAKING.format(python=sys.executable, diary=diary, gcc=shutil.which("gcc"), nvcc=NVCC)
     write(toolkit / "bin/nvcc", script).chmod(0o755)
-    rows = [{"files": f"{name}.cu", "time": time, "memory": "610MB"} for name, time in [("a", "9s"), ("b", "8s")]]
+    rows = [{"files": f"{name}.cu", "time": span, "memory": "610MB"} for name, span in [("a", "9s"), ("b", "8s")]]
     steps = NINJA.replace("*.c", "?.cu").replace("gcc -fPIC -c", "nvcc -c")
     source = cuwheel.package(steps=steps, archs="8.0;9.0", build={"estimates": rows})
     for name in "ab":

@@ -190,6 +190,12 @@ static struct slot *early_start(struct slots slots, struct slot *blocked, struct
 	return slot;
 }
 
+static bool needs_more(const struct slot *slot, const struct slot *other)
+{
+	return !other->must_be_alone && slot->memory > other->memory;
+}
+
+/* A more urgent file that can't start just yet is promised a core, and memory is kept back for the largest such. */
 static struct slot *first_that_fits(struct slots slots, struct slot **line, size_t count, double now)
 {
 	struct slot *blocked = NULL;
@@ -216,8 +222,9 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 
 		if (slot->state == SLOT_LOOKING || has_company_coming(slots, slot, now)) {
 			promised++;
+			blocked = !blocked || (!smallest && needs_more(slot, blocked)) ? slot : blocked;
 		} else if ((fit = on_machine < fit ? on_machine : fit) == 0) {
-			blocked = blocked ? blocked : slot;
+			blocked = !blocked || (!smallest && needs_more(slot, blocked)) ? slot : blocked;
 			smallest = smallest && smallest->memory <= slot->memory ? smallest : slot;
 		} else {
 			long worth = threads_worth_having(slots, slot, now);
