@@ -81,6 +81,8 @@ def test_suites_pass_fail_skip_and_follow_and_all_is_kept(cuwheel):
     assert results(cuwheel.cell("test", "tiny", "--suite", "kernels", "--require-gpu"))["release kernels"] == "pass"
     flags = ["--suite", "declines", "--set", "test.suites.declines.gpu=true", "--require-gpu"]
     assert "skipped itself" in cuwheel.cell("test", "tiny", *flags, status=2)["error"]
+    flags = ["--suite", "kernels", "--set", "test.suites.kernels.after=declines", "--require-gpu"]
+    assert "follows one that did" in cuwheel.cell("test", "tiny", *flags, status=2)["error"]
 
 
 def test_each_environment_has_its_own_versions(cuwheel, web):

@@ -173,17 +173,18 @@ static int run_smoke(struct round *r, bool *is_installed)
 static const char *reason_to_skip(struct round *r, const struct node *suite)
 {
 	struct strings after = node_strings(r->job->a, node_get(suite, "after"));
+	bool needs_gpu = node_bool(suite, "gpu", false);
+	const char *reason = NULL;
 
-	if (node_bool(suite, "gpu", false) && text_equal(r->job->cell->cuda, "cpu"))
+	if (needs_gpu && text_equal(r->job->cell->cuda, "cpu"))
 		return "it needs a GPU, and this is the CPU variant";
-	if (node_bool(suite, "gpu", false) && !smoke_has_suitable_gpu(r->job)) {
-		r->job->skipped_gpu_test = true;
-		return SMOKE_NO_GPU;
-	}
-	for (size_t i = 0; i < after.n; i++)
+	if (needs_gpu && !smoke_has_suitable_gpu(r->job))
+		reason = SMOKE_NO_GPU;
+	for (size_t i = 0; !reason && i < after.n; i++)
 		if (strings_has(&r->unmet, after.v[i]))
-			return arena_printf(r->job->a, "it follows %s, which did not pass", after.v[i]);
-	return NULL;
+			reason = arena_printf(r->job->a, "it follows %s, which did not pass", after.v[i]);
+	r->job->skipped_gpu_test = r->job->skipped_gpu_test || (needs_gpu && reason);
+	return reason;
 }
 
 /* Unlike a smoke test, a suite may use the machine's profilers and compilers. */
@@ -322,7 +323,8 @@ int testing_run(struct cw_job *job)
 		return error_set(job->err, "%s", strings_join(a, &failures, "\n"));
 	if (job->skipped_gpu_test && settings->requires_gpu)
 		return error_input(job->err, "--require-gpu: %s",
-				   smoke_has_suitable_gpu(job) ? "a test that needs the GPU skipped itself"
-							       : SMOKE_NO_GPU);
+				   smoke_has_suitable_gpu(job)
+					   ? "a test that needs the GPU skipped itself, or follows one that did"
+					   : SMOKE_NO_GPU);
 	return 0;
 }

@@ -50,6 +50,19 @@ int trial_begin(struct arena *a, struct trial *trial, struct error *err)
 	return json_to_file(a, path_join(a, trial->results, LIST), list, err);
 }
 
+/* One name with a character that Windows refuses would fail the upload of all results to GitHub. */
+static const char *portable(struct arena *a, const char *name)
+{
+	struct buffer out = { 0 };
+
+	for (const char *at = name; *at; at++)
+		if (strchr("\":<>|*?\r\n", *at))
+			buffer_printf(a, &out, "%%%02X", (unsigned)*at);
+		else
+			buffer_printf(a, &out, "%c", *at);
+	return buffer_text(&out);
+}
+
 /* A pattern may name a folder. Links could lead to anything of the user's, and what was there before is another
  * suite's. */
 static int gather(struct arena *a, json_t *entry, struct error *err)
@@ -67,7 +80,7 @@ static int gather(struct arena *a, json_t *entry, struct error *err)
 	for (size_t i = 0; i < files.n; i++) {
 		const char *from = path_join(a, folder, files.v[i]),
 			   *to = arena_printf(a, "%s/%s/%s", path_dir(a, log), json_get_text(entry, "name"),
-					      files.v[i]);
+					      portable(a, files.v[i]));
 
 		if (!path_matches_any(&patterns, files.v[i]) || dir_link_target(a, from) ||
 		    text_equal(file_identity(a, from), json_get_text(json_object_get(pending, "before"), files.v[i])))
