@@ -184,7 +184,12 @@ def test_the_planned_set_must_be_complete(cuwheel, folder):
         )
     assert folder.files() == []
     cuwheel.publish("--require-complete", "--python", "3.12")
-    cuwheel.publish(wheel_for(cuwheel.dir, second), "--plan", plan)
+    planned, strays = wheel_for(cuwheel.dir, second), cuwheel.dir / "strays"
+    labelled = wheel_for(strays, cuwheel.plan("--set", "label=other")[0], label="other")
+    for stray in [labelled, make_wheel(strays, "other-1-py3-none-any.whl", {"other.py": ""})]:
+        refusal = cuwheel("publish", planned, stray, "--plan", plan, status=1).stderr
+        assert f"not in the plan, so nothing was uploaded:\n  {stray.name}\n" in refusal
+    cuwheel.publish(planned, "--plan", plan)
     assert first["id"] in cuwheel("publish", "--require-complete", "--set", "build.debug=true", status=1).stderr
 
 

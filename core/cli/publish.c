@@ -93,7 +93,7 @@ static int read_request(struct invocation *call, const struct config *config, st
 										  : NULL,
 		.stage = flags_value(flags, FLAG_STAGE),
 		.dry_run = flags_has(flags, FLAG_DRY_RUN),
-
+		.takes_only_required = flags_has(flags, FLAG_PLAN),
 	};
 	if (size && !text_to_bytes(size, &request->max_size))
 		return flags_refuse(FLAG_MAX_SIZE, size, "is not a size such as 100MiB", call->err);
@@ -182,7 +182,8 @@ const struct cli_command command_publish = {
 			{ FLAG_STAGE, "only copy the wheels there under their final names, to be signed" },
 			{ FLAG_MAX_SIZE, "the largest file that the store takes, if it is not the usual limit" },
 			{ FLAG_REQUIRE_COMPLETE, "publish only if every selected cell then has its wheel" },
-			{ FLAG_PLAN, "the same for the cells in this output of `plan --json`" },
+			{ FLAG_PLAN,
+			  "the same for the cells in this output of `plan --json`, and take no other wheel" },
 			SELECTION_FLAGS,
 			{ 0 },
 		},

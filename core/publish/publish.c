@@ -64,6 +64,24 @@ static int check_not_overtaken(struct publisher *p, const struct parcel *parcel,
 	return 0;
 }
 
+/* Upstream's code can write to the folder that a job uploads. */
+static int check_planned(struct publisher *p)
+{
+	json_t *planned = json_owned(p->a, json_object());
+	struct strings others = { 0 };
+
+	for (size_t i = 0; i < p->request->required_count; i++)
+		if (p->request->required[i].key)
+			json_put_text(planned, p->request->required[i].key, p->request->required[i].distribution);
+	for (const struct parcel *parcel = p->batch->v; parcel < p->batch->v + p->batch->n; parcel++) {
+		const char *key = entry_text(&parcel->given.entry, "key");
+
+		if (!key || !text_equal(json_get_text(planned, key), parcel->name.distribution))
+			strings_push(p->a, &others, parcel->given.name);
+	}
+	return refuse(p, "these wheels are not in the plan", others);
+}
+
 static int check_complete(struct publisher *p)
 {
 	json_t *keys = json_owned(p->a, json_object());
@@ -352,6 +370,8 @@ static int check(struct publisher *p)
 		return error_input(p->err, "there is nothing to publish, and %s is empty", p->store->spec);
 	if (rc == 0 && p->request->required_count)
 		rc = check_complete(p);
+	if (rc == 0 && p->request->takes_only_required)
+		rc = check_planned(p);
 	return rc == 0 && !p->request->stage ? check_uploads(p) : rc;
 }
 

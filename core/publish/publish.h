@@ -17,6 +17,7 @@ struct publish_request {
 	const char *stage; /* if set, the wheels go there under their final names, and nothing is published */
 	uint64_t max_size; /* in place of the store's own limit; or 0 */
 	bool dry_run;
+	bool takes_only_required;
 	struct required *required;
 	size_t required_count;
 };
