@@ -3,7 +3,6 @@
 import ast
 import fnmatch
 import json
-import operator
 import re
 import shutil
 import subprocess
@@ -17,7 +16,7 @@ from support import PROGRAM, ROOT, Cuwheel, run, write
 ACTIONLINT = ROOT / "build/conda/bin/actionlint"
 
 TOKEN = r"'[^']*'|&&|\|\||!=|!|[A-Za-z_][\w.-]*"
-FUNCTIONS = {"fromJSON": json.loads, "always": lambda: True, "cancelled": lambda: False, "contains": operator.contains}
+FUNCTIONS = {"fromJSON": json.loads, "always": lambda: True, "cancelled": lambda: False}
 
 
 def write_workflow(cuwheel, *flags):
@@ -73,7 +72,7 @@ class Repository:
         self.dir = cuwheel.dir.with_name(f"{cuwheel.dir.name}-actions")
         self.caches, self.runs = {}, 0
 
-    def run(self, event="push", branch="main", **inputs):
+    def run(self, event="push", ref="refs/heads/main", **inputs):
         """Gives {job: result}. `artifacts`, `attested` and `output` then hold what this run left."""
         self.runs += 1
         self.artifacts, self.attested, self.output, needs = {}, [], {}, {}
@@ -83,7 +82,7 @@ class Repository:
         )  # YAML 1.1 reads `on` so
         github = {
             "event_name": event,
-            "ref_name": branch,
+            "ref": ref,
             "run_id": self.runs,
             "run_attempt": 1,
             "token": self.secrets.get("GITHUB_TOKEN", ""),
@@ -117,7 +116,8 @@ class Repository:
         for folder in [temp, machine.dir / "checkout"]:
             folder.mkdir()
         context |= {"runner": {"temp": str(temp), "environment": "github-hosted"}, "steps": {}}
-        machine.env |= self.variables | {"RUNNER_TEMP": str(temp), "ASAN_OPTIONS": self.cuwheel.env["ASAN_OPTIONS"]}
+        machine.env |= self.variables | {"RUNNER_TEMP": str(temp), "GITHUB_REF": context["github"]["ref"]}
+        machine.env["ASAN_OPTIONS"] = self.cuwheel.env["ASAN_OPTIONS"]
         for step in job["steps"]:
             if not holds(step.get("if"), context, is_sound):
                 continue
@@ -164,6 +164,9 @@ class Repository:
             machine.env["PATH"] = f"{PROGRAM.parent}:{machine.env['PATH']}"
         elif action == "upload-artifact":
             assert given["name"] not in self.artifacts and not re.search(r'[":<>|*?\\/]', given["name"])
+            assert not re.search(r'[":<>|*?\r\n]', "".join(files))
+            if not given.get("include-hidden-files"):
+                files = {name: content for name, content in files.items() if "/." not in f"/{name}"}
             self.artifacts[given["name"]] = files
             return None if not files and given.get("if-no-files-found") == "error" else {}
         elif action == "download-artifact":

@@ -1,6 +1,7 @@
 """`plan`: build or skip, and why."""
 
 import json
+import re
 import shutil
 import zipfile
 
@@ -194,7 +195,9 @@ def test_github_outputs_when_empty_and_when_large(cuwheel, published):
     large = outputs(cuwheel)
     jobs = large["matrix"]["include"]
     assert (large["builds"], large["count"], len(jobs), large["count_win_amd64"]) == (600, 200, 200, 150)
-    assert [cell for job in jobs for cell in job["cells"].split(",")] == [cell["id"] for cell in cuwheel.plan()]
+    assert [cell for job in jobs for cell in re.sub(r"(torch\d+\.\d+)\.\d+", r"\1", job["cells"]).split(",")] == [
+        cell["id"] for cell in cuwheel.plan()
+    ]
     assert all(cell.endswith(job["platform"]) for job in jobs for cell in job["cells"].split(","))
     assert len(cuwheel.plan("--cell", jobs[-1]["cells"])) == 3
 

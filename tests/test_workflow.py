@@ -15,7 +15,8 @@ NOTHING = dict.fromkeys(["preview", "plan", "warm", "build", "test", "publish"],
 
 def test_from_a_push_to_a_release_on_gitea(cuwheel, gitea):
     marker = cuwheel.dir / "broken"
-    suite = {"run": ["python", "-c", f"import os; assert not os.path.exists({str(marker)!r})"]}
+    code = f"import os; open('.coverage', 'w'); open('12:30?.json', 'w'); assert not os.path.exists({str(marker)!r})"
+    suite = {"run": ["python", "-c", code], "artifacts": [".coverage", "*.json"]}
     source = cuwheel.package(test={"suites": {"unit": suite}})
     write(source / "second.cu", "__global__ void second() {}\n")
     with Proxy(gitea.url) as proxy:
@@ -38,6 +39,7 @@ def test_from_a_push_to_a_release_on_gitea(cuwheel, gitea):
         ]
         [logs] = [files for name, files in repository.artifacts.items() if name.startswith("logs-test-")]
         assert b"AssertionError" in logs["results/junit.xml"] and store.release() is None
+        assert {".coverage", "12%3A30%3F.json"} <= {os.path.basename(name) for name in logs}
         assert "2 cells for Windows get no job" in repository.output["plan"]
 
         marker.unlink()
@@ -64,9 +66,8 @@ def test_a_build_that_runs_out_of_time_leaves_its_cache_and_logs(cuwheel, github
 def test_inputs_select_cells_and_stay_text(cuwheel):
     cuwheel.pure_package()
     pinned_recipe(cuwheel)
-    write_config(
-        cuwheel, packages=["tiny", "pkg"], matrix={"python": [PYTHON, "3.99"]}, store=f"dir:{cuwheel.dir}-public"
-    )
+    store = f"dir:{cuwheel.dir}-public"
+    write_config(cuwheel, packages=["tiny", "pkg"], matrix={"python": [PYTHON, "3.99"]}, store=store, runner="own")
     write_workflow(cuwheel)
     repository, victim = Repository(cuwheel), cuwheel.dir / "victim"
     for name in ["package", "python", "torch", "cuda", "platform"]:
@@ -78,10 +79,45 @@ def test_inputs_select_cells_and_stay_text(cuwheel):
         "plan": "success",
         "build": "success",
     }
-    assert repository.run("workflow_dispatch", "a-branch", **chosen)["publish"] == "skipped"
+    assert repository.run("workflow_dispatch", "refs/heads/other", **chosen)["publish"] == "skipped"
+    assert "refs/heads/other is not among ci.branches" in repository.output["plan"]
     assert repository.run("workflow_dispatch", **chosen)["publish"] == "success"
     assert repository.run("workflow_dispatch", **chosen)["build"] == "skipped"
     assert repository.run("workflow_dispatch", **chosen, force=True, dry_run=True)["build"] == "success"
+
+
+def test_only_the_listed_branches_publish(cuwheel):
+    pinned_recipe(cuwheel)
+    write_config(cuwheel, packages="pkg", ci={"branches": ["v1.0", "release/*", "team/**"]})
+    listed = ["heads/v1.0", "heads/release/1", "heads/team/a/b"]
+    refs = [*listed, "heads/main", "heads/v1x0", "heads/v1.0.1", "heads/release/1/draft", "tags/v1.0"]
+    assert [ref for ref in refs if cuwheel.json("ci", "jobs", env={"GITHUB_REF": f"refs/{ref}"})["publish"]] == listed
+
+
+def test_a_scheduled_run_on_a_branch_that_is_not_listed_publishes_nothing(cuwheel):
+    cuwheel.pure_package()
+    ci = {"branches": "stable", "schedule": "17 3 * * 1", "runner": "own"}
+    write_config(cuwheel, packages="tiny", matrix={"python": PYTHON}, store=f"dir:{cuwheel.dir}-public", ci=ci)
+    write_workflow(cuwheel)
+    assert Repository(cuwheel).run("schedule") == NOTHING | {"plan": "success", "build": "success"}
+
+
+@pytest.mark.parametrize(
+    ("matrix", "flags"),
+    [
+        ({}, ["--torch", "2.14.1"]),
+        ({}, ["--torch", "2.13.2rc1"]),
+        ({"torch": ["2.13.0", "2.13.1"], "exclude": [{"package": "pkg", "torch": "2.13.0"}]}, ["pkg"]),
+    ],
+)
+def test_each_job_finds_the_cells_that_were_planned(cuwheel, matrix, flags):
+    pinned_recipe(cuwheel)
+    wheel = {"wheel": "http://127.0.0.1:9/other-1.0-cp39-abi3-manylinux_2_28_x86_64.whl", "sha256": "a" * 64}
+    pinned_recipe(cuwheel, "other", source=wheel)
+    write_config(cuwheel, packages=["pkg", "other"], matrix={"python": "3.12"} | matrix)
+    planned = [cell["key"] for cell in cuwheel.plan(*flags)]
+    jobs = cuwheel.json("ci", "jobs", *flags)["build"]
+    assert [cell["key"] for job in jobs for cell in cuwheel.plan("--cell", job["cells"])] == planned
 
 
 def test_a_pull_request_gets_the_plan_and_a_check_of_the_workflow(cuwheel, github):
@@ -109,7 +145,9 @@ def test_a_pull_request_gets_the_plan_and_a_check_of_the_workflow(cuwheel, githu
 def test_the_linters_find_nothing_and_text_stays_text(cuwheel, store, is_plain):
     awkward = 'it\'s: #? X @@NAME@@ "é"'
     ci = {"schedule": "17 3 * * 1", "environment": awkward, "attest": False, "action": "me/cuwheel@" + "a" * 40}
-    keys = {} if is_plain else {"ci": ci, "image": "some/image:1", "runner": ["self-hosted", awkward], "index": "site"}
+    keys = {"ci": ci, "image": "some/image:1", "runner": ["self-hosted", awkward], "index": "/srv/site"}
+    if is_plain:
+        keys = {"runner": "own"} if store.startswith("dir:") else {}
     pinned_recipe(cuwheel)
     config = write_config(cuwheel, packages="pkg", matrix={"python": "3.12"}, store=store, **keys)
     flags = [] if is_plain else ["--config", config.rename(config.with_name("other wheels.yaml"))]
@@ -146,13 +184,17 @@ def test_jobs_shard_what_is_too_long_and_send_only_cuda_cells_to_gpus(cuwheel):
     write_config(cuwheel, **keys)
     jobs = cuwheel.json("ci", "jobs")
     assert [job["shard"] for job in jobs["warm"]] == ["1/3", "2/3", "3/3"]
-    assert {job["cells"] for job in jobs["warm"]} == {"pkg/cp312-torch2.13-cu130-linux_x86_64"}
+    assert {job["cells"] for job in jobs["warm"]} == {"pkg/cp312-torch2.13.0-cu130-linux_x86_64"}
     assert [(job["cells"].count(","), job["sharded"]) for job in jobs["build"]] == [(1, True), (1, False)]
     assert [(job["name"], job["runner"]) for job in jobs["test"]] == [("pkg/torch2.13-cu130-linux_x86_64", ["h100"])]
     assert len(jobs["left_out"]) == 4
     for more in [{"ci": {"cores": 64, "memory": "256GB"}}, {"shards": 1}]:
         write_config(cuwheel, **keys | more)
         assert cuwheel("ci", "jobs").stdout.startswith("warm=[]\n")
+    pinned_recipe(cuwheel, device_code="all", archs="9.0")
+    assert "get no shards" not in cuwheel("ci", "jobs").stderr
+    write_config(cuwheel, **keys)
+    assert re.search(r"Without build.estimates, these get no shards.*: pkg\n", cuwheel("ci", "jobs").stderr)
 
 
 @pytest.mark.parametrize(
@@ -160,6 +202,9 @@ def test_jobs_shard_what_is_too_long_and_send_only_cuda_cells_to_gpus(cuwheel):
     [
         ({"store": None}, "github", "needs a store"),
         ({"store": "dir:public"}, "github", "would go with the job's checkout"),
+        ({"runner": None}, "github", "would go with GitHub's runner"),
+        ({"index": "site"}, "github", "would go with the job's checkout"),
+        ({"runner": None, "ci": {"timeout": "7h"}}, "jobs", "ends a job after 6 hours"),
         ({"matrix": None}, "github", "needs matrix.python"),
         ({"runner": "${{ secrets.KEY }}"}, "github", "would be run as an expression"),
         ({"ci": {"action": "a/b@c\n- run: x"}}, "github", "is not OWNER/REPO@COMMIT"),
@@ -177,7 +222,8 @@ def test_jobs_shard_what_is_too_long_and_send_only_cuda_cells_to_gpus(cuwheel):
 )
 def test_what_would_fail_on_github_is_refused(cuwheel, keys, action, words):
     pinned_recipe(cuwheel, device_code="all", archs="9.0")
-    write_config(cuwheel, **{"packages": "pkg", "matrix": {"python": "3.12"}, "store": "dir:/nowhere"} | keys)
+    usual = {"packages": "pkg", "matrix": {"python": "3.12"}, "store": "dir:/nowhere", "runner": "own"}
+    write_config(cuwheel, **usual | keys)
     assert words in cuwheel.refusal("ci", action)
 
 

@@ -87,11 +87,9 @@ void cell_name(struct arena *a, struct cell *cell)
 {
 	const struct recipe *recipe = cell->recipe;
 	const char *python = arena_printf(a, "cp%s", without_dots(a, cell->python));
-	struct strings parts = { 0 };
 
 	if (cell_is_rehost(cell)) {
 		cell->wheel = recipe->source.wheel;
-		STRINGS_ADD(a, &parts, cell->wheel.python, cell->wheel.abi, cell->wheel.platform);
 	} else {
 		cell->wheel = (struct wheel_name){ .distribution = name_for_file(a, recipe->name),
 						   .python = python,
@@ -101,15 +99,25 @@ void cell_name(struct arena *a, struct cell *cell)
 			cell->wheel.platform =
 				arena_printf(a, "manylinux_%s%s", text_replace(a, recipe->manylinux, ".", "_"),
 					     strchr(cell->platform, '_'));
-		strings_push(a, &parts, cell->wheel.abi);
-		if (cell->torch)
-			strings_push(a, &parts, arena_printf(a, "torch%s", version_prefix(a, cell->torch, 2)));
-		if (cell->cuda)
-			strings_push(a, &parts, cell_cuda_tag(a, cell->cuda));
-		strings_push(a, &parts, cell->platform);
 	}
 	cell->wheel.version = full_version(a, cell);
-	cell->id = arena_printf(a, "%s/%s", recipe->id, strings_join(a, &parts, "-"));
+	cell->id = cell_id_with_torch(a, cell, cell->torch ? version_prefix(a, cell->torch, 2) : NULL);
+}
+
+const char *cell_id_with_torch(struct arena *a, const struct cell *cell, const char *torch)
+{
+	struct strings parts = { 0 };
+
+	if (cell_is_rehost(cell))
+		return arena_printf(a, "%s/%s-%s-%s", cell->recipe->id, cell->wheel.python, cell->wheel.abi,
+				    cell->wheel.platform);
+	strings_push(a, &parts, cell->wheel.abi);
+	if (torch)
+		strings_push(a, &parts, arena_printf(a, "torch%s", torch));
+	if (cell->cuda)
+		strings_push(a, &parts, cell_cuda_tag(a, cell->cuda));
+	strings_push(a, &parts, cell->platform);
+	return arena_printf(a, "%s/%s", cell->recipe->id, strings_join(a, &parts, "-"));
 }
 
 int cell_parse_id(struct arena *a, const char *id, const char **recipe, struct cell *axes, struct error *err)
@@ -121,7 +129,7 @@ int cell_parse_id(struct arena *a, const char *id, const char **recipe, struct c
 		return error_input(err, "'%s' is not a cell's id, such as NAME/cp313-torch2.13-cu130-linux_x86_64", id);
 	*axes = (struct cell){
 		.python = minor ? arena_printf(a, "3.%s", minor) : NULL,
-		.torch = regex_find(a, "/.*-torch(\\d+\\.\\d+)-", id),
+		.torch = regex_find(a, "/.*-torch(\\d+\\.\\d+(?:\\.\\d[\\w.]*)?)-", id),
 		.cuda = cuda ? arena_printf(a, "%.2s.%s", cuda, cuda + 2) : regex_find(a, "/.*-(cpu)-", id),
 		.platform = regex_find(a, "-((?:linux|win)_\\w+)\\z", id),
 	};

@@ -23,6 +23,8 @@ struct cell {
 
 /* Fills in the id and the wheel's name from the other fields. */
 void cell_name(struct arena *a, struct cell *cell);
+/* The id of a named cell, with that text for torch's version. */
+const char *cell_id_with_torch(struct arena *a, const struct cell *cell, const char *torch);
 /* The axes that an id spells out; the others stay NULL. *recipe is the part before the slash. */
 int cell_parse_id(struct arena *a, const char *id, const char **recipe, struct cell *axes, struct error *err) CHECKED;
 /* The id as one file name. */

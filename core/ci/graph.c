@@ -7,7 +7,6 @@
 /* GitHub's own runners for a public repository. */
 #define DEFAULT_CORES 4
 #define DEFAULT_MEMORY 16000000000
-#define DEFAULT_TIMEOUT (6 * 3600)
 #define MOST_SPARE_SECONDS (20 * 60)
 /* Machines differ, so a job gets this much more time than it is predicted to take. */
 #define MARGIN 1.5
@@ -15,7 +14,7 @@
 struct allowance graph_allowance(const struct config *config)
 {
 	const struct node *ci = node_get(config->root, "ci");
-	struct allowance allowance = { .limits = { DEFAULT_CORES, DEFAULT_MEMORY }, .timeout = DEFAULT_TIMEOUT };
+	struct allowance allowance = { .limits = { DEFAULT_CORES, DEFAULT_MEMORY }, .timeout = HOSTED_TIMEOUT };
 
 	if (node_text(ci, "cores"))
 		text_to_long(node_text(ci, "cores"), &allowance.limits.cores);
@@ -40,12 +39,17 @@ double graph_seconds(const struct family *family, struct limits limits)
 	       (double)(family->n - 1) * forecast->host_seconds / (double)limits.cores;
 }
 
+static bool can_be_sharded(const struct cell *cell)
+{
+	return !cell_is_rehost(cell) && cell->archs.n;
+}
+
 static long count_shards(const struct family *family, const struct allowance *allowance)
 {
 	const struct cell *cell = family->cells[0]->cell;
 	long shards;
 
-	if (cell_is_rehost(cell) || cell->archs.n == 0)
+	if (!can_be_sharded(cell))
 		return 0;
 	if (!cell->shards || !text_to_long(cell->shards, &shards)) {
 		double jobs =
@@ -121,6 +125,21 @@ struct graph graph_make(struct arena *a, const struct plan *plan, struct allowan
 	for (size_t i = 0; i < graph.n; i++)
 		graph.v[i].shards = count_shards(&graph.v[i], &graph.allowance);
 	return graph;
+}
+
+struct strings graph_unpredicted(struct arena *a, const struct graph *graph)
+{
+	struct strings recipes = { 0 };
+
+	for (const struct family *family = graph->v; family < graph->v + graph->n; family++) {
+		const struct cell *cell = family->cells[0]->cell;
+
+		if (can_be_sharded(cell) && family->forecast.files == 0 &&
+		    (!cell->shards || text_equal(cell->shards, "auto")))
+			strings_push(a, &recipes, cell->recipe->id);
+	}
+	strings_sort(&recipes);
+	return recipes;
 }
 
 const char *graph_cells(struct arena *a, const struct family *family)

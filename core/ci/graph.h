@@ -33,10 +33,15 @@ struct graph {
 	struct allowance allowance;
 };
 
+/* GitHub ends a job on its own runners after this long. */
+enum { HOSTED_TIMEOUT = 6 * 3600 };
+
 struct allowance graph_allowance(const struct config *config);
 /* Leaves time to save the cache. */
 double graph_deadline(const struct allowance *allowance);
 struct graph graph_make(struct arena *a, const struct plan *plan, struct allowance allowance);
+/* The recipes for which `shards: auto` has nothing to go by. */
+struct strings graph_unpredicted(struct arena *a, const struct graph *graph);
 /* The value for --cell. */
 const char *graph_cells(struct arena *a, const struct family *family);
 /* Of the build job, on the clock; 0 if nothing is known. */

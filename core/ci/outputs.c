@@ -52,10 +52,11 @@ static size_t count_jobs(json_t *groups, size_t cells_per_job)
 const char *outputs_pinned_id(struct arena *a, const struct decision *decision)
 {
 	const struct cell *cell = decision->cell;
+	const char *id = cell_id_with_torch(a, cell, cell->torch);
 
 	return cell->recipe->source.kind == SOURCE_GIT && decision->source_id
-		       ? arena_printf(a, "%s@%s", cell->id, decision->source_id)
-		       : cell->id;
+		       ? arena_printf(a, "%s@%s", id, decision->source_id)
+		       : id;
 }
 
 static void add_job(struct arena *a, const struct plan *plan, const json_t *group, size_t from, size_t most,

@@ -10,5 +10,5 @@ enum { MOST_JOBS = 256, LARGEST_OUTPUT = 500000 };
 int outputs_for_github(struct arena *a, const struct plan *plan, const char **lines, struct error *err) CHECKED;
 /* A new reference to the labels of the cell's runner. The default is GitHub's own for its platform. */
 json_t *outputs_runner(struct arena *a, const struct cell *cell);
-/* For --cell: with the commit, so that every job builds what was planned even if the branch moves. */
+/* For --cell: with torch's patch level and the commit, so that every job builds what was planned. */
 const char *outputs_pinned_id(struct arena *a, const struct decision *decision);

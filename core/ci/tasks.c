@@ -109,11 +109,9 @@ static struct ci_task describe(struct arena *a, const struct tasks_request *requ
 			    arena_printf(a, "%s/results/%s", request->dir, family->slug));
 	else
 		STRINGS_ADD(a, &task.arguments, "--force", "--compile-cache", path_join(a, request->dir, "objects"));
-	/* The node's own GPUs and torch must not decide these. */
+	/* The node's own GPUs must not decide these. */
 	if (cell->archs.n && !cell_is_rehost(cell))
 		STRINGS_ADD(a, &task.arguments, "--archs", archs_format(a, &cell->archs));
-	if (cell->torch && !request->has_config)
-		STRINGS_ADD(a, &task.arguments, "--torch", cell->torch);
 	strings_extend(a, &task.arguments, &request->selecting);
 	hash_add_text(hash, strings_join(a, &task.arguments, "\n"));
 	for (size_t i = 0; i < family->n; i++)

@@ -34,7 +34,7 @@ struct tasks_request {
 	struct strings configuring; /* those of them that `publish` takes */
 	struct strings common_options,
 		given_options; /* for sbatch: at the top of the config, and on the command line */
-	bool has_config, force;
+	bool force;
 };
 
 const char *tasks_stage_name(enum stage stage);

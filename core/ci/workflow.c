@@ -7,6 +7,7 @@
 #include "recipe/rules.h"
 
 #define CONTROL_RUNNER "ubuntu-24.04"
+#define DEFAULT_BRANCH "main"
 
 /* JSON is YAML too, and keeps a text from being taken for anything else. */
 static const char *quoted(struct arena *a, const char *text)
@@ -45,7 +46,7 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 	json_put_text(values, "SETUP", node_text(ci, "setup"));
 	json_put_text(values, "RUNNER",
 		      quoted_list(a, runner ? runner : node_get(config->root, "runner"), CONTROL_RUNNER));
-	json_put_text(values, "BRANCHES", quoted_list(a, node_get(ci, "branches"), "main"));
+	json_put_text(values, "BRANCHES", quoted_list(a, node_get(ci, "branches"), DEFAULT_BRANCH));
 	json_put_text(values, "SCHEDULE", quoted(a, node_text(ci, "schedule")));
 	json_put_text(values, "ENVIRONMENT", quoted(a, node_text(ci, "environment")));
 	json_put_text(values, "TIMEOUT", arena_printf(a, "%ld", ((long)allowance.timeout + 59) / 60));
@@ -63,6 +64,30 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 	return values;
 }
 
+static bool outlasts_checkout(const char *path)
+{
+	return text_starts(path, "/") || text_starts(path, "~/");
+}
+
+static int check_folder_store(const struct config *config, const struct node *store, struct error *err)
+{
+	const struct node *index = node_get(config->root, "index");
+
+	if (!outlasts_checkout(text_after(store->text, "dir:")))
+		return node_error(
+			store, err,
+			"this folder would go with the job's checkout; give an absolute path on a runner of your own");
+	if (!node_get(config->root, "runner") && !node_get(node_get(config->root, "ci"), "runner"))
+		return node_error(
+			store, err,
+			"this folder would go with GitHub's runner; set runner or ci.runner to one of your own");
+	if (index && !outlasts_checkout(index->text))
+		return node_error(index, err,
+				  "this folder would go with the job's checkout; give an absolute path, or leave the "
+				  "key out to have the index in the store");
+	return 0;
+}
+
 static int check_config(struct arena *a, const struct config *config, const char *file, struct error *err)
 {
 	const struct node *store = node_get(config->root, "store");
@@ -74,15 +99,23 @@ static int check_config(struct arena *a, const struct config *config, const char
 			config->file);
 	if (!store)
 		return node_error(config->root, err, "a workflow needs a store to publish to");
-	if (text_starts(store->text, "dir:") && !text_starts(store->text, "dir:/") &&
-	    !text_starts(store->text, "dir:~/"))
-		return node_error(
-			store, err,
-			"this folder would go with the job's checkout; give an absolute path on a runner of your own");
+	if (text_starts(store->text, "dir:") && check_folder_store(config, store, err) < 0)
+		return -1;
 	if (!node_get(config->matrix, "python"))
 		return node_error(config->matrix ? config->matrix : config->root, err,
 				  "a workflow needs matrix.python, since the default differs from runner to runner");
 	return 0;
+}
+
+/* In GitHub's patterns, only `**` crosses slashes. */
+bool workflow_publishes(struct arena *a, const struct config *config, const char *ref)
+{
+	const struct node *list = node_get(node_get(config->root, "ci"), "branches");
+	struct strings branches = node_length(list) ? node_strings(a, list) : strings_of(a, DEFAULT_BRANCH);
+	const char *patterns = text_replace(a, strings_join(a, &branches, "|"), ".", "\\.");
+
+	patterns = text_replace(a, text_replace(a, patterns, "**", ".{0,}"), "*", "[^/]*");
+	return ref && regex_find(a, arena_printf(a, "\\Arefs/heads/(?:%s)\\z", patterns), ref);
 }
 
 int workflow_make(struct arena *a, const struct config *config, const char **text, struct error *err)

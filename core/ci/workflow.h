@@ -10,3 +10,5 @@
 int workflow_make(struct arena *a, const struct config *config, const char **text, struct error *err) CHECKED;
 /* The file in WORKFLOW_FOLDER that workflow_make wrote, for this config if there are several; or NULL. */
 const char *workflow_find(struct arena *a, const char *text);
+/* Whether a run on that git ref, which may be NULL, is on one of `ci.branches`. */
+bool workflow_publishes(struct arena *a, const struct config *config, const char *ref);

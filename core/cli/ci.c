@@ -83,16 +83,35 @@ int ci_plan(struct invocation *call, const struct config *config, const struct s
 	return 0;
 }
 
-static int summarize(struct invocation *call, const struct graph *graph)
+static void warn(struct invocation *call, struct buffer *summary, const char *text)
 {
-	const char *path = environ_value("GITHUB_STEP_SUMMARY"),
-		   *text = report_markdown(call->a, &graph->plan, LONGEST_SUMMARY);
+	note("warning: %s", text);
+	buffer_printf(call->a, summary, "\n%s.\n", markup_markdown(call->a, text));
+}
+
+static int summarize(struct invocation *call, const struct graph *graph, bool publishes)
+{
+	struct arena *a = call->a;
+	const char *path = environ_value("GITHUB_STEP_SUMMARY");
+	struct strings unknown = graph_unpredicted(a, graph);
+	struct buffer summary = { 0 };
 
 	note("%zu to build, %zu up to date", graph->plan.builds, graph->plan.n - graph->plan.builds);
+	buffer_printf(a, &summary, "%s", report_markdown(a, &graph->plan, LONGEST_SUMMARY));
 	if (graph->left_out.n)
-		text = arena_printf(call->a, "%s\n" LEFT_OUT ".\n", text, graph->left_out.n,
-				    markup_markdown(call->a, graph->left_out.v[0]));
-	return path ? file_append(path, text, call->err) : 0;
+		buffer_printf(a, &summary, "\n" LEFT_OUT ".\n", graph->left_out.n,
+			      markup_markdown(a, graph->left_out.v[0]));
+	if (unknown.n)
+		warn(call, &summary,
+		     arena_printf(a,
+				  "Without build.estimates, these get no shards; set shards if one is too long for a "
+				  "job: %s",
+				  strings_join(a, &unknown, ", ")));
+	if (!publishes && environ_value("GITHUB_REF"))
+		warn(call, &summary,
+		     arena_printf(a, "This run publishes nothing, since %s is not among ci.branches",
+				  environ_value("GITHUB_REF")));
+	return path ? file_append(path, buffer_text(&summary), call->err) : 0;
 }
 
 static int jobs(struct invocation *call, const struct strings *operands)
@@ -108,7 +127,13 @@ static int jobs(struct invocation *call, const struct strings *operands)
 	    ci_plan(call, &config, &names, store, selection_out(call, DEFAULT_OUT), graph_allowance(&config), &graph) <
 		    0 ||
 	    matrices_make(call->a, &graph, matrices, call->err) < 0 ||
-	    (path && graph_write_plan(call->a, &graph, path, call->err) < 0) || summarize(call, &graph) < 0)
+	    (path && graph_write_plan(call->a, &graph, path, call->err) < 0))
+		return -1;
+
+	bool publishes = workflow_publishes(call->a, &config, environ_value("GITHUB_REF"));
+
+	json_object_set_new(matrices, "publish", json_boolean(publishes));
+	if (summarize(call, &graph, publishes) < 0)
 		return -1;
 	if (!call->document) {
 		fputs(matrices_as_outputs(call->a, matrices), stdout);

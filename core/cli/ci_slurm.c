@@ -40,7 +40,6 @@ static int read_request(struct submission *s, const struct strings *names)
 	request->dir = path_real(a, request->dir) ? path_real(a, request->dir) : request->dir;
 	request->common_options = node_strings(a, node_get(s->config.root, "sbatch"));
 	request->given_options = *options;
-	request->has_config = s->config.file;
 	request->force = flags_has(flags, FLAG_FORCE);
 	strings_push(a, &request->configuring,
 		     s->config.file ? arena_printf(a, "--config=%s", s->config.file) : "--no-config");

@@ -111,20 +111,24 @@ static int expand(struct selector *s, const struct recipe *recipe, const struct 
 			       : matrix_expand(a, recipe, &base, NULL, NULL, cells, s->call->err);
 }
 
-/* An id has torch's minor only. The patch level is that of --torch or of a default with this minor, or else 0. */
-static const char *torch_for_minor(struct selector *s, const struct recipe *recipe, const char *minor)
+/* Where an id lacks torch's patch level, it is that of --torch, of the matrix or of a default; or else 0. */
+static const char *torch_for(struct selector *s, const struct recipe *recipe, const char *version)
 {
 	struct arena *a = s->call->a;
 	struct strings known = { 0 }, configured = config_values(a, s->config, "torch");
 
+	if (!version || strings_split(a, version, ".").n > 2)
+		return version;
 	strings_extend(a, &known, &s->given.torch);
+	if (node_get(s->config->matrix, "torch"))
+		strings_push(a, &known, version); /* which selects whichever one the matrix has for this package */
 	strings_extend(a, &known, &configured);
 	STRINGS_ADD(a, &known, defaults_installed_torch(&s->defaults));
 	STRINGS_ADD(a, &known, recipe->torch);
 	for (size_t i = 0; i < known.n; i++)
-		if (version_meets(a, known.v[i], minor) == 1)
+		if (version_meets(a, known.v[i], version) == 1)
 			return known.v[i];
-	return minor;
+	return version;
 }
 
 static int recipe_by_name(struct selector *s, const char *name, struct recipe **recipe)
@@ -164,10 +168,13 @@ static int select_by_id(struct selector *s, const char *given, struct cells *cel
 	    (at && pin_commit(s, &recipe, at + 1) < 0))
 		return -1;
 
+	if (want.torch && rule_torch(a, want.torch))
+		return flags_refuse(FLAG_CELL, want.torch, rule_torch(a, want.torch), s->call->err);
+
+	/* The Python in a rehosted wheel's id is its tag, and need not be the one that tests it. */
 	struct wanted wanted = {
-		.axes = { strings_of(a, want.python),
-			  strings_of(a, want.torch ? torch_for_minor(s, recipe, want.torch) : NULL),
-			  strings_of(a, want.cuda),
+		.axes = { recipe->source.kind == SOURCE_WHEEL ? s->given.python : strings_of(a, want.python),
+			  strings_of(a, torch_for(s, recipe, want.torch)), strings_of(a, want.cuda),
 			  strings_of(a, want.platform && !rule_platform(a, want.platform) ? want.platform : NULL) },
 		.all_optional = true,
 	};
@@ -175,7 +182,9 @@ static int select_by_id(struct selector *s, const char *given, struct cells *cel
 	if (expand(s, recipe, &wanted, &found) < 0)
 		return -1;
 	for (size_t i = 0; i < found.n; i++) {
-		if (text_equal(found.v[i].id, id)) {
+		if (text_equal(want.torch && found.v[i].torch ? cell_id_with_torch(a, &found.v[i], want.torch)
+							      : found.v[i].id,
+			       id)) {
 			*ARRAY_PUSH(a, cells->v, cells->n) = found.v[i];
 			return 0;
 		}

@@ -60,6 +60,7 @@
         with:
           name: logs-${{ github.job }}-${{ matrix.slice || matrix.id }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/logs
+          include-hidden-files: true
 
 #= main
 # Written by `cuwheel ci github`. Change cuwheel.yaml instead, and run that again.
@@ -137,6 +138,7 @@ jobs:
       warm: ${{ steps.plan.outputs.warm }}
       build: ${{ steps.plan.outputs.build }}
       test: ${{ steps.plan.outputs.test }}
+      publish: ${{ steps.plan.outputs.publish }}
     steps:
       #> install
       - name: Plan
@@ -276,7 +278,7 @@ jobs:
     if: >-
       ${{ !cancelled() && !inputs.dry_run && needs.build.result == 'success' &&
       (needs.test.result == 'success' || needs.plan.outputs.test == '[]') &&
-      (github.event_name != 'workflow_dispatch' || contains(fromJSON('@@BRANCHES@@'), github.ref_name)) }}
+      needs.plan.outputs.publish == 'true' }}
     runs-on: @@RUNNER@@
     timeout-minutes: 120
     environment: @@ENVIRONMENT@@ #? ENVIRONMENT

@@ -21,7 +21,8 @@ static int provide(struct arena *a, const struct conda_spec *spec, state_install
 	return state_install(a, *dir, &(struct state_installer){ .install = install, .context = spec }, err);
 }
 
-static int run_installer(struct arena *a, struct process process, const struct conda_spec *spec, const char *dir, struct error *err)
+static int run_installer(struct arena *a, struct process process, const struct conda_spec *spec, const char *dir,
+			 struct error *err)
 {
 	struct strings env = tools_installer_environment(a);
 	const char *scratch, *output;
@@ -38,7 +39,8 @@ static int run_installer(struct arena *a, struct process process, const struct c
 	for (int attempt = 1; attempt <= PROCESS_ATTEMPTS; attempt++) {
 		process_back_off(attempt);
 		dir_remove(dir);
-		if (process_output(a, process, &output, err) == 0) return spec->adapt ? spec->adapt(a, dir, spec->context, err) : 0;
+		if (process_output(a, process, &output, err) == 0)
+			return spec->adapt ? spec->adapt(a, dir, spec->context, err) : 0;
 		if (regex_find(a, "does not exist|are incompatible|No candidates|No space left", err->text))
 			break;
 	}

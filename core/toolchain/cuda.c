@@ -47,7 +47,9 @@ static const char *home_of(struct arena *a, const char *nvcc)
 
 	STRINGS_ADD(a, &process.argv, nvcc, "--dryrun", "-E", "empty.cu");
 
-	const char *bin = process_run(a, &process, &ignored) < 0 ? NULL : regex_find(a, "^#\\$ _HERE_=(/.+)$", buffer_text(&said));
+	const char *bin = process_run(a, &process, &ignored) < 0
+				  ? NULL
+				  : regex_find(a, "^#\\$ _HERE_=(/.+)$", buffer_text(&said));
 
 	if (bin && file_exists(path_join(a, path_dir(a, bin), "include/cuda_runtime.h")))
 		return path_dir(a, bin);

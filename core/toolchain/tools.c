@@ -43,7 +43,7 @@ static int find_base_python(struct arena *a, struct python *python, struct error
 
 static int install(struct arena *a, const char *dir, const void *context, struct error *err)
 {
- const struct tools *tools = context;
+	const struct tools *tools = context;
 	struct strings env = tools_installer_environment(a);
 	struct process create = { .env = &env }, fill = { .env = &env };
 	struct python base;

@@ -252,7 +252,8 @@ int venv_shared_packages(struct arena *a, const struct venv_spec *spec, const ch
 	struct foreign_packages wanted = { spec, python, platform };
 
 	*dir = arena_printf(a, "%s-%s-%s", shared_dir(a, spec), python, platform ? platform : "native");
-	return state_install(a, *dir, &(struct state_installer){ .install = install_packages, .context = &wanted }, err);
+	return state_install(a, *dir, &(struct state_installer){ .install = install_packages, .context = &wanted },
+			     err);
 }
 
 struct strings venv_packages(struct arena *a, const struct venv *venv)

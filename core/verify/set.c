@@ -66,8 +66,7 @@ static const char *system_of(struct arena *a, const char *platform)
 
 static bool can_meet(struct arena *a, const struct wheel_name *x, const struct wheel_name *y)
 {
-	const char *x_minor = wheel_name_minor(a, x),
-		   *y_minor = wheel_name_minor(a, y);
+	const char *x_minor = wheel_name_minor(a, x), *y_minor = wheel_name_minor(a, y);
 
 	if (text_equal(x->distribution, y->distribution) ||
 	    (text_starts(x->abi, "cp") && text_starts(y->abi, "cp") && !text_equal(x->abi, y->abi)) ||
