@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import hashlib
+import itertools
 import json
 import os
 import pwd
@@ -21,10 +22,15 @@ from support import ROOT, run, wait_until, write
 GITEA = ROOT / "build/conda/bin/gitea"
 
 
+# Below those that the kernel hands out, so that none is taken before its server starts; and a range for each worker.
+PORTS = itertools.count(20000 + os.getpid() % 120 * 100)
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    for port in PORTS:
+        with socket.socket() as probe, contextlib.suppress(OSError):
+            probe.bind(("127.0.0.1", port))
+            return port
 
 
 def fetch(url, method="GET", body=None, token=None):

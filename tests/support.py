@@ -119,7 +119,10 @@ class Cuwheel:
         self.home.mkdir()
         for name in ["tools", "envs", "digests"]:
             self.share(name)
-        ours = re.compile(r"CUWHEEL_|NVCC_|TORCH_|MAX_JOBS|CI$|CC$|CXX$|GITHUB_|GH_|GITEA_|TWINE_|ACTIONS_|SLURM_")
+        ours = re.compile(
+            r"CUWHEEL_|NVCC_|TORCH_|CCACHE_|GITHUB_|GH_|GITEA_|TWINE_|ACTIONS_|SLURM_|"
+            r"(MAX_JOBS|CI|CC|CXX|CUDA_PATH|(C|CXX|CPP|CUDA|LD)FLAGS)$"
+        )
         self.env = {name: value for name, value in os.environ.items() if not ours.match(name)} | {
             "CUWHEEL_HOME": str(self.home),
             "PATH": f"{self.python_alone()}:{os.environ['PATH']}",
@@ -150,6 +153,15 @@ class Cuwheel:
         argv = [str(word) for word in [*prefix, self.program, *arguments]]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
         return subprocess.Popen(argv, cwd=self.dir, env=merged, text=True, errors="replace", **pipes)
+
+    @contextlib.contextmanager
+    def running(self, *arguments, **options):
+        """For a run that would never end by itself if the test failed."""
+        with self.start(*arguments, **options) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
 
     def __call__(self, *arguments, status=0, **options):
         with self.start(*arguments, **options) as process:

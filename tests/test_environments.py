@@ -1,6 +1,7 @@
 """Build environments, and what `doctor` finds before one is needed."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,13 @@ def failed(cuwheel, *flags, status=1, **options):
     cell = cuwheel.cell("doctor", "tiny", *flags, status=status, **options)
     assert cuwheel.failure("tiny", *flags, status=status, **options).split(":")[0] == cell["error"].split(":")[0]
     return {check["name"]: check["detail"] for check in cell["checks"] if check["result"] == "fail"}
+
+
+def only_pip_settings(cuwheel, text):
+    """Variables that put these settings in place of the user's own for pip and uv."""
+    theirs = [name for name in cuwheel.env if re.fullmatch(r"(PIP|UV)_.*(INDEX|LINKS|CONFIG).*", name)]
+    config = write(cuwheel.dir / "pip.conf", f"[global]\n{text}\n")
+    return dict.fromkeys(theirs) | {"PIP_CONFIG_FILE": config, "XDG_CONFIG_HOME": cuwheel.dir / "no-config"}
 
 
 def test_a_sound_machine(cuwheel):
@@ -92,10 +100,7 @@ def test_environments_use_pips_mirror_survive_dropped_downloads_and_are_shared(c
     cuwheel.pure_package("import helper, sys; open('out/prefix', 'w').write(sys.prefix)")
     cuwheel("doctor", "tiny")  # installs the tools from the usual index
     web.fault = lambda request: len(web.requests) <= 2
-    env = {
-        "PIP_CONFIG_FILE": write(cuwheel.dir / "pip.conf", f"[global]\nindex-url = {web.url}/simple\n"),
-        "UV_HTTP_RETRIES": 0,
-    }
+    env = only_pip_settings(cuwheel, f"index-url = {web.url}/simple") | {"UV_HTTP_RETRIES": 0}
     cells = [
         cuwheel.build("tiny", "--set", f"build.requires={name}", "--set", f"label={label}", env=env) for label in "ab"
     ]
@@ -117,6 +122,5 @@ def test_another_index_in_a_configuration_file_means_another_environment(cuwheel
     cuwheel("doctor", "tiny", "--set", "build.requires=[]")  # installs the tools from the usual index
     for version in "12":
         wheel = make_wheel(cuwheel.dir / version, f"helper-{version}-py3-none-any.whl", {"helper.py": version})
-        config = write(cuwheel.dir / "pip.conf", f"[global]\nno-index = true\nfind-links = {wheel.parent}\n")
-        cell = cuwheel.build("tiny", env={"PIP_CONFIG_FILE": config, "PIP_FIND_LINKS": None})
+        cell = cuwheel.build("tiny", env=only_pip_settings(cuwheel, f"no-index = true\nfind-links = {wheel.parent}"))
         assert member(cell["wheel"], "helper.py") == version.encode()

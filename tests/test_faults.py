@@ -89,7 +89,7 @@ def test_a_signal_at_each_step(cuwheel, shim, how, status):
 def test_a_signal_while_the_compiler_runs(cuwheel, how):
     cuwheel.package()
     with cuwheel.start("build", "tiny", start_new_session=True) as process:
-        wait_until(lambda: "nvcc" in processes_of(cuwheel).values())
+        wait_until(lambda: {"cc1plus", "cudafe++", "cicc"} & set(processes_of(cuwheel).values()))
         stop(cuwheel, process, None, how)
         process.communicate()
     wait_until(lambda: not processes_of(cuwheel))

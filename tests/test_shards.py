@@ -149,7 +149,7 @@ def test_pruning_spares_a_running_build_and_other_peoples_files(cuwheel):
     def sizes(*arguments):
         return {part["name"]: part["bytes"] for part in cuwheel.json("cache", *arguments)["parts"] if part["bytes"]}
 
-    with cuwheel.start("build", "tiny") as build:
+    with cuwheel.running("build", "tiny") as build:
         wait_until(reached.exists)
         assert {"objects", "envs"} <= set(sizes())
         assert {"objects", "envs"} & set(sizes("prune", "--max-size", "0")) == {"envs"}

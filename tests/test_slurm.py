@@ -20,7 +20,7 @@ job = next(
 assert "GITEA_TOKEN" not in job
 stage = job["SLURM_JOB_NAME"].split("-")[1]
 if os.path.exists(hold := {folder!r} + "/hold-" + stage) and job["SLURM_ARRAY_TASK_ID"] == "0":
-    open(hold, "w").write(job["SLURM_ARRAY_JOB_ID"] + "_0")
+    open(hold + "-by-" + job["SLURM_ARRAY_JOB_ID"] + "_0", "w")
     time.sleep(300)
 """
 
@@ -51,10 +51,11 @@ def test_a_sharded_matrix_survives_killed_tasks_and_ends_published(cuwheel, slur
             store=store.spec,
             ci={"cores": 2, "memory": "5GB"},
         )
-        with cuwheel.start("ci", "slurm", "--dir", "shared 100% é", "--json") as process:
+        with cuwheel.running("ci", "slurm", "--dir", "shared 100% é", "--json") as process:
             for hold in holds:
-                wait_until(lambda hold=hold: hold.read_text() or process.poll() is not None)
-                task = hold.read_text()
+                pattern = f"{hold.name}-by-*"
+                wait_until(lambda pattern=pattern: any(cuwheel.dir.glob(pattern)) or process.poll() is not None)
+                [task] = [file.name.split("-")[-1] for file in cuwheel.dir.glob(pattern)]
                 hold.unlink()
                 run("scancel", "--batch", "--signal=KILL", task, env=os.environ | slurm)
             out, errors = process.communicate()

@@ -10,6 +10,7 @@ from pathlib import Path
 from stores import pinned_recipe, write_config
 from support import (
     PYTHON,
+    SHARED_STATE,
     compile_library,
     compiles_of,
     device_code,
@@ -41,8 +42,9 @@ def test_a_missing_toolkit_is_installed(cuwheel):
 
 
 def test_cuda_12_and_manylinux_with_the_same_objects_on_another_machine(cuwheel):
-    cuwheel.package("stable", name="stable", abi3=PYTHON, manylinux="2_28", cuda="12.8", archs="7.0")
-    cuwheel.env.pop("CUDA_HOME", None)
+    cuwheel.package(
+        "stable", name="stable", abi3=PYTHON, manylinux="2_28", cuda="12.8", archs="7.0", toolchain="pinned"
+    )
     cell = cuwheel.build("stable", "--cuda", "12.8")
     assert Path(cell["wheel"]).name.endswith(f"-abi3-manylinux_2_28_{CPU}.whl")
     assert compilers(cell) == {"nvcc": "12.8.93", "host": "gcc 12.4.0"}
@@ -52,7 +54,6 @@ def test_cuda_12_and_manylinux_with_the_same_objects_on_another_machine(cuwheel)
 
     cuwheel("cache", "export", "all.tar")
     other = machine(cuwheel, "other")
-    other.env.pop("CUDA_HOME", None)
     other("cache", "import", cuwheel.dir / "all.tar")
     again = other.build("stable", "--cuda", "12.8")
     assert [each["compiled"] for each in compiles_of(again).values()] == [0, 0]
@@ -85,16 +86,32 @@ def test_a_compiler_that_is_too_new_never_gets_the_tag(cuwheel):
 
 
 def test_micromamba_is_installed_where_there_is_none(cuwheel):
-    cuwheel.package(toolchain="pinned", cuda=False)
-    folder = cuwheel.dir / "only"
-    folder.mkdir()
-    (folder / "ccache").symlink_to(shutil.which("ccache"))
-    (folder / "python3").symlink_to(sys.executable)
+    cuwheel.package(cuda=False)
     cuwheel("doctor", "tiny")  # installs the helpers, which takes a usual PATH
-    env = {"PATH": folder, "CXX": "no-such-compiler"}
-    assert "gcc 12.4.0" in cuwheel("doctor", "tiny", env=env).stdout
-    (folder / "ccache").unlink()
-    assert "/envs/" in cuwheel.cell("doctor", "tiny", env=env)["checks"][-2]["detail"]
+    (cuwheel.home / "envs").unlink()
+    env = {"PATH": cuwheel.dir / "path", "CXX": shutil.which("g++"), "CC": shutil.which("gcc")}
+    checks = {check["name"]: check["detail"] for check in cuwheel.cell("doctor", "tiny", env=env)["checks"]}
+    assert "/envs/" in checks["ccache"] and len(list(cuwheel.home.glob("envs/*/bin/micromamba"))) == 1
+
+
+def test_runs_that_want_one_toolkit_at_once_install_it_once(cuwheel):
+    cuwheel.package(toolchain="pinned")
+    cuwheel("doctor", "tiny")  # the shared host compiler, which is slow to install
+    (cuwheel.home / "envs").unlink()
+    for gcc in SHARED_STATE.glob("envs/*/*-conda-linux-gnu"):
+        (cuwheel.home / "envs").mkdir(exist_ok=True)
+        (cuwheel.home / "envs" / gcc.parent.name).symlink_to(gcc.parent)
+    earlier = set(cuwheel.home.glob("logs/*"))
+    runs = [
+        cuwheel.start(
+            "doctor",
+            "tiny",
+        )
+        for _ in range(3)
+    ]
+    said = [each.communicate() for each in runs]
+    assert [each.returncode for each in runs] == [0] * 3, said
+    assert sum(" pip install " in log.read_text() for log in set(cuwheel.home.glob("logs/*")) - earlier) == 1
 
 
 def test_the_pins_and_the_tag_are_in_the_key_and_need_no_toolchain(cuwheel):

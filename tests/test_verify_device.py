@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import NVCC, PLATFORM, compile_library, make_wheel, member, run, write
+from support import NVCC, PLATFORM, compile_library, make_wheel, member, run, toolkit_of, write
 
 
 @functools.cache
@@ -27,9 +27,7 @@ def kernel_object(name, codes, *flags):
 def wheel_of(cuwheel, *objects, version="1"):
     """Linked by nvcc, which adds a stub for its default arch."""
     paths = [write(cuwheel.dir / f"{number}.o", content) for number, content in enumerate(objects)]
-    library = compile_library(
-        "", *paths, "-L", Path(NVCC).resolve().parent.parent / "lib", "-arch=sm_75", compiler=NVCC
-    )
+    library = compile_library("", *paths, "-L", toolkit_of(NVCC) / "lib", "-arch=sm_75", compiler=NVCC)
     return make_wheel(cuwheel.dir, f"x-{version}-py3-none-{PLATFORM}.whl", {"x.so": library})
 
 

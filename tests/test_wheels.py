@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import CP, NVCC, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, write
+from support import CP, NVCC, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, toolkit_of, write
 
 DATA_STEPS = """
     from pathlib import Path
@@ -121,7 +121,7 @@ def test_credentials_in_a_recipe_stay_out_of_the_record(cuwheel):
 
 
 def test_driver_stub_for_a_library_that_links_the_driver(cuwheel):
-    stubs = Path(NVCC).resolve().parent.parent / "lib64/stubs"
+    stubs = toolkit_of(NVCC) / "lib64/stubs"
     if not (stubs / "libcuda.so").exists() or ctypes.util.find_library("nvidia-ml"):
         pytest.skip("needs a toolkit with stubs, and no driver")
     source = cuwheel.package()

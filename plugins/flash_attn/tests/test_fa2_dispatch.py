@@ -8,7 +8,7 @@ import sysconfig
 from pathlib import Path
 
 import pytest
-from support import NVCC, UV, run, write
+from support import NVCC, UV, run, toolkit_of, write
 
 STAND_INS = Path(__file__).with_name("stand_ins")
 KERNEL_SIZES = [32, 64, 96, 128, 192, 256]
@@ -26,7 +26,7 @@ def compile_dispatcher(tree):
     sources = [*re.findall(r'"(csrc/flash_attn/src/\w+\.cu)"', setup), "csrc/flash_attn/flash_api.cpp"]
     write(tree / "all.cpp", "".join(f'#include "{source}"\n' for source in sources))
     macros = [f"-D{name}" for name in re.findall(r'\("(FLASHATTENTION_\w+)", None\)', setup)]
-    toolkit = Path(NVCC).resolve().parent.parent
+    toolkit = toolkit_of(NVCC)
     folders = [STAND_INS, kernels, tree / "csrc/cutlass/include", sysconfig.get_path("include"), toolkit / "include"]
     folders += [
         toolkit / "include/cccl",
