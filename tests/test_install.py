@@ -69,6 +69,21 @@ def test_the_plugin_guide(cuwheel, installed):
     assert cuwheel.json("recipes", "my-kernels")["recipes"][0]["file"].startswith(f"{installed}/lib/cuwheel/plugins/")
 
 
+def test_configuring_a_plugin_removes_only_its_own_copies(cuwheel, installed):
+    project = cuwheel.dir / "project"
+    start = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nfind_package(cuwheel REQUIRED)\n"
+    write(project / "CMakeLists.txt", start + "cuwheel_add_plugin(plugins/own)\n")
+    source, patch = (write(project / "plugins/own" / name, "") for name in ["plugin.c", "é.patch"])
+    in_place = subprocess.run(["cmake", "."], cwd=project, env=cuwheel.env, capture_output=True, text=True, check=False)
+    assert "would be built into its own sources" in in_place.stderr and source.exists()
+    (project / "CMakeCache.txt").unlink()
+    write(project / "build/plugins/own/notes.txt", "mine")
+    shell(cuwheel, "cmake -S project -B project/build")
+    patch.rename(patch.with_name("new.patch"))
+    shell(cuwheel, "cmake -S project -B project/build")
+    assert files_below(project / "build/plugins/own") == {"new.patch", "notes.txt"}
+
+
 SETUP = """
 import os
 import torch
