@@ -203,6 +203,8 @@ def test_jobs_shard_what_is_too_long_and_send_only_cuda_cells_to_gpus(cuwheel):
         ({"store": None}, "github", "needs a store"),
         ({"store": "dir:public"}, "github", "would go with the job's checkout"),
         ({"runner": None}, "github", "would go with GitHub's runner"),
+        ({"ci": {"runner": "ubuntu-latest"}}, "github", "would go with GitHub's runner"),
+        ({"runner": "ubuntu-24.04-arm", "ci": {"timeout": "7h"}}, "jobs", "ends a job after 6 hours"),
         ({"index": "site"}, "github", "would go with the job's checkout"),
         ({"runner": None, "ci": {"timeout": "7h"}}, "jobs", "ends a job after 6 hours"),
         ({"matrix": None}, "github", "needs matrix.python"),

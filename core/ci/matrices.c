@@ -51,10 +51,10 @@ static int check_runners(struct arena *a, const struct graph *graph, struct erro
 		struct strings labels = node_strings(a, runner);
 		const char *name = strings_join(a, &labels, ", "), *other = json_get_text(platforms, name);
 
-		if (i % 2 == 0 && labels.n == 0 && graph->allowance.timeout > HOSTED_TIMEOUT)
+		if (i % 2 == 0 && outputs_is_hosted(a, runner) && graph->allowance.timeout > HOSTED_TIMEOUT)
 			return error_input(err,
 					   "%s would build on GitHub's runner, which ends a job after 6 hours; lower "
-					   "ci.timeout, or set runner",
+					   "ci.timeout, or set a runner of your own",
 					   cell->id);
 		if (labels.n && other && !text_equal(other, cell->platform))
 			return node_error(runner, err,

@@ -1,5 +1,6 @@
 #include "ci/outputs.h"
 
+#include "base/regex.h"
 #include "plan/report.h"
 #include "recipe/rules.h"
 
@@ -17,6 +18,14 @@ json_t *outputs_runner(struct arena *a, const struct cell *cell)
 		if (text_equal(cell->platform, hosted[i][0]))
 			strings_push(a, &labels, hosted[i][1]);
 	return json_of_strings(&labels);
+}
+
+bool outputs_is_hosted(struct arena *a, const struct node *runner)
+{
+	struct strings labels = node_strings(a, runner);
+
+	return labels.n == 0 || regex_find(a, "\\A(?:ubuntu|windows|macos)-(?:latest|slim|[\\d.]+)(?:-arm)?\\z",
+					   strings_join(a, &labels, " "));
 }
 
 /* The cells to build on one platform, or on all for NULL, in groups that can share a job. */

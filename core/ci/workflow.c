@@ -4,6 +4,7 @@
 #include "base/regex.h"
 #include "base/template.h"
 #include "ci/graph.h"
+#include "ci/outputs.h"
 #include "recipe/rules.h"
 
 #define CONTROL_RUNNER "ubuntu-24.04"
@@ -32,9 +33,17 @@ static bool sets_anywhere(const struct config *config, const char *key)
 	return sets;
 }
 
+/* The one that plans and publishes. */
+static const struct node *control_runner(const struct config *config)
+{
+	const struct node *own = node_get(node_get(config->root, "ci"), "runner");
+
+	return own ? own : node_get(config->root, "runner");
+}
+
 static json_t *values_for(struct arena *a, const struct config *config, const char *file)
 {
-	const struct node *ci = node_get(config->root, "ci"), *runner = node_get(ci, "runner");
+	const struct node *ci = node_get(config->root, "ci");
 	const char *action = node_text(ci, "action") ? node_text(ci, "action") : WORKFLOW_ACTION;
 	struct allowance allowance = graph_allowance(config);
 	json_t *values = json_owned(a, json_object());
@@ -44,8 +53,7 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 		      quoted(a, text_equal(file, CONFIG_FILE) ? "wheels" : arena_printf(a, "wheels of %s", file)));
 	json_put_text(values, "ACTION", action);
 	json_put_text(values, "SETUP", node_text(ci, "setup"));
-	json_put_text(values, "RUNNER",
-		      quoted_list(a, runner ? runner : node_get(config->root, "runner"), CONTROL_RUNNER));
+	json_put_text(values, "RUNNER", quoted_list(a, control_runner(config), CONTROL_RUNNER));
 	json_put_text(values, "BRANCHES", quoted_list(a, node_get(ci, "branches"), DEFAULT_BRANCH));
 	json_put_text(values, "SCHEDULE", quoted(a, node_text(ci, "schedule")));
 	json_put_text(values, "ENVIRONMENT", quoted(a, node_text(ci, "environment")));
@@ -69,7 +77,7 @@ static bool outlasts_checkout(const char *path)
 	return text_starts(path, "/") || text_starts(path, "~/");
 }
 
-static int check_folder_store(const struct config *config, const struct node *store, struct error *err)
+static int check_folder_store(struct arena *a, const struct config *config, const struct node *store, struct error *err)
 {
 	const struct node *index = node_get(config->root, "index");
 
@@ -77,7 +85,7 @@ static int check_folder_store(const struct config *config, const struct node *st
 		return node_error(
 			store, err,
 			"this folder would go with the job's checkout; give an absolute path on a runner of your own");
-	if (!node_get(config->root, "runner") && !node_get(node_get(config->root, "ci"), "runner"))
+	if (outputs_is_hosted(a, control_runner(config)))
 		return node_error(
 			store, err,
 			"this folder would go with GitHub's runner; set runner or ci.runner to one of your own");
@@ -99,7 +107,7 @@ static int check_config(struct arena *a, const struct config *config, const char
 			config->file);
 	if (!store)
 		return node_error(config->root, err, "a workflow needs a store to publish to");
-	if (text_starts(store->text, "dir:") && check_folder_store(config, store, err) < 0)
+	if (text_starts(store->text, "dir:") && check_folder_store(a, config, store, err) < 0)
 		return -1;
 	if (!node_get(config->matrix, "python"))
 		return node_error(config->matrix ? config->matrix : config->root, err,
