@@ -189,7 +189,15 @@ def test_the_planned_set_must_be_complete(cuwheel, folder):
     for stray in [labelled, make_wheel(strays, "other-1-py3-none-any.whl", {"other.py": ""})]:
         refusal = cuwheel("publish", planned, stray, "--plan", plan, status=1).stderr
         assert f"not in the plan, so nothing was uploaded:\n  {stray.name}\n" in refusal
+    twin = wheel_for(strays, second, "other code")
+    twin = twin.rename(strays / twin.name.replace("-cp313", "-99-cp313", 1))
+    assert "not in the plan" in cuwheel("publish", planned, twin, "--plan", plan, status=1).stderr
     cuwheel.publish(planned, "--plan", plan)
+    write(plan, cuwheel("plan", "--json").stdout)
+    assert list(cuwheel.publish(planned, "--plan", plan).values()) == ["skip"]
+    forged = wheel_for(strays, second, "other code")
+    assert "not in the plan" in cuwheel("publish", forged, "--plan", plan, status=1).stderr
+    assert list(cuwheel.publish(cuwheel.out, planned, "--plan", plan, "--to", "dir:mirror").values()) == ["upload"] * 2
     assert first["id"] in cuwheel("publish", "--require-complete", "--set", "build.debug=true", status=1).stderr
 
 

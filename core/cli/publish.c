@@ -6,11 +6,15 @@
 #include "cli/selection.h"
 #include "plan/plan.h"
 
-static void require(struct arena *a, struct publish_request *request, const char *id, const char *key,
-		    const char *wheel, const char *replaces)
+static struct required *require(struct arena *a, struct publish_request *request, const char *id, const char *key,
+				const char *wheel)
 {
-	*ARRAY_PUSH(a, request->required, request->required_count) =
-		(struct required){ id, key, wheel ? arena_copy(a, wheel, strcspn(wheel, "-")) : NULL, replaces };
+	struct required *cell = ARRAY_PUSH(a, request->required, request->required_count);
+
+	*cell = (struct required){ .id = id,
+				   .key = key,
+				   .distribution = wheel ? arena_copy(a, wheel, strcspn(wheel, "-")) : NULL };
+	return cell;
 }
 
 static int require_planned(struct invocation *call, const char *path, struct publish_request *request)
@@ -20,9 +24,14 @@ static int require_planned(struct invocation *call, const char *path, struct pub
 	for (size_t i = 0; i < json_array_size(cells); i++) {
 		const json_t *cell = json_array_get(cells, i);
 
-		if (json_get_text(cell, "id"))
-			require(call->a, request, json_get_text(cell, "id"), json_get_text(cell, "key"),
-				json_get_text(cell, "wheel"), json_get_text(cell, "replaces"));
+		if (!json_get_text(cell, "id"))
+			continue;
+
+		struct required *required = require(call->a, request, json_get_text(cell, "id"),
+						    json_get_text(cell, "key"), json_get_text(cell, "wheel"));
+
+		required->replaces = json_get_text(cell, "replaces");
+		required->was_skipped = text_equal(json_get_text(cell, "action"), "skip");
 	}
 	return request->required_count
 		       ? 0
@@ -43,7 +52,7 @@ static int require_selected(struct invocation *call, const struct config *config
 	    plan_make(call->a, &keys, &plan, call->err) < 0)
 		return -1;
 	for (size_t i = 0; i < plan.n; i++)
-		require(call->a, request, plan.v[i].cell->id, plan.v[i].key, plan.v[i].cell->wheel.distribution, NULL);
+		require(call->a, request, plan.v[i].cell->id, plan.v[i].key, plan.v[i].cell->wheel.distribution);
 	return 0;
 }
 

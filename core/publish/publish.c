@@ -64,20 +64,36 @@ static int check_not_overtaken(struct publisher *p, const struct parcel *parcel,
 	return 0;
 }
 
-/* Upstream's code can write to the folder that a job uploads. */
+static bool has_key(const struct inventory *inventory, const char *key)
+{
+	for (size_t i = 0; i < inventory->n; i++)
+		if (text_equal(entry_text(inventory->v[i].entry, "key"), key))
+			return true;
+	return false;
+}
+
+/*
+ * Upstream's code can write to the folder that a job uploads, and copy any record. So a cell gets one wheel, and none
+ * if the plan left it as it is.
+ */
 static int check_planned(struct publisher *p)
 {
-	json_t *planned = json_owned(p->a, json_object());
+	json_t *open = json_owned(p->a, json_object());
 	struct strings others = { 0 };
 
 	for (size_t i = 0; i < p->request->required_count; i++)
 		if (p->request->required[i].key)
-			json_put_text(planned, p->request->required[i].key, p->request->required[i].distribution);
+			json_object_set_new(open, p->request->required[i].key, json_integer((json_int_t)i));
 	for (const struct parcel *parcel = p->batch->v; parcel < p->batch->v + p->batch->n; parcel++) {
 		const char *key = entry_text(&parcel->given.entry, "key");
+		const struct required *cell =
+			key && json_object_get(open, key) ? &p->request->required[json_get_long(open, key)] : NULL;
 
-		if (!key || !text_equal(json_get_text(planned, key), parcel->name.distribution))
+		if (!cell || !text_equal(cell->distribution, parcel->name.distribution) ||
+		    (cell->was_skipped && parcel->action != PARCEL_SKIP && has_key(&p->inventory, key)))
 			strings_push(p->a, &others, parcel->given.name);
+		else
+			json_object_del(open, key);
 	}
 	return refuse(p, "these wheels are not in the plan", others);
 }

@@ -10,6 +10,7 @@
 struct required {
 	const char *id, *key, *distribution;
 	const char *replaces; /* as in a plan's decision */
+	bool was_skipped;
 };
 
 struct publish_request {
