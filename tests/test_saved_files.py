@@ -1,8 +1,10 @@
 """Files and folders as people really have them, and the limits on their size."""
 
 import json
+import os
 
 import pytest
+from stores import pinned_recipe, write_config
 from support import Cuwheel, sha256, write
 
 RECIPE = """description: “Fast” kernels für “all”
@@ -112,11 +114,24 @@ def test_folders_with_spaces_and_accents(cuwheel, package, keys):
         ("a: " + "[" * 1_000_000, "nested over 32"),
         (json.dumps(dict.fromkeys(range(20_000), 1), indent=0), "over 10000 keys"),
         ("".join(f"- &a{number} x\n" for number in range(20_000)), "over 10000 anchors"),
+        (f"- &m {json.dumps(dict.fromkeys(range(100), 1))}\n" + "- <<: *m\n" * 20_000 + "- [", "over 1000000 values"),
     ],
-    ids=["size", "depth", "keys", "anchors"],
+    ids=["size", "depth", "keys", "anchors", "merges"],
 )
 def test_limits(cuwheel, text, words):
     assert words in cuwheel.refusal("build", write(cuwheel.dir / "r.yaml", text.encode()))
+
+
+@pytest.mark.parametrize("command", [["cache", "export"], ["ci", "jobs", "--plan"]])
+def test_a_pipe_or_a_device_is_never_replaced_by_a_file(cuwheel, command):
+    pinned_recipe(cuwheel)
+    write_config(cuwheel, packages="pkg")
+    os.mkfifo(cuwheel.dir / "pipe")
+    (cuwheel.dir / "stdout").symlink_to("/proc/self/fd/1")
+    for name in ["pipe", "stdout"]:
+        with (cuwheel.dir / "output").open("w") as output:
+            assert "is a device or a pipe" in cuwheel(*command, name, status=None, stdout=output).stderr
+    assert (cuwheel.dir / "pipe").is_fifo() and (cuwheel.dir / "stdout").is_symlink()
 
 
 def test_a_file_without_end(cuwheel):

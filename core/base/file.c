@@ -202,8 +202,23 @@ int file_set_time(const char *path, double seconds, struct error *err)
 	return utimensat(AT_FDCWD, path, times, 0) < 0 ? error_errno(err, "can't set the time of %s", path) : 0;
 }
 
+/* A rename would put a file in its place. /dev/stdout is a link into /proc, and leads to a file if output does. */
+static bool is_stream(const char *path)
+{
+	struct arena a = { 0 };
+	struct stat info;
+	const char *target = dir_link_target(&a, path);
+	bool is = (target && text_starts(target, "/proc/")) ||
+		  (stat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode));
+
+	arena_release(&a);
+	return is;
+}
+
 int file_rename(const char *from, const char *to, struct error *err)
 {
+	if (is_stream(to))
+		return error_input(err, "%s is a device or a pipe; name a file", to);
 	return rename(from, to) < 0 ? error_errno(err, "can't move %s to %s", from, to) : 0;
 }
 

@@ -77,7 +77,8 @@ static int read_list(struct reader *r, size_t depth, struct node *list)
 {
 	list->kind = NODE_LIST;
 	for (const struct node *item; advance(r) == 0; node_put(r->a, list, NULL, item)) {
-		if (r->event.type == YAML_SEQUENCE_END_EVENT)
+		if (r->event.type == YAML_SEQUENCE_END_EVENT ||
+		    list->weight > MOST_NODES) /* which the caller refuses */
 			return 0;
 		if (read_node(r, depth + 1, &item) < 0)
 			break;
@@ -108,6 +109,8 @@ static int read_map(struct reader *r, size_t depth, struct node *map)
 	while (advance(r) == 0) {
 		const struct node *key, *value;
 
+		if (map->weight > MOST_NODES)
+			return 0;
 		if (r->event.type == YAML_MAPPING_END_EVENT)
 			return apply_merge_key(r, map, node_get(&merges, "<<"));
 		if (read_node(r, depth + 1, &key) < 0 || advance(r) < 0 || read_node(r, depth + 1, &value) < 0)
