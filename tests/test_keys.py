@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import edit, record_of, sha256, write
+from support import edit, member, record_of, run, sha256, write
 
 PATCH = "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+one\n"
 
@@ -98,6 +98,32 @@ def test_a_rebuild_says_which_input_changed(cuwheel):
     ]
     edit(patch, "one", "two")
     assert cuwheel.build("tiny")["reason"] == "patch p.patch changed"
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-L{0} -lhelper",
+        "-L {0} -l helper",
+        "-lhelper",
+        "-L{0} -l:libhelper.a",
+        "{0}/libhelper.a",
+        "-Wl,{0}/libhelper.a",
+    ],
+)
+def test_a_changed_library_from_outside_means_build(cuwheel, flags):
+    folder = cuwheel.dir / "lib"
+    command = f"gcc -shared -fPIC use.c {flags.format(folder)} -o out/libtiny.so"
+    source = cuwheel.package(steps=f"import subprocess; subprocess.run({command.split()}, check=True)", cuda=False)
+    write(source / "use.c", "extern char helper[];\nchar *use(void) { return helper; }\n")
+    if flags == "-lhelper":
+        cuwheel.env["LIBRARY_PATH"] = folder
+    for word in ["the first", "the second"]:
+        run("gcc", "-fPIC", "-c", write(folder / "helper.c", f'char helper[] = "{word}";'), cwd=folder)
+        run("ar", "r", "libhelper.a", "helper.o", cwd=folder)
+        cell = cuwheel.build("tiny")
+        assert word.encode() in member(cell["wheel"], ".so")
+    assert (cell["reason"], cuwheel.build("tiny")["status"]) == (f"{folder}/libhelper.a changed", "cached")
 
 
 def test_doubt_means_build(cuwheel):

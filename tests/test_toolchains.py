@@ -7,6 +7,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from stores import pinned_recipe, write_config
 from support import (
     PYTHON,
@@ -75,6 +76,31 @@ def test_a_library_of_this_machine_is_copied_in_unless_a_dependency_provides_it(
     wheel = cuwheel.build("tiny")["wheel"]
     [grafted] = record_of(wheel)["grafted"]
     assert grafted.startswith("tiny.libs/libhelper-") and grafted in zipfile.ZipFile(wheel).namelist()
+
+
+def test_a_change_to_a_library_that_only_a_copied_one_needs_means_build(cuwheel):
+    folder = cuwheel.dir / "lib"
+    inner = write(folder / "libinner.so", compile_library("int inner = 1;", "-nostdlib"))
+    helper = 'extern int inner; extern "C" int helper() { return inner; }'
+    write(folder / "libhelper.so", compile_library(helper, "-nostdlib", "-fPIC", f"-L{folder}", "-linner"))
+    command = "gcc -shared -fPIC use.c -lhelper -o out/libtiny.so"
+    source = cuwheel.package(
+        steps=f"import subprocess; subprocess.run({command.split()}, check=True)", cuda=False, manylinux=True
+    )
+    write(source / "use.c", "int helper(void);\nint use(void) { return helper(); }\n")
+    cuwheel.env["LIBRARY_PATH"] = folder
+    assert [cuwheel.build("tiny")["status"] for _ in range(2)] == ["built", "cached"]
+    write(inner, compile_library("int inner = 2;", "-nostdlib"))
+    assert cuwheel.build("tiny")["reason"] == f"{inner} changed"
+
+
+@pytest.mark.parametrize("library", ["libcudart.so.13", "libtorch_cuda.so"])
+def test_a_cpu_variant_may_need_nothing_of_cuda(cuwheel, library):
+    path = write(cuwheel.dir / library, compile_library("int helper;", "-nostdlib", f"-Wl,-soname,{library}"))
+    command = f"gcc -shared -fPIC use.c {path} -o out/libtiny.so"
+    source = cuwheel.package(steps=f"import subprocess; subprocess.run({command.split()}, check=True)", cpu_variant={})
+    write(source / "use.c", "extern int helper;\nint use(void) { return helper; }\n")
+    assert f"needs {library}, but this is the CPU variant" in cuwheel.failure("tiny", "--cuda", "cpu")
 
 
 def test_a_compiler_that_is_too_new_never_gets_the_tag(cuwheel):

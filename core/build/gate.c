@@ -1,6 +1,7 @@
 #include "build/gate.h"
 
 #include "base/path.h"
+#include "base/regex.h"
 #include "base/state.h"
 #include "compile/events.h"
 #include "verify/verify.h"
@@ -8,6 +9,8 @@
 #define DOWNLOAD_HINT                                                                                            \
 	"; upstream's build may have downloaded a prebuilt wheel or skipped its extension, so turn that off in " \
 	"build.env"
+#define CUDA_LIBRARY \
+	"\\Alib(?:(?:torch|c10)_cuda|cu(?:da|dnn|blas|fft|rand|solver|sparse)|nvrtc|nvJitLink|nccl|nvidia-)"
 #define VENDORED_HINT "; if it is vendored, list the package's own binaries in verify.binaries"
 
 /* The launcher noted the build id of all that it linked. */
@@ -42,6 +45,23 @@ static void prove_origin(struct cw_job *job, const struct contents *contents, st
 			own.n ? strings_join(a, &own, ", ") : "the recipe expects no binary");
 }
 
+/* The smoke tests can't tell, since they may run with a torch that brings these. */
+static void check_cpu_only(struct cw_job *job, const struct contents *contents)
+{
+	struct strings problems = { 0 };
+
+	for (const struct binary *each = contents->binaries; each < contents->binaries + contents->binary_count; each++)
+		for (size_t i = 0; i < each->needed.n; i++)
+			if (regex_find(job->a, CUDA_LIBRARY, each->needed.v[i]))
+				strings_push(
+					job->a, &problems,
+					arena_printf(job->a,
+						     "%s needs %s, but this is the CPU variant; turn that off in "
+						     "cpu_variant.env, or build with a CPU torch from --torch-index",
+						     each->path, each->needed.v[i]));
+	checks_conclude(job->checks, "cpu-only", &problems, "it needs no library of CUDA");
+}
+
 int gate_check(struct cw_job *job, struct strings *libraries)
 {
 	struct expectations expected = verify_expectations(job->recipe);
@@ -61,6 +81,8 @@ int gate_check(struct cw_job *job, struct strings *libraries)
 		expected.device_code = DEVICE_CODE_NONE;
 	if (is_built)
 		prove_origin(job, &contents, libraries);
+	if (text_equal(job->cell->cuda, "cpu"))
+		check_cpu_only(job, &contents);
 	verify_wheel(job->a, &contents, &expected, job->checks);
 	return checks_require(job->a, job->checks, job->err);
 }

@@ -2,7 +2,8 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
-
+#include "base/regex.h"
+#include "compile/inputs.h"
 #include "verify/system.h"
 #include "wheel/contents.h"
 
@@ -38,10 +39,20 @@ static int note_grafted(struct cw_job *job, const char *path)
 	return 0;
 }
 
+/* A later build must see if one of the originals has changed. */
+static int note_originals(struct cw_job *job, const char *log)
+{
+	struct strings lines = strings_split(job->a, log, "\n"), originals = { 0 };
+
+	for (size_t i = 0; i < lines.n; i++)
+		STRINGS_ADD(job->a, &originals, regex_find(job->a, ":Grafting: (.+) -> ", lines.v[i]));
+	return inputs_note(job->a, job->work, &originals, job->err);
+}
+
 int repair_wheel(struct cw_job *job, const char **path)
 {
 	struct arena *a = job->a;
-	const char *dir = job_path(job, "repaired"), *output;
+	const char *dir = job_path(job, "repaired");
 	struct strings left_out = strings_split(a, LEFT_OUT, " ");
 	struct contents contents;
 	struct venv tools;
@@ -55,17 +66,17 @@ int repair_wheel(struct cw_job *job, const char **path)
 		return error_wrap(job->err, "installing auditwheel");
 
 	struct strings env = environment(job, &tools);
-	struct process process = { .env = &env };
+	struct buffer said = { 0 };
+	struct process process = { .env = &env, .out = &said, .errors = &said };
 
 	strings_extend(a, &left_out, &job->recipe->provided);
 	STRINGS_ADD(a, &left_out, job->cell->torch ? "libgomp.so*" : NULL); /* torch brings it */
-	STRINGS_ADD(a, &process.argv, tools.program, "-I", "-m", "auditwheel", "repair", "--plat",
+	STRINGS_ADD(a, &process.argv, tools.program, "-I", "-m", "auditwheel", "--verbose", "repair", "--plat",
 		    job->cell->wheel.platform, "--only-plat", "--no-update-tags", "--wheel-dir", dir, *path);
 	for (size_t i = 0; i < left_out.n; i++)
-
 		STRINGS_ADD(a, &process.argv, "--exclude", left_out.v[i]);
 	process_log(a, &process);
-	if (process_output(a, process, &output, job->err) < 0)
+	if (process_run(a, &process, job->err) < 0)
 		return error_wrap(job->err, "the wheel can't be made %s", job->cell->wheel.platform);
 
 	struct strings made = dir_names(a, dir);
@@ -73,5 +84,5 @@ int repair_wheel(struct cw_job *job, const char **path)
 	if (made.n != 1)
 		return error_set(job->err, "auditwheel left %zu files instead of one wheel", made.n);
 	*path = path_join(a, dir, made.v[0]);
-	return note_grafted(job, *path);
+	return note_originals(job, buffer_text(&said)) < 0 ? -1 : note_grafted(job, *path);
 }

@@ -54,9 +54,9 @@ static const char *reason_from_output(const struct cw_job *job)
 	return changes.n ? strings_join(job->a, &changes, "; ") : "the state folder has no record of the earlier build";
 }
 
-static const char *changed_header(struct arena *a, json_t *headers)
+static const char *changed_input(struct arena *a, json_t *inputs)
 {
-	for (void *at = json_object_iter(headers); at; at = json_object_iter_next(headers, at))
+	for (void *at = json_object_iter(inputs); at; at = json_object_iter_next(inputs, at))
 		if (!text_equal(file_identity(a, json_object_iter_key(at)),
 				json_string_value(json_object_iter_value(at))))
 			return json_object_iter_key(at);
@@ -68,11 +68,11 @@ static const char *reason_to_build(struct cw_job *job, const json_t *kept)
 	const json_t *old = json_object_get(kept, "record");
 	struct strings requirements = json_get_strings(job->a, kept, "requirements");
 	struct venv_spec spec = job_venv_spec(job, &requirements);
-	const char *digest, *header;
+	const char *digest, *input;
 
 	if (job->settings->force)
 		return "--force";
-	if (!record_is_readable(old) ||
+	if (!record_is_readable(old) || !json_object_get(kept, "outside") ||
 	    !json_equal(json_object_get(old, "inputs"), json_object_get(job->record, "inputs")))
 		return reason_from_output(job);
 	if (!cell_is_rehost(job->cell) && !venv_find_shared(job->a, &spec, &job->venv))
@@ -84,8 +84,8 @@ static const char *reason_to_build(struct cw_job *job, const json_t *kept)
 
 	if (changes.n)
 		return strings_join(job->a, &changes, "; ");
-	if ((header = changed_header(job->a, json_object_get(kept, "headers"))))
-		return arena_printf(job->a, "%s changed", header);
+	if ((input = changed_input(job->a, json_object_get(kept, "outside"))))
+		return arena_printf(job->a, "%s changed", input);
 	if (smoke_can_do_more(job, json_object_get(old, "checks")))
 		return "this machine now has a GPU for the smoke tests";
 	if (hash_file(job->a, kept_path(job, file_name(job)), &digest, job->err) < 0 ||
@@ -116,11 +116,11 @@ int result_keep(struct cw_job *job, const char *wheel)
 	json_put_text(kept, "sha256", digest);
 	json_object_set(kept, "record", job->record);
 
-	json_t *requirements = json_put_array(kept, "requirements"), *headers = json_put_object(kept, "headers");
+	json_t *requirements = json_put_array(kept, "requirements"), *inputs = json_put_object(kept, "outside");
 	struct strings outside = inputs_outside(job->a, job->work);
 
 	for (size_t i = 0; i < outside.n; i++)
-		json_put_text(headers, outside.v[i], file_identity(job->a, outside.v[i]));
+		json_put_text(inputs, outside.v[i], file_identity(job->a, outside.v[i]));
 
 	for (size_t i = 0; i < job->requirements.n; i++)
 		json_array_append_new(requirements,

@@ -2,8 +2,10 @@
 
 #include "base/dir.h"
 #include "base/hash.h"
+#include "base/process.h"
+#include "base/regex.h"
 
-#define OUTSIDE_LIST "outside-headers"
+#define OUTSIDE_LIST "outside-inputs"
 
 bool inputs_are_hidden_in(struct arena *a, const char *path)
 {
@@ -54,19 +56,72 @@ const char *inputs_findable(struct arena *a, const char *work, const struct argu
 	return hash_finish(a, hash);
 }
 
-int inputs_note_outside(struct arena *a, const char *work, const char *depfile, struct error *err)
+int inputs_note(struct arena *a, const char *work, const struct strings *paths, struct error *err)
 {
-	const char *text = file_text(a, depfile);
-	struct strings words = strings_split(a, text_replace(a, text ? text : "", "\\ ", "\1"), " \t\n\\");
 	struct buffer lines = { 0 };
 
-	for (size_t i = 0; i < words.n; i++) {
-		const char *real = path_real(a, text_replace(a, words.v[i], "\1", " "));
+	for (size_t i = 0; i < paths->n; i++) {
+		const char *real = path_real(a, paths->v[i]);
 
 		if (real && !path_below(real, work))
 			buffer_printf(a, &lines, "%s\n", real);
 	}
 	return file_append(path_join(a, work, OUTSIDE_LIST), buffer_text(&lines), err);
+}
+
+struct strings inputs_of_depfile(struct arena *a, const char *depfile)
+{
+	const char *text = file_text(a, depfile);
+	struct strings words = strings_split(a, text_replace(a, text ? text : "", "\\ ", "\1"), " \t\n\\");
+
+	for (size_t i = 0; i < words.n; i++)
+		words.v[i] = text_replace(a, words.v[i], "\1", " ");
+	return words;
+}
+
+/* With those of LIBRARY_PATH. */
+static struct strings usual_library_folders(struct arena *a, const char *cxx, const struct strings *env)
+{
+	struct process process = { .env = env };
+	struct error ignored;
+	const char *output;
+
+	STRINGS_ADD(a, &process.argv, cxx, "-print-search-dirs");
+
+	const char *list =
+		process_output(a, process, &output, &ignored) < 0 ? NULL : regex_find(a, "^\\S+: =(.*)\\z", output);
+
+	return strings_split(a, list ? list : "", ":");
+}
+
+/* Linkers differ too much in how they report what they read, so every file that a name could mean is taken. */
+struct strings inputs_of_link(struct arena *a, const struct arguments *arguments, const char *cxx,
+			      const struct strings *env)
+{
+	struct strings folders = usual_library_folders(a, cxx, env), names = { 0 }, files = { 0 };
+
+	for (const struct argument *each = arguments->v; each < arguments->v + arguments->n; each++) {
+		const char *option = each->name ? strings_join(a, &each->words, " ") : "";
+		const char *folder = regex_find(a, "\\A(?:-L|--library-path)[ =]?(.+)", option),
+			   *libraries = regex_find(a, "\\A(?:-l|--library[ =])[ =]?(.+)", option);
+		struct strings listed = strings_split(a, libraries ? libraries : "", ",");
+		struct strings passed_on = strings_split(a, each->name ? option : each->value, each->name ? ", " : "");
+
+		STRINGS_ADD(a, &folders, folder);
+		strings_extend(a, &names, &listed);
+		for (size_t i = 0; i < passed_on.n; i++)
+			STRINGS_ADD(a, &files, regex_find(a, "\\A[^-].*\\.(?:a|o|so[.\\d]*)\\z", passed_on.v[i]));
+	}
+	for (size_t i = 0; i < folders.n * names.n; i++) {
+		const char *folder = folders.v[i / names.n], *name = names.v[i % names.n];
+
+		if (*name == ':')
+			strings_push(a, &files, path_join(a, folder, name + 1));
+		else
+			STRINGS_ADD(a, &files, arena_printf(a, "%s/lib%s.so", folder, name),
+				    arena_printf(a, "%s/lib%s.a", folder, name));
+	}
+	return files;
 }
 
 struct strings inputs_outside(struct arena *a, const char *work)

@@ -1,4 +1,4 @@
-/* The inputs of an object that ccache can't see, and those that a later run must look at again. */
+/* The inputs of an object that ccache can't see, and those of a wheel that a later run must look at again. */
 #pragma once
 
 #include "compile/arguments.h"
@@ -13,7 +13,11 @@ bool inputs_is_header(const char *name);
  */
 const char *inputs_findable(struct arena *a, const char *work, const struct arguments *arguments);
 
-/* Notes the depfile's entries that lie outside the work folder. */
-int inputs_note_outside(struct arena *a, const char *work, const char *depfile, struct error *err) CHECKED;
+struct strings inputs_of_depfile(struct arena *a, const char *depfile);
+/* The libraries and objects that a link may read. Most of them don't exist. */
+struct strings inputs_of_link(struct arena *a, const struct arguments *arguments, const char *cxx,
+			      const struct strings *env);
+/* Notes those of the files that exist and lie outside the work folder. */
+int inputs_note(struct arena *a, const char *work, const struct strings *paths, struct error *err) CHECKED;
 /* All that were noted, sorted. */
 struct strings inputs_outside(struct arena *a, const char *work);

@@ -51,7 +51,8 @@ static const char *name_of(const struct launch *l, const struct command *command
 	return name ? name : path_base(path);
 }
 
-static int report(struct launch *l, const struct command *command, const struct attempt *took)
+static int report(struct launch *l, const struct command *command, const struct arguments *arguments,
+		  const struct attempt *took)
 {
 	size_t sources = command->cuda_sources + command->host_sources;
 	struct compiled_file file = {
@@ -74,9 +75,15 @@ static int report(struct launch *l, const struct command *command, const struct 
 	if (l->policy.pass.only &&
 	    events_add_only_object(l->a, l->policy.work, path_absolute(l->a, command->output), l->err) < 0)
 		return -1;
-	if (command->depfile)
-		return inputs_note_outside(l->a, l->policy.work, command->depfile, l->err);
-	if (command->kind != COMMAND_LINK || !command->output || !file_exists(command->output))
+
+	bool has_linked = command->kind == COMMAND_LINK && command->output && file_exists(command->output);
+	struct strings read = has_linked	 ? inputs_of_link(l->a, arguments, l->policy.cxx, &l->env)
+			      : command->depfile ? inputs_of_depfile(l->a, command->depfile)
+						 : (struct strings){ 0 };
+
+	if (inputs_note(l->a, l->policy.work, &read, l->err) < 0)
+		return -1;
+	if (!has_linked)
 		return 0;
 
 	int fd = file_open(l->a, command->output, l->err);
@@ -134,7 +141,7 @@ static int compile(struct launch *l, const struct command *command, const struct
 	queue_set_state(&l->queue, slot, SLOT_DONE);
 	attempt_explain(a, slot, name_of(l, command), status != 0);
 	if (status == 0 && command->kind != COMMAND_QUERY)
-		status = report(l, command, &slot->attempt);
+		status = report(l, command, arguments, &slot->attempt);
 	queue_leave(&l->queue, slot);
 	return status;
 }

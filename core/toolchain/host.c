@@ -113,7 +113,8 @@ struct strings host_parts(struct arena *a, const struct host_compiler *host)
 {
 	const char *const backends[] = { ask_words(a, host->cxx, "-print-prog-name=cc1plus"),
 					 ask_words(a, host->cc, "-print-prog-name=cc1"),
-					 ask_words(a, host->cxx, "-print-prog-name=as") };
+					 ask_words(a, host->cxx, "-print-prog-name=as"),
+					 ask_words(a, host->cxx, "-print-prog-name=ld") };
 	struct strings parts = { 0 };
 
 	STRINGS_ADD(a, &parts, host->cxx, host->cc);
