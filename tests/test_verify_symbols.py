@@ -194,10 +194,36 @@ def test_being_in_the_wheel_is_not_enough(cuwheel):
     assert "libh.so needs libgone.so" in symbols({"x.so": linked, "libh.so": needy}, "--binary", "x.so", status=1)
 
 
+def test_the_targets_copy_counts_where_the_wheels_is_out_of_reach(cuwheel):
+    builds = {kind: torch_build(cuwheel.dir, kind) for kind in EXPORTS}
+    envs = {kind: environment(cuwheel.dir / f"env-{kind}", builds[kind]) for kind in EXPORTS}
+    complete, lacking = (member(builds[kind], "libc10.so") for kind in EXPORTS)
+    for own, run_path, target, expected in [
+        (lacking, "$ORIGIN", "with", "pass"),
+        (complete, "$ORIGIN", "without", "skipped"),
+        (lacking, "$ORIGIN/x.libs", "without", "fail"),
+        (complete, "$ORIGIN/x.libs", "without", "pass"),
+    ]:
+        extension = linked_to(cuwheel, "libc10.so", complete, CALLER, f"-Wl,-rpath,{run_path}")
+        wheel = make_wheel(cuwheel.dir, NAME, {"x.so": extension, "x.libs/libc10.so": own})
+        assert cuwheel.checks(wheel, "--env", envs[target], status=None)["symbols"].startswith(expected)
+
+
 def test_this_machines_libc_does_not_vouch_for_an_older_one(cuwheel):
-    files = {"x.so": compile_library('extern "C" int getpid(); int call() { return getpid(); }', "-nostdlib")}
-    wheel = make_wheel(cuwheel.dir, NAME.replace("linux", "manylinux_2_28"), files)
+    name, code = NAME.replace("linux", "manylinux_2_28"), 'extern "C" int getpid(); int call() { return getpid(); }'
+    wheel = make_wheel(cuwheel.dir, name, {"x.so": compile_library(code, "-nostdlib")})
     assert "skipped: x.so takes getpid from libc.so.6 without a version" in cuwheel.checks(wheel)["symbols"]
+
+    # A library with a copy does vouch, even if libc is met first.
+    copy = compile_library('extern "C" int getpid() { return 0; }', "-nostdlib")
+    write(cuwheel.dir / "link/libcopy.so", copy)
+    first = compile_library("", "-Wl,--no-as-needed", "-lc")
+    files = {
+        "x.so": linked_to(cuwheel, "libfirst.so", first, code, "-nostdlib", "-l:libcopy.so", "-Wl,-rpath,$ORIGIN"),
+        "libfirst.so": first,
+        "libcopy.so": copy,
+    }
+    assert cuwheel.checks(make_wheel(cuwheel.dir, name, files))["symbols"][:4] == "pass"
 
 
 def test_an_environment_that_does_not_suit_the_wheel(cuwheel):

@@ -50,6 +50,20 @@ static const struct binary *find_library(struct resolver *r, const char *library
 	return path ? target_load(r->target, path) : NULL;
 }
 
+/* The library is in the wheel, but no run path leads the binary to it. */
+static bool is_out_of_reach(struct resolver *r, const struct binary *binary, const char *library)
+{
+	return binary->format == BINARY_ELF && links_find(r->v->contents, library) &&
+	       !links_can_reach(r->a, r->v->contents, binary, library);
+}
+
+static const struct binary *library_for(struct resolver *r, const struct binary *binary, const char *library)
+{
+	const struct binary *targets = is_out_of_reach(r, binary, library) ? in_target(r, library) : NULL;
+
+	return targets ? targets : find_library(r, library);
+}
+
 static void add_member(struct resolver *r, struct scope *scope, const struct binary *binary)
 {
 	if (!binary)
@@ -63,7 +77,7 @@ static void add_member(struct resolver *r, struct scope *scope, const struct bin
 			continue;
 		strings_push(r->a, &scope->seen, library);
 		scope->has_driver = scope->has_driver || system_provider(r->a, library) == PROVIDER_DRIVER;
-		add_member(r, scope, find_library(r, library));
+		add_member(r, scope, library_for(r, binary, library));
 	}
 }
 
@@ -138,8 +152,7 @@ static void check_libraries(struct resolver *r, const struct binary *binary, str
 		const char *library = binary->needed.v[i];
 		enum provider provider = system_provider(r->a, library);
 
-		if (binary->format == BINARY_ELF && links_find(contents, library) &&
-		    !links_can_reach(r->a, contents, binary, library))
+		if (is_out_of_reach(r, binary, library) && !in_target(r, library))
 			strings_push(
 				r->a, &r->doubts,
 				arena_printf(
@@ -218,19 +231,28 @@ static const struct binary *unlinked_exporter(struct resolver *r, const char *sy
 	return NULL;
 }
 
-/* The linker gives these libraries' symbols a version, unless the one that it saw was too old to have them. */
+/*
+ * The linker gives these libraries' symbols a version, unless the one that it saw was too old to have them. Another
+ * library may have a copy then, as torch's have of newer parts of libstdc++.
+ */
 static void doubt_if_unversioned(struct resolver *r, const struct binary *binary, const struct scope *scope,
 				 const struct import *import)
 {
 	const struct binary *library = import->library ? NULL : exporter(scope, import->name);
 
-	if (library && library->soname && text_among(library->soname, "libc.so.6 libm.so.6 libstdc++.so.6") &&
-	    strstr(r->v->contents->wheel.name.platform, "manylinux"))
-		strings_push(
-			r->a, &r->doubts,
-			arena_printf(r->a,
-				     "%s takes %.200s from %s without a version; the tag's oldest system may lack it",
-				     binary->path, import->name, library->soname));
+	if (!library || !strstr(r->v->contents->wheel.name.platform, "manylinux"))
+		return;
+	for (size_t i = 0; i < scope->count; i++) {
+		const struct binary *each = scope->members[i];
+
+		if (!(each->soname && text_among(each->soname, "libc.so.6 libm.so.6 libstdc++.so.6")) &&
+		    binary_exports(each, import->name))
+			return;
+	}
+	strings_push(r->a, &r->doubts,
+		     arena_printf(r->a,
+				  "%s takes %.200s from %s without a version; the tag's oldest system may lack it",
+				  binary->path, import->name, library->soname));
 }
 
 static const char *likely_cause(struct resolver *r, const struct binary *binary, const struct import *import,
