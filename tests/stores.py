@@ -7,7 +7,7 @@ import re
 import urllib.parse
 
 from servers import fetch
-from support import PLATFORM, make_wheel, write
+from support import LOGIC, PLATFORM, make_wheel, write
 
 DIGEST = "ab" * 32
 
@@ -40,7 +40,7 @@ def wheel_for(folder, cell, content="", label=None, metadata="", **more):
     name, version, _, abi, platform = cell["wheel"].removesuffix(".whl").split("-")
     flags = {"lineinfo": False, "debug": False, "compress": True}
     inputs = {
-        **{"logic": 1, "name": name.replace("_", "-"), "version": version, "abi": abi, "platform": platform},
+        **{"logic": LOGIC, "name": name.replace("_", "-"), "version": version, "abi": abi, "platform": platform},
         **{axis: cell[axis] for axis in ["python", "torch", "cuda"]},
         **{"archs": "", "device_code": "none", "options": {}, "patches": []},
         "source": {"sha256": DIGEST, "subdir": "", "submodules": []},

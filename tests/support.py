@@ -23,6 +23,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAM = Path(os.environ.get("CUWHEEL_PROGRAM", ROOT / "build/cuwheel"))
 FIRST_HEADER = ROOT / "tests/abi-1.0"  # never edited
+LOGIC = max(int(file.stem) for file in ROOT.glob("tests/build-logic/*.txt"))
 SHARED_STATE = ROOT / "build/test-state"
 CUOBJDUMP = Path(sysconfig.get_path("platlib"), "nvidia/cu13/bin/cuobjdump")
 NVCC = shutil.which("nvcc") or str(CUOBJDUMP.with_name("nvcc"))
@@ -305,6 +306,18 @@ def device_code(binary):
     """Counts such as {"sm_90": 2, "compute_90": 2}. Unlike --list-elf, the plain dump keeps the `f` suffix."""
     entries = re.findall(r"Fatbin (elf|ptx) code:\n=+\narch = sm_(\w+)", cuobjdump(binary))
     return dict(Counter(("sm_" if kind == "elf" else "compute_") + arch for kind, arch in entries))
+
+
+def machine_code(wheel):
+    """The digests of all the kernels' .text sections, with their counts. Names differ with the source's folder."""
+    digests = Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        run(CUOBJDUMP, "--extract-elf", "all", write(Path(folder, "library"), member(wheel, ".so")), cwd=folder)
+        for cubin in Path(folder).glob("*.cubin"):
+            content, sections = cubin.read_bytes(), run("readelf", "--wide", "--sections", cubin)
+            for offset, size in re.findall(r"\] \.text\.\S+ +PROGBITS +\w+ (\w+) (\w+)", sections):
+                digests[hashlib.sha256(content[int(offset, 16) :][: int(size, 16)]).hexdigest()] += 1
+    return dict(digests)
 
 
 def record_digest(content):

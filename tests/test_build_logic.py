@@ -6,6 +6,7 @@ tests/build-logic/N.txt holds what logic N decides for one small package. To wri
 """
 
 import difflib
+import hashlib
 import re
 import sys
 import tempfile
@@ -83,6 +84,10 @@ def decisions(cuwheel):
     for name in ["METADATA", "WHEEL", "RECORD"]:
         text = member(cell["wheel"], f".dist-info/{name}").decode()
         lines += [f"== {name}", re.sub(r"sha256=[\w-]{43},\d+", "$DIGEST,$SIZE", text)]
+    lines.append("== stand-ins for torch's headers")
+    for path in sorted(filter(Path.is_file, (ROOT / "core/data/torch").rglob("*"))):
+        code = re.sub(r"(?s)/\*.*?\*/|\s|\\$", "", path.read_text(), flags=re.MULTILINE)
+        lines.append(f"{path.name}: {hashlib.sha256(code.encode()).hexdigest()[:16]}")
     file = ROOT / f"tests/build-logic/{record_of(cell['wheel'])['inputs']['logic']}.txt"
     return file, without_this_machine("\n".join(lines), cuwheel)
 

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import QUICK_NVCC, device_code, member, write
+from support import QUICK_NVCC, device_code, member, record_of, write
 
 LIBRARY = "nvcc -shared k.o -o out/libtiny.so"
 KERNEL = f"nvcc {QUICK_NVCC} -Xcompiler -fPIC -c kernel.cu -o k.o"
@@ -23,16 +23,34 @@ def result_of(cell, name):
     return next(f"{each['result']}: {each['detail']}" for each in cell["checks"] if each["name"] == name)
 
 
-def test_a_chips_features_never_drop_out_in_silence(cuwheel):
+def test_upstreams_features_are_kept_and_a_file_for_one_chip_is_explained(cuwheel):
     source = package(cuwheel, f"{KERNEL} -gencode arch=compute_90a,code=sm_90a; {LIBRARY}")
-    error = cuwheel.failure("tiny", "--archs", "8.0;9.0")
-    assert re.search("upstream compiles kernel.cu with chip features.*pass --archs '8.0;9.0a'", error)
-    assert result_of(cuwheel.build("tiny", "--set", "verify.skip=features"), "features").startswith("skipped")
+    cell = cuwheel.build("tiny", "--set", "verify.skip=features")
+    assert set(device_code(member(cell["wheel"], "libtiny.so"))) == {"sm_90"}
+    assert result_of(cell, "features").startswith("skipped")
     write(source / "kernel.cu", '__global__ void k() { asm volatile("wgmma.fence.sync.aligned;"); }')
-    assert "sm_90a" in device_code(member(cuwheel.build("tiny", "--archs", "9.0a")["wheel"], "libtiny.so"))
+    wheel = cuwheel.build("tiny")["wheel"]
+    assert "sm_90a" in device_code(member(wheel, "libtiny.so")) and record_of(wheel)["inputs"]["archs"] == "9.0"
     error = cuwheel.failure("tiny", "--archs", "9.0a;12.0")
     assert "wgmma" in error
     assert "upstream builds kernel.cu for 9.0a alone" in error and "device_code: per_file" in error
+
+
+def test_a_chips_own_code_goes_beside_that_for_its_family(cuwheel):
+    package(cuwheel, f"{KERNEL} -arch=sm_100a; {LIBRARY}", archs="10.0")
+    wheel = cuwheel.build("tiny")["wheel"]
+    assert {"sm_100", "sm_100a"} <= set(device_code(member(wheel, "libtiny.so")))
+    assert cuwheel.checks(wheel, "--gpu", "10.3")["gpu 10.3"].startswith("pass")
+
+
+@pytest.mark.long
+def test_a_cmake_target_of_cuda_files_alone(cuwheel):
+    configure = "cmake -S . -B b -G Ninja -DCMAKE_CUDA_STANDARD=11 -DCMAKE_LIBRARY_OUTPUT_DIRECTORY=$PWD/out"
+    source = package(cuwheel, f"{configure}; cmake --build b")
+    lists = "cmake_minimum_required(VERSION 3.20)\nproject(tiny CUDA)\nadd_library(tiny SHARED kernel.cu)\n"
+    write(source / "CMakeLists.txt", lists)
+    assert result_of(cuwheel.build("tiny"), "compiled-here") == "pass: libtiny.so"
+    assert cuwheel.build("tiny")["status"] == "cached"
 
 
 def test_a_dropped_extension_fails_unless_the_recipe_allows_it(cuwheel):

@@ -39,9 +39,9 @@ def test_a_training_stack(cuwheel):
 def test_three_packages_for_everyone(cuwheel):
     write_example(cuwheel, 2)
     usual, everything = jobs(cuwheel), jobs(cuwheel, "--optional")
-    assert Counter(job["runner"][0] for job in usual["build"]) == {"ubuntu-24.04": 6, "ubuntu-24.04-arm": 6}
-    assert [len(usual["warm"]), len(everything["warm"]), len(everything["build"])] == [32, 80, 30]
-    assert {job["cells"].count(",") for job in everything["build"]} == {2}
+    assert Counter(job["runner"][0] for job in usual["build"]) == {"ubuntu-24.04": 3, "ubuntu-24.04-arm": 3}
+    assert [len(usual["warm"]), len(everything["warm"]), len(everything["build"])] == [16, 16, 6]
+    assert {job["cells"].count(",") for job in everything["build"]} == {14}
     assert len(jobs(cuwheel, "--torch", "2.11")["build"]) == 6
 
 

@@ -25,8 +25,10 @@ def package(cuwheel):
     return source
 
 
-def test_a_dropped_file_is_caught_before_the_other_compiles(cuwheel):
+def test_a_dropped_file_is_caught_without_waiting_for_the_other_compiles(cuwheel):
     kernel = package(cuwheel) / "size128.cu"
+    with kernel.with_name("steps.py").open("a") as steps:  # as if they took hours; the check's own pass ends earlier
+        steps.write("import time; time.sleep(3600)\n")
     check = cuwheel.cell("doctor", "tiny", "--link")["checks"][-1]
     assert check["detail"] == "the 2 kernels that the dispatcher needs are in the 3 other files"
     for drop in [lambda: edit(kernel, "template <> ", "// template <> "), kernel.unlink]:
@@ -36,7 +38,6 @@ def test_a_dropped_file_is_caught_before_the_other_compiles(cuwheel):
             cell["error"]
             == "early-link: the dispatcher needs void launch<float, 128>(float*), which no kernel file provides"
         )
-        assert sum(cell["compiles"]["cuda"].values()) == 1
 
 
 def test_an_error_in_the_dispatcher_is_shown(cuwheel):

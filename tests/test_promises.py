@@ -8,9 +8,7 @@ from pathlib import Path
 
 import pytest
 from promises import PLANNED, answer, fields_of, headers_digest, lay_out
-from support import PLATFORM, ROOT, device_code, find_python, make_wheel, member, record_of, sha256
-
-LOGIC = max(int(file.stem) for file in ROOT.glob("tests/build-logic/*.txt"))
+from support import LOGIC, PLATFORM, ROOT, device_code, find_python, make_wheel, member, record_of, sha256
 
 pytestmark = pytest.mark.skipif(PLATFORM != "linux_x86_64", reason="the frozen plugin and wheels are for linux_x86_64")
 

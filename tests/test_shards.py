@@ -49,12 +49,13 @@ def test_generated_files_are_shared_out_and_those_that_cannot_be_cached_are_left
         import os, subprocess, tempfile
         source, _ = os.path.abspath("a.c"), os.chdir(tempfile.mkdtemp())
         open("made.c", "w").write("int made;")
-        rules = ["rule cc", " command = gcc -c $in -o $out", "build m.o: cc made.c", f"build a.o: cc {source}", ""]
+        rules = ["rule cc", " command = gcc -c $in -o $out", "build m.o: cc made.c"]
+        rules += ["rule unnamed", " command = gcc -c $in", f"build a.o: unnamed {source}", ""]
         open("build.ninja", "w").write("\\n".join(rules))
         subprocess.run("ninja", check=True)
     """
     source = cuwheel.package(steps=steps, cuda=False)
-    write(source / "a.c", 'asm(".incbin \\"made.c\\"");')
+    write(source / "a.c", "int a;")
     assert [compiled(cuwheel.build("tiny", "--shard", f"{number}/2")) for number in [2, 1]] == [[], ["made.c"]]
     write(source / "a.h", "// .incbin")
     assert "shards can't help" in cuwheel.failure("tiny", "--shard", "1/2")

@@ -50,15 +50,24 @@ double file_age(const char *path)
 	return (double)time(NULL) - file_time(path);
 }
 
-/* Without the change time, which every new hard link from an installer's cache would move. */
+static const char *identity_of(struct arena *a, const struct stat *info, struct timespec time)
+{
+	return arena_printf(a, "%jx-%jx-%jd-%jd.%ld", (uintmax_t)info->st_dev, (uintmax_t)info->st_ino,
+			    (intmax_t)info->st_size, (intmax_t)time.tv_sec, time.tv_nsec);
+}
+
+const char *file_strict_identity(struct arena *a, const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) < 0 ? NULL : arena_printf(a, "c%s", identity_of(a, &info, info.st_ctim));
+}
+
 const char *file_identity(struct arena *a, const char *path)
 {
 	struct stat info;
 
-	if (stat(path, &info) < 0)
-		return NULL;
-	return arena_printf(a, "%jx-%jx-%jd-%jd.%ld", (uintmax_t)info.st_dev, (uintmax_t)info.st_ino,
-			    (intmax_t)info.st_size, (intmax_t)info.st_mtim.tv_sec, info.st_mtim.tv_nsec);
+	return stat(path, &info) < 0 ? NULL : identity_of(a, &info, info.st_mtim);
 }
 
 const char *file_stamp(struct arena *a, const char *path, uint64_t *size)

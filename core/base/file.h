@@ -14,7 +14,9 @@ uint64_t file_size(const char *path);
 double file_time(const char *path);
 /* The seconds since then. */
 double file_age(const char *path);
-/* A text that changes when the file is replaced or written to; NULL if the file does not exist. */
+/* A text that changes when the file is replaced, written to or linked to; NULL if the file does not exist. */
+const char *file_strict_identity(struct arena *a, const char *path);
+/* One that survives a new hard link, and so misses a write that puts the size and time back. */
 const char *file_identity(struct arena *a, const char *path);
 /* The same for a regular file alone, from its size and time, so that it is equal on all hosts that share the disk. */
 const char *file_stamp(struct arena *a, const char *path, uint64_t *size);

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/hash.h"
+#include "base/regex.h"
 #include "ci/outputs.h"
 #include "plan/report.h"
 
@@ -56,10 +57,14 @@ static long count_shards(const struct group *group, const struct job_limits *per
 	return shards > 1 ? shards : 0;
 }
 
+/* The cell's id without what the cells of one job may differ in. */
 static const char *name_of(struct arena *a, const struct cell *cell)
 {
-	return cell_is_rehost(cell) ? cell->id
-				    : text_replace(a, cell->id, arena_printf(a, "/%s-", cell->wheel.abi), "/");
+	const char *name = text_replace(a, cell->id, arena_printf(a, "/%s-", cell->wheel.abi), "/");
+
+	if (cell->recipe->shares_kernels && regex_replace(a, "/torch[^-]*-", "/", name, &name, ERROR_IGNORED) < 0)
+		return cell->id;
+	return cell_is_rehost(cell) ? cell->id : name;
 }
 
 /* All that the cells of one job must agree on. */

@@ -14,7 +14,10 @@ struct job_limits {
 	bool omits_memory; /* Slurm refuses a request for memory where the nodes declare none */
 };
 
-/* Cells that differ in Python alone. One job builds them, so the first one's objects serve the others. */
+/*
+ * Cells that differ in Python alone, or with shared kernels in Python and torch. One job builds them, so the first
+ * one's objects serve the others.
+ */
 struct group {
 	const struct decision **cells;
 	size_t n;

@@ -52,6 +52,8 @@ static const struct schema build_fields[] = {
 	BOOL("lineinfo"),
 	BOOL("debug"),
 	BOOL("compress"),
+	BOOL("share_kernels"),
+	BOOL("split_files"),
 	TEXTS("headers", rule_inner_path),
 	TEXT("disk", rule_size),
 	TEXT("job_memory", rule_size),

@@ -7,6 +7,7 @@
 
 struct plugin {
 	const char *name, *summary, *device_code;
+	bool shares_kernels;
 	const char *library;
 	const char *dir;    /* of its data files; NULL for a lone shared object */
 	const char *digest; /* of its sources and data files */

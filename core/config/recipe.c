@@ -182,6 +182,7 @@ static void read_build(struct arena *a, const struct node *build, struct recipe 
 	recipe->lineinfo = node_bool(build, "lineinfo", false);
 	recipe->debug = node_bool(build, "debug", false);
 	recipe->compress = node_bool(build, "compress", true);
+	recipe->splits_files = node_bool(build, "split_files", true);
 	recipe->disk = node_size(build, "disk", DEFAULT_DISK);
 	recipe->costs.id = recipe->id;
 	recipe->costs.job_memory = node_size(build, "job_memory", DEFAULT_JOB_MEMORY);
@@ -248,6 +249,8 @@ static int read_plugin(struct arena *a, const struct node *root, plugin_finder *
 		if (!mode && plugin->device_code && set_device_code(a, plugin->device_code, recipe, err) < 0)
 			return -1;
 	}
+	recipe->shares_kernels =
+		node_bool(node_get(root, "build"), "share_kernels", recipe->plugin && recipe->plugin->shares_kernels);
 	if (options_resolve(a, recipe->plugin, node_get(root, "options"), &recipe->options, &trimmed, err) < 0)
 		return -1;
 	if (trimmed && !recipe->label)

@@ -68,6 +68,7 @@ struct recipe {
 	json_t *config_settings;
 	const char *torch_index;
 	bool lineinfo, debug, compress;
+	bool shares_kernels, splits_files;
 	uint64_t disk;
 	struct recipe_costs costs;
 

@@ -3,7 +3,11 @@
 #include "base/dir.h"
 #include "base/hash.h"
 #include "base/regex.h"
+#include "env/local_packages.h"
 #include "os/state.h"
+
+/* As long as the public index lets its clients remember a page. */
+#define CURRENT_SECONDS 600
 
 struct package_request packages_for(struct arena *a, const struct target *target, const struct python_env *base,
 				    const struct strings *requirements, const char *torch_index)
@@ -61,6 +65,9 @@ int packages_resolve(struct arena *a, const struct package_request *request, str
 	struct strings argv = strings_split(a, "pip compile --no-header --no-annotate", " ");
 	const char *output = "";
 
+	/* A plain web server says nothing of how long its pages hold, and uv would guess. */
+	if (request->is_fresh && regex_find(a, "https?://", uv_sources(a)))
+		strings_push(a, &argv, "--refresh");
 	if (request->requirements.n && (add_python(a, request, &argv, err) < 0 ||
 					run_with_list(a, request, argv, &request->requirements, &output, err) < 0))
 		return -1;
@@ -73,6 +80,7 @@ static int install(struct arena *a, const struct package_request *request, const
 		   const char *dir, struct error *err)
 {
 	struct strings create = { 0 }, fill = strings_split(a, "pip install --quiet", " "), versions = { 0 };
+	struct strings local = local_packages_among(a, resolved).names;
 	const char *output;
 
 	dir_remove(dir);
@@ -86,6 +94,9 @@ static int install(struct arena *a, const struct package_request *request, const
 		return -1;
 	for (size_t i = 0; i < resolved->n; i++)
 		STRINGS_ADD(a, &versions, regex_find(a, "\\A\\w[\\w.-]*==[^\\\\]+", resolved->v[i]));
+	/* uv's cache would miss most changes to these. */
+	for (size_t i = 0; i < local.n; i++)
+		STRINGS_ADD(a, &fill, "--reinstall-package", local.v[i]);
 	strings_extend(a, &fill, &request->requirements);
 	if (versions.n == 0)
 		return request->requirements.n ? uv_run(a, &request->indexes, &fill, &output, err) : 0;
@@ -128,10 +139,13 @@ static const char *path_for(struct arena *a, const struct package_request *reque
 	return state_path(a, "envs/%s", hash_short(a, text_without_credentials(a, strings_join(a, &facts, "\n"))));
 }
 
-/* Packages of one name and version may still differ between indexes. */
+/* Packages of one name and version may still differ between indexes, and in this machine's files. */
 static const char *env_path(struct arena *a, const struct package_request *request, const struct strings *resolved)
 {
-	return path_for(a, request, resolved, uv_sources(a));
+	struct strings facts = local_packages_among(a, resolved).digests;
+
+	strings_push(a, &facts, uv_sources(a));
+	return path_for(a, request, resolved, strings_join(a, &facts, "\n"));
 }
 
 static const char *answer_path(struct arena *a, const struct package_request *request)
@@ -175,16 +189,38 @@ static bool find_remembered(struct arena *a, const struct package_request *reque
 static int resolve_in_one_try(struct arena *a, struct package_request request, struct strings *resolved,
 			      struct error *err)
 {
-	request.indexes.is_optional = true;
+	request.is_fresh = request.indexes.is_optional = true;
 	return packages_resolve(a, &request, resolved, err);
+}
+
+/* An index or a URL of the user's own may have something new at any moment, and a folder shows when it has. */
+static bool is_answer_current(struct arena *a, const struct package_request *request)
+{
+	const char *answer = answer_path(a, request);
+	struct strings local = uv_local_sources(a);
+
+	for (size_t i = 0; i < local.n; i++)
+		if (file_time(local.v[i]) >= file_time(answer))
+			return false;
+	return file_age(answer) < CURRENT_SECONDS && !request->indexes.first &&
+	       !strchr(strings_join(a, &request->requirements, " "), '/') &&
+	       !regex_find(a, "(?i)index|://|^-[rc]", uv_settings(a));
+}
+
+static int remember(struct arena *a, const struct shared *shared, struct error *err)
+{
+	return file_write_text(answer_path(a, shared->request), strings_join(a, &shared->resolved, "\n"), err);
 }
 
 bool packages_find_shared(struct arena *a, const struct package_request *request, struct python_env *env)
 {
 	struct shared shared = { .request = request, .env = env };
 
-	return find_remembered(a, request, env) ||
-	       (resolve_in_one_try(a, *request, &shared.resolved, ERROR_IGNORED) == 0 && is_installed(a, &shared));
+	if (is_answer_current(a, request) && find_remembered(a, request, env))
+		return true;
+	if (resolve_in_one_try(a, *request, &shared.resolved, ERROR_IGNORED) < 0)
+		return find_remembered(a, request, env);
+	return is_installed(a, &shared) && remember(a, &shared, ERROR_IGNORED) == 0;
 }
 
 int packages_shared(struct arena *a, const struct package_request *request, struct python_env *env, struct error *err)
@@ -200,9 +236,9 @@ int packages_shared(struct arena *a, const struct package_request *request, stru
 	const char *dir = env_path(a, request, &shared.resolved);
 
 	if (is_remembered && text_equal(dir, env->dir))
-		return 0;
+		return remember(a, &shared, err);
 	if (state_install(a, dir, &(struct state_installer){ install_shared, open_shared, &shared }, err) < 0 ||
-	    file_write_text(answer_path(a, request), strings_join(a, &shared.resolved, "\n"), err) < 0)
+	    remember(a, &shared, err) < 0)
 		return -1;
 	return open_as_requested(a, request, dir, env, err);
 }

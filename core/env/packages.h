@@ -1,6 +1,6 @@
 /*
  * Python environments from a package index. Shared ones are named by what they hold. What a request came to is
- * remembered, so that the same request under the same settings needs no network.
+ * remembered, so that the same request under the same settings can do without the network.
  */
 #pragma once
 
@@ -26,7 +26,7 @@ int packages_resolve(struct arena *a, const struct package_request *request, str
 /* The environment that all share who need these packages, created if need be. */
 int packages_shared(struct arena *a, const struct package_request *request, struct python_env *env,
 		    struct error *err) CHECKED;
-/* The same, only if it is there already. */
+/* The same, only if it is there already, and by what the request comes to now. */
 bool packages_find_shared(struct arena *a, const struct package_request *request, struct python_env *env);
 /* A shared environment for helpers that few runs need. `requirements` are separated by spaces. */
 int packages_for_tools(struct arena *a, const char *requirements, struct python_env *env, struct error *err) CHECKED;

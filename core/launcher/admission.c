@@ -6,6 +6,8 @@
  */
 #define ARRIVAL_SECONDS 0.1
 #define LONGEST_PATIENCE 3.0
+/* A run that has no core does not wait for the end of another run's compile that is older than this. */
+#define LONGEST_CLAIM 5.0
 
 /* Compilers grow between two looks at them. */
 static uint64_t usable(uint64_t memory)
@@ -71,14 +73,14 @@ static double weight(const struct slot *slot)
 	return slot->seconds * (cores > 1 ? cores : 1);
 }
 
-/* A run with nothing running comes before one with hours of work, and a cell can do nothing else while its link waits.
- */
+/* A cell can do nothing else while a brief step waits. The run that has the fewest cores gets the next. */
 static int by_urgency(const void *x, const void *y)
 {
 	const struct slot *left = *(struct slot *const *)x, *right = *(struct slot *const *)y;
 
-	int order = 4 * (right->must_be_alone - left->must_be_alone) + 2 * (right->is_link - left->is_link) +
-		    right->has_idle_run - left->has_idle_run;
+	int order = 8 * (right->must_be_alone - left->must_be_alone) + 4 * (right->is_brief - left->is_brief) +
+		    2 * ((left->run_cores > right->run_cores) - (left->run_cores < right->run_cores)) +
+		    right->goes_first - left->goes_first;
 
 	if (order)
 		return order;
@@ -92,14 +94,20 @@ struct room {
 	int64_t memory;
 };
 
+static bool holds_cores_against(const struct slot *running, const struct slot *slot, double now)
+{
+	return (slot->is_brief || !running->is_brief) && (slot->run_cores || now - running->since < LONGEST_CLAIM);
+}
+
 /*
  * What is left for `slot`. If a more urgent compile is `blocked` for lack of memory, enough is kept back that it
  * can start as soon as those that were ahead of it have ended.
  */
-static struct room room_for(struct slots slots, const struct slot *slot, const struct slot *blocked, enum scope scope)
+static struct room room_for(struct slots slots, const struct slot *slot, const struct slot *blocked, enum scope scope,
+			    double now)
 {
 	const struct limits *limits = &slot->share.limits[scope];
-	struct room room = { slot->is_link ? 2 * limits->cores : limits->cores, 0, (int64_t)usable(limits->memory) };
+	struct room room = { slot->is_brief ? 2 * limits->cores : limits->cores, 0, (int64_t)usable(limits->memory) };
 	int64_t beside_blocked =
 		blocked && is_within(blocked, &slot->share, scope) ? room.memory - (int64_t)blocked->memory : INT64_MAX;
 
@@ -112,9 +120,10 @@ static struct room room_for(struct slots slots, const struct slot *slot, const s
 		if (other->state != SLOT_RUNNING)
 			continue;
 		room.running++;
-		room.cores -= other->must_be_alone		 ? 2 * limits->cores
-			      : other->is_link && !slot->is_link ? 0
-								 : other->threads;
+		if (other->must_be_alone)
+			room.cores -= 2 * limits->cores;
+		else if (holds_cores_against(other, slot, now))
+			room.cores -= other->threads;
 	}
 	room.memory = beside_blocked < room.memory ? beside_blocked : room.memory;
 	return room;
@@ -147,7 +156,7 @@ static long threads_worth_having(struct slots slots, const struct slot *slot, do
 
 static bool has_company_coming(struct slots slots, const struct slot *slot, double now)
 {
-	for (size_t i = 0; slot->group && !slot->is_link && now - slot->since < LONGEST_PATIENCE && i < slots.n; i++)
+	for (size_t i = 0; slot->group && !slot->is_brief && now - slot->since < LONGEST_PATIENCE && i < slots.n; i++)
 		if (slots.v[i].state == SLOT_LOOKING || slots.v[i].state == SLOT_WAITING)
 			if (slots.v[i].group == slot->group && now - slots.v[i].since < ARRIVAL_SECONDS)
 				return true;
@@ -184,7 +193,7 @@ static struct slot *early_start(struct slots slots, struct slot *blocked, struct
 	    !are_others_past_peak(slots, slot))
 		return NULL;
 	for (enum scope scope = SCOPE_RUN; scope < SCOPES; scope++)
-		if (room_for(slots, slot, NULL, scope).memory < (int64_t)(slot->memory / 3))
+		if (room_for(slots, slot, NULL, scope, now).memory < (int64_t)(slot->memory / 3))
 			return NULL;
 	slot->threads = 1;
 	return slot;
@@ -207,11 +216,11 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 			most_cores = line[i]->share.limits[SCOPE_MACHINE].cores;
 	for (size_t i = 0; i < count; i++) {
 		struct slot *slot = line[i];
-		struct room run = room_for(slots, slot, blocked, SCOPE_RUN),
-			    machine = room_for(slots, slot, blocked, SCOPE_MACHINE);
+		struct room run = room_for(slots, slot, blocked, SCOPE_RUN, now),
+			    machine = room_for(slots, slot, blocked, SCOPE_MACHINE, now);
 
 		if (machine.cores + most_cores - slot->share.limits[SCOPE_MACHINE].cores <= promised &&
-		    !slot->is_link && !slot->must_be_alone)
+		    !slot->is_brief && !slot->must_be_alone)
 			break;
 		if (run.cores <= promised || machine.cores <= promised) {
 			blocked = slot->must_be_alone && !blocked ? slot : blocked;
@@ -236,6 +245,15 @@ static struct slot *first_that_fits(struct slots slots, struct slot **line, size
 	return smallest && !promised && !blocked->must_be_alone ? early_start(slots, blocked, smallest, now) : NULL;
 }
 
+static long cores_in_use(struct slots slots, const struct share *share)
+{
+	long cores = 0;
+
+	for (const struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		cores += slot->state == SLOT_RUNNING && is_within(slot, share, SCOPE_RUN) ? slot->threads : 0;
+	return cores;
+}
+
 struct slot *admission_next(struct slots slots, double now)
 {
 	struct arena a = { 0 };
@@ -243,13 +261,14 @@ struct slot *admission_next(struct slots slots, double now)
 	size_t count = 0;
 
 	for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
-		if (!slot->is_cancelled && (slot->state == SLOT_WAITING ||
-					    (slot->state == SLOT_LOOKING && now - slot->since < LONGEST_PATIENCE)))
+		if (!slot->is_cancelled &&
+		    (slot->state == SLOT_WAITING ||
+		     (slot->state == SLOT_LOOKING && (slot->is_reading || now - slot->since < LONGEST_PATIENCE))))
 			line[count++] = slot;
 	for (size_t i = 0; i < count; i++)
-		line[i]->has_idle_run = i && line[i - 1]->share.run == line[i]->share.run
-						? line[i - 1]->has_idle_run
-						: room_for(slots, line[i], NULL, SCOPE_RUN).running == 0;
+		line[i]->run_cores = i && line[i - 1]->share.run == line[i]->share.run
+					     ? line[i - 1]->run_cores
+					     : cores_in_use(slots, &line[i]->share);
 	qsort(line, count, sizeof(struct slot *), by_urgency);
 
 	struct slot *next = first_that_fits(slots, line, count, now);

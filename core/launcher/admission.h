@@ -38,8 +38,13 @@ struct slot {
 	uint32_t state; /* an enum slot_state */
 	struct share share;
 	long group; /* the ninja that started it; or 0 */
-	bool is_cuda, is_link, is_guess;
-	bool must_be_alone, must_stop, is_cancelled, has_idle_run;
+	bool is_cuda, is_guess;
+	bool is_brief;	 /* a link or a preprocessor run, which waits for no long compile to end */
+	bool goes_first; /* of its run */
+	bool is_reading; /* while SLOT_LOOKING: its source is being preprocessed, which may take any time */
+	bool is_trial;	 /* if it fails, it is tried in another way */
+	bool must_be_alone, must_stop, is_cancelled;
+	long run_cores; /* that its run has in use */
 	long most_threads, threads;
 	double seconds, guessed_seconds; /* of CPU, as expected now and at first */
 	double since;			 /* when it came, or began to run */

@@ -33,7 +33,7 @@ const struct argument *arguments_find(const struct arguments *arguments, const c
 /* "-Ipath", "-t4" and nvcc's "--option=value". */
 static void split_joined(struct arena *a, const char *word, bool is_nvcc, struct argument *argument)
 {
-	static const char *const prefixes[] = { "-I", "-isystem", "-iquote", "-MF" };
+	static const char *const prefixes[] = { "-I", "-L", "-isystem", "-iquote", "-MF" };
 	const char *name = text_before(a, word, "=");
 
 	if (is_nvcc && word[strlen(name)] && text_among(name, VALUED_FOR_NVCC)) {

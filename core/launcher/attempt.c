@@ -22,13 +22,15 @@ struct watcher {
 	const struct queue *queue;
 	struct slot *slot;
 	bool has_stopped_it, has_paused_it;
+	struct session session;
 };
 
 static bool watch(pid_t session, void *context)
 {
 	struct watcher *w = context;
 
-	w->has_stopped_it = !queue_report(w->queue, w->slot, machine_session_memory(session)) || w->has_stopped_it;
+	w->session.id = session;
+	w->has_stopped_it = !queue_report(w->queue, w->slot, machine_session_memory(&w->session)) || w->has_stopped_it;
 	if (w->has_paused_it != w->slot->must_pause)
 		process_pause(session, w->has_paused_it = w->slot->must_pause);
 	return !w->has_stopped_it;
@@ -62,6 +64,11 @@ static int run_once(struct arena *a, struct watcher *w, struct process process, 
 	return status;
 }
 
+void attempt_quote(struct arena *a, const char *said)
+{
+	note("  %s", text_replace(a, text_trim(a, said), "\n", "\n  "));
+}
+
 int attempt_run(struct arena *a, const struct queue *queue, struct slot *slot, const struct strings *argv,
 		const struct strings *env, struct error *err)
 {
@@ -79,10 +86,15 @@ int attempt_run(struct arena *a, const struct queue *queue, struct slot *slot, c
 		took->times_stopped += status > 0 && watcher.has_stopped_it;
 		took->times_killed += was_killed && !watcher.has_stopped_it;
 		if (status <= 0 || !(was_killed || watcher.has_stopped_it) || took->times_killed > 1) {
-			if (status != 0)
+			bool is_tried_again = status != 0 && slot->is_trial;
+
+			if (status != 0 && !is_tried_again)
 				queue_cancel_group(queue, slot);
 			queue_set_state(queue, slot, SLOT_DONE);
-			return file_write_all(STDERR_FILENO, said.data, said.size, err) < 0 ? -1 : status;
+			if (is_tried_again)
+				attempt_quote(a, buffer_text(&said));
+			return is_tried_again || file_write_all(STDERR_FILENO, said.data, said.size, err) == 0 ? status
+													       : -1;
 		}
 		/* It had not yet reached its peak. */
 		slot->memory =

@@ -5,14 +5,13 @@
 #include "launcher/command.h"
 #include "launcher/queue.h"
 
-/* The variables by which the launcher that ccache runs finds its slot, and learns that it is not to compile. */
+/* The variable by which the launcher that ccache runs finds its slot. */
 #define CACHED_SLOT "CUWHEEL_SLOT"
-#define CACHED_ASKS_ONLY "CUWHEEL_ASKS_ONLY"
 
 struct cached_call {
 	const struct launcher_settings *settings;
 	const struct command *command;
-	const char *findable; /* from inputs_findable */
+	const char *digest; /* of all that the compilers consume */
 	const struct queue *queue;
 	struct slot *slot;
 	struct strings env;

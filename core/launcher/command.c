@@ -69,17 +69,22 @@ static void classify(struct rewriter *r)
 }
 
 /* The same relative path in every cell, for anything in the work folder or behind one of its links. */
-static const char *portable(const struct rewriter *r, const char *path)
+const char *command_path(struct arena *a, const struct launcher_settings *settings, const char *dir, const char *path)
 {
-	const struct strings *aliases = &r->settings->aliases;
+	const struct strings *aliases = &settings->aliases;
 
-	for (size_t i = 0; i + 1 < aliases->n && !path_below(path, r->settings->work); i += 2) {
+	for (size_t i = 0; i + 1 < aliases->n && !path_below(path, settings->work); i += 2) {
 		const char *rest = path_below(path, aliases->v[i]);
 
 		if (rest)
-			path = path_join(r->a, aliases->v[i + 1], rest);
+			path = path_join(a, aliases->v[i + 1], rest);
 	}
-	return path_below(path, r->settings->work) && !strchr(path, ',') ? path_relative(r->a, r->dir, path) : path;
+	return path_below(path, settings->work) && !strchr(path, ',') ? path_relative(a, dir, path) : path;
+}
+
+static const char *portable(const struct rewriter *r, const char *path)
+{
+	return command_path(r->a, r->settings, r->dir, path);
 }
 
 static bool is_dropped(const struct rewriter *r, const struct argument *argument)
@@ -90,6 +95,8 @@ static bool is_dropped(const struct rewriter *r, const struct argument *argument
 	if (!settings->keep_debug && argument_is(argument, "-g -g1 -g2 -g3 -ggdb -ggdb3 --debug"))
 		return true;
 	if (kind == COMMAND_OBJECT && argument_is(argument, DEPFILE " " MAKES_DEPFILE " " OUTPUT))
+		return true;
+	if (r->command.has_stand_ins && argument_is(argument, "-std --std"))
 		return true;
 	if (!r->is_nvcc) /* some Pythons put their own folder into the run path of every extension */
 		return settings->python_libdir &&
@@ -117,6 +124,8 @@ static void copy_argument(struct rewriter *r, const struct argument *argument)
 		STRINGS_ADD(r->a, argv, "-include", portable(r, argument->value));
 	else if (is_object && argument_is(argument, "-iquote -idirafter -imacros"))
 		STRINGS_ADD(r->a, argv, argument->name, portable(r, argument->value));
+	else if (r->is_nvcc && argument_is(argument, "-L --library-path")) /* the device linker records these */
+		strings_printf(r->a, argv, "-L%s", portable(r, argument->value));
 	else if (argument->value && argument_is(argument, "-std --std"))
 		strings_printf(r->a, argv, "-std=%s", argument->value);
 	else if (argument->value && argument_is(argument, "-Xcompiler --compiler-options"))
@@ -142,19 +151,16 @@ static void add_gencodes(struct rewriter *r)
 	if (archs_parse(a, r->settings->archs, &wanted, ERROR_IGNORED) < 0)
 		return;
 
-	struct archs needed = gencode_needed(a, &wanted, &asked);
+	struct archs chosen = r->settings->allows_fewer_features ? wanted : gencode_choose(a, &wanted, &asked);
 
-	for (size_t i = 0; i < wanted.n; i++) {
-		struct arch arch = wanted.v[i];
+	for (size_t i = 0; i < chosen.n; i++) {
+		struct arch arch = chosen.v[i];
 
 		strings_printf(a, &r->command.argv, "-gencode=arch=%s,code=%s",
 			       arch_code_name(a, (struct arch){ arch.sm, arch.suffix, true }),
 			       text_replace(a, arch_code_name(a, arch), "sm_", lto ? "lto_" : "sm_"));
 	}
-	for (size_t i = 0; i < needed.n; i++)
-		if (needed.v[i].suffix && !archs_has(&wanted, needed.v[i]))
-			r->command.needed = archs_format(a, &needed);
-	r->command.meant_for = gencode_goes_beyond(&wanted, &asked) ? archs_format(a, &asked) : NULL;
+	r->command.meant_for = gencode_goes_beyond(&chosen, &asked) ? archs_format(a, &asked) : NULL;
 }
 
 static void add_nvcc_flags(struct rewriter *r)
@@ -192,24 +198,59 @@ static void add_host_flag(struct rewriter *r, const char *flag)
 	strings_push(r->a, &r->command.argv, flag);
 }
 
+/* -c goes. -dc and -dw also say that the code is relocatable, which the preprocessor sees. */
+static void make_reader(struct rewriter *r, bool is_gcc)
+{
+	const struct strings *argv = &r->command.argv;
+	struct strings *reader = &r->command.reader;
+
+	for (size_t i = 0; i < argv->n; i++)
+		if (text_among(argv->v[i], "-dc --device-c -dw --device-w") && r->is_nvcc)
+			strings_printf(r->a, reader, "-rdc=%s", text_ends(argv->v[i], "c") ? "true" : "false");
+		else if (!text_among(argv->v[i], "-c --compile --objdir-as-tempdir -MP"))
+			strings_push(r->a, reader, argv->v[i]);
+	/* With -g the text would name the current folder, and it would not say that a precompiled header is used. */
+	if (is_gcc && r->is_nvcc)
+		STRINGS_ADD(r->a, reader, "-Xcompiler", "-fno-working-directory");
+	else if (is_gcc)
+		STRINGS_ADD(r->a, reader, "-fno-working-directory", "-fpch-preprocess");
+}
+
 /*
- * The cache trusts the depfile, so it must list system headers too (-MD, not -MMD), and by the paths that
- * were given: gcc would resolve the links, and the cache would then check another cell's headers.
+ * ccache also checks the files in the depfile, so it must name them by the paths that were given: gcc would resolve the
+ * links, and the cache would then look at another cell's headers.
  */
 static void add_cache_flags(struct rewriter *r, bool is_gcc)
 {
 	const struct argument *depfile = arguments_find(r->arguments, DEPFILE);
-	struct strings *argv = &r->command.argv;
 	const char *output = r->command.output, *usual = output;
 
 	if (is_gcc)
 		add_host_flag(r, "-fno-canonical-system-headers");
 	if (is_gcc && path_below(r->settings->cxx, r->settings->work))
 		add_host_flag(r, "-no-canonical-prefixes");
+	make_reader(r, is_gcc);
 	if (arguments_find(r->arguments, MAKES_DEPFILE))
 		usual = arena_copy(r->a, output, strlen(output) - strlen(extension(output)));
-	r->command.depfile = depfile ? depfile->value : arena_printf(r->a, "%s.d", usual);
-	STRINGS_ADD(r->a, argv, "-MD", "-MF", r->command.depfile, "-o", output);
+	STRINGS_ADD(r->a, &r->command.argv, "-MD", "-MF", depfile ? depfile->value : arena_printf(r->a, "%s.d", usual),
+		    "-o", output);
+}
+
+/* Before torch's libraries, which it needs. */
+static void add_bridge(struct rewriter *r)
+{
+	struct strings argv = { 0 };
+	const char *bridge = r->settings->bridge;
+
+	for (size_t i = 0; i < r->command.argv.n; i++) {
+		if (bridge && text_starts(r->command.argv.v[i], "-lc10")) {
+			strings_push(r->a, &argv, bridge);
+			bridge = NULL;
+		}
+		strings_push(r->a, &argv, r->command.argv.v[i]);
+	}
+	STRINGS_ADD(r->a, &argv, bridge);
+	r->command.argv = argv;
 }
 
 static long count_archs(struct arena *a, const struct strings *argv)
@@ -224,30 +265,46 @@ static long count_archs(struct arena *a, const struct strings *argv)
 	return names.n ? (long)names.n : 1;
 }
 
-struct command command_rewrite(struct arena *a, const struct launcher_settings *settings, const char *compiler,
-			       bool is_nvcc, const struct arguments *arguments, const char *dir)
+struct command command_rewrite(struct arena *a, const struct launcher_settings *settings, const struct call *call,
+			       bool with_stand_ins)
 {
-	struct rewriter r = { a, settings, arguments, dir, is_nvcc, is_nvcc && settings->archs, { 0 } };
+	const struct arguments *arguments = &call->arguments;
+	const char *compiler = call->compiler;
+	struct rewriter r = { a,
+			      settings,
+			      arguments,
+			      call->dir,
+			      call->is_nvcc,
+			      call->is_nvcc && settings->archs,
+			      { .has_stand_ins = with_stand_ins } };
 
 	classify(&r);
 	if (r.command.kind == COMMAND_QUERY)
 		return r.command;
-	/* A compiler names its own headers from the path that it was run by. */
-	strings_push(a, &r.command.argv, r.command.kind == COMMAND_OBJECT ? portable(&r, compiler) : compiler);
+	/* A compiler names its own headers and libraries from the path that it was run by. */
+	strings_push(a, &r.command.argv,
+		     r.command.kind == COMMAND_OBJECT || r.is_nvcc ? portable(&r, compiler) : compiler);
+	/* Only torch's own headers need C++20, and its older versions compile as C++17. */
+	if (with_stand_ins)
+		STRINGS_ADD(a, &r.command.argv, "-std=c++17",
+			    arena_printf(a, "-I%s", portable(&r, settings->stand_ins)));
 	for (size_t i = 0; i < arguments->n; i++)
 		if (!is_dropped(&r, &arguments->v[i]))
 			copy_argument(&r, &arguments->v[i]);
-	if (is_nvcc)
+	if (r.is_nvcc)
 		add_nvcc_flags(&r);
 	r.command.archs = r.command.cuda_sources ? count_archs(a, &r.command.argv) : 1;
-	r.command.identity = strings_join(a, &r.command.argv, "\n");
 	if (r.command.source)
-		r.command.native = regex_find(a, "(?:^|[, '\"])(-m(?:arch|cpu)=native)", r.command.identity);
+		r.command.native =
+			regex_find(a, "(?:^|[, '\"])(-m(?:arch|cpu)=native)", strings_join(a, &r.command.argv, "\n"));
 	if (r.command.kind == COMMAND_OBJECT)
-		add_cache_flags(&r, is_nvcc || text_equal(compiler, settings->cxx)
+		add_cache_flags(&r, r.is_nvcc || text_equal(compiler, settings->cxx)
 					    ? settings->cxx_is_gcc
 					    : text_equal(compiler, settings->cc) && settings->cc_is_gcc);
-	if (r.command.kind == COMMAND_LINK && !arguments_find(arguments, "-dlink --device-link -r"))
+	if (r.command.kind == COMMAND_LINK && !arguments_find(arguments, "-dlink --device-link -r")) {
+		if (!arguments_find(arguments, "-x --x")) /* or it would be taken for a source */
+			add_bridge(&r);
 		STRINGS_ADD(a, &r.command.argv, "-Xlinker", "--build-id=sha1");
+	}
 	return r.command;
 }

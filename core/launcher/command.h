@@ -14,17 +14,26 @@ enum command_kind {
 struct command {
 	enum command_kind kind;
 	struct strings argv;
-	const char *output;	      /* or NULL */
-	const char *source, *depfile; /* of a COMMAND_OBJECT */
-	const char *identity;	      /* of the same: its command line, less the names of its outputs */
+	const char *output; /* or NULL */
+	const char *source;
+	struct strings reader; /* of a COMMAND_OBJECT: its command line, less what to make of the source and where */
+	bool has_stand_ins;    /* for torch's headers */
 	size_t cuda_sources, host_sources;
 	const char *native;    /* a flag that asks for this machine's CPU; or NULL */
 	const char *meant_for; /* the chips that upstream builds the file for, if it gets others too; or NULL */
-	const char
-		*needed; /* the arch list with the features that upstream asks for, if the cell's lacks some; or NULL */
-	long archs;	 /* that nvcc can work on side by side; at least 1 */
+	long archs;	       /* that nvcc can work on side by side; at least 1 */
 };
 
-/* `dir` is the current folder, without links. */
-struct command command_rewrite(struct arena *a, const struct launcher_settings *settings, const char *compiler,
-			       bool is_nvcc, const struct arguments *arguments, const char *dir);
+/* One call of a compiler, as upstream made it. */
+struct call {
+	const char *compiler;
+	bool is_nvcc;
+	struct arguments arguments;
+	const char *dir; /* the current folder, without links */
+};
+
+/* `with_stand_ins` is for a COMMAND_OBJECT of a CUDA file. */
+struct command command_rewrite(struct arena *a, const struct launcher_settings *settings, const struct call *call,
+			       bool with_stand_ins);
+/* How a rewritten command spells the path. */
+const char *command_path(struct arena *a, const struct launcher_settings *settings, const char *dir, const char *path);

@@ -91,6 +91,8 @@ struct events events_read(struct arena *a, const char *work)
 			events.hint = rest;
 		} else if ((rest = text_after(line, EVENT_LOOSE_CODE))) {
 			strings_push(a, &events.loose_code, rest);
+		} else if ((rest = text_after(line, EVENT_UNSHARED))) {
+			strings_push(a, &events.unshared, rest);
 		} else if ((rest = text_after(line, EVENT_BUILD_ID))) {
 			strings_push(a, &events.build_ids, rest);
 		} else if ((rest = text_after(line, EVENT_FILE))) {

@@ -33,6 +33,7 @@ struct events {
 	struct strings failed;	   /* the sources and the linked files of calls that failed */
 	const char *hint;	   /* the latest about why a call failed; or NULL */
 	struct strings loose_code; /* the arch lists of calls that made a cubin or PTX file */
+	struct strings unshared;   /* for each CUDA file that was to be shared, why it got torch's real headers */
 	struct strings build_ids;  /* of everything that was linked */
 };
 
@@ -42,6 +43,7 @@ struct events {
 #define EVENT_FAILED "failed "
 #define EVENT_HINT "hint "
 #define EVENT_LOOSE_CODE "loose "
+#define EVENT_UNSHARED "unshared "
 #define EVENT_BUILD_ID "link "
 
 int events_add(struct arena *a, const char *work, const char *kind, const char *text, struct error *err) CHECKED;

@@ -37,7 +37,7 @@ static bool has_machine_code(const struct archs *list, int sm)
 	return false;
 }
 
-struct archs gencode_needed(struct arena *a, const struct archs *wanted, const struct archs *asked)
+struct archs gencode_choose(struct arena *a, const struct archs *wanted, const struct archs *asked)
 {
 	struct archs chosen = { 0 };
 

@@ -10,9 +10,8 @@
 struct archs gencode_asked(struct arena *a, const struct arguments *arguments);
 /*
  * The list that gives each of the cell's GPUs all the features that upstream asked for on it. With any less, code
- * behind
- * __CUDA_ARCH_FEAT_SM90_ALL and the like would silently drop out.
+ * behind __CUDA_ARCH_FEAT_SM90_ALL and the like would silently drop out.
  */
-struct archs gencode_needed(struct arena *a, const struct archs *wanted, const struct archs *asked);
+struct archs gencode_choose(struct arena *a, const struct archs *wanted, const struct archs *asked);
 /* Whether upstream meant the file for certain chips alone, and it gets others too. */
 bool gencode_goes_beyond(const struct archs *chosen, const struct archs *asked);

@@ -5,24 +5,12 @@
 #include "launcher/attempt.h"
 #include "launcher/cached.h"
 #include "launcher/gencode.h"
-#include "launcher/inputs.h"
+#include "launcher/turn.h"
 #include "os/machine.h"
 #include "os/process.h"
-#include "wheel/build_id.h"
 
-#define GUESSED_LINK_MEMORY 300000000
 /* ninja, a launcher, ccache's call of it and one from nvcc are a sound chain. */
 enum { DEEPEST_NESTING = 10 };
-
-struct launch {
-	struct arena *a;
-	struct launcher_settings settings;
-	const char *compiler;
-	bool is_nvcc, is_known; /* known: one of the cell's compilers, whose digests the cache has */
-	struct strings words, env;
-	struct queue queue;
-	struct error *err;
-};
 
 static bool is_launcher(const char *argv0)
 {
@@ -32,66 +20,6 @@ static bool is_launcher(const char *argv0)
 static int run(struct launch *l, struct strings argv)
 {
 	return process_status(l->a, &(struct process){ .argv = argv, .env = &l->env, .keep_stdin = true }, l->err);
-}
-
-/* The same in every build: from the root of the source, or of a temporary folder. NULL for a file elsewhere. */
-static const char *inner_name(const struct launch *l, const char *path)
-{
-	const char *real = path_real(l->a, path), *name = real ? path_below(real, l->settings.source) : NULL;
-	const char *temporary = real ? path_below(real, path_join(l->a, l->settings.work, "tmp")) : NULL;
-
-	if (name || !temporary)
-		return name;
-	return strchr(temporary, '/') ? strchr(temporary, '/') + 1 : temporary;
-}
-
-static const char *name_of(const struct launch *l, const struct command *command)
-{
-	const char *path = command->source ? command->source : command->output ? command->output : l->compiler;
-	const char *name = inner_name(l, path);
-
-	return name ? name : path_base(path);
-}
-
-static int report(struct launch *l, const struct command *command, const struct arguments *arguments,
-		  const struct attempt *took)
-{
-	size_t sources = command->cuda_sources + command->host_sources;
-	struct compiled_file file = {
-		.name = name_of(l, command),
-		.was_reused = !took->was_needed,
-		.start = took->start,
-		.seconds = took->seconds,
-		.cpu_seconds = took->cpu_seconds,
-		.peak = took->peak,
-		.memory = took->memory,
-		.threads = took->threads,
-		.archs = command->archs,
-	};
-
-	for (size_t i = 0; i < sources; i++) {
-		file.is_cuda = i < command->cuda_sources;
-		if (events_add_compile(l->a, l->settings.work, &file, l->err) < 0)
-			return -1;
-	}
-	if (l->settings.pass.only &&
-	    events_add(l->a, l->settings.work, EVENT_ONLY_OBJECT, path_absolute(l->a, command->output), l->err) < 0)
-		return -1;
-
-	bool has_linked = command->kind == COMMAND_LINK && command->output && file_exists(command->output);
-	struct strings read = has_linked	 ? inputs_of_link(l->a, arguments, l->settings.cxx, &l->env)
-			      : command->depfile ? inputs_of_depfile(l->a, command->depfile)
-						 : (struct strings){ 0 };
-
-	if (inputs_note(l->a, l->settings.work, &read, l->err) < 0)
-		return -1;
-	if (!has_linked)
-		return 0;
-
-	int fd = file_open(l->a, command->output, l->err);
-	const char *id = fd < 0 ? NULL : build_id_read(l->a, fd);
-
-	return id ? events_add(l->a, l->settings.work, EVENT_BUILD_ID, id, l->err) : 0;
 }
 
 /* With the error set. Upstream's build may bury the words, so they also go into the cell's failure. */
@@ -104,105 +32,27 @@ static int refuse(struct launch *l)
 	return -1;
 }
 
-static int report_failure(struct launch *l, const struct command *command)
-{
-	const char *name = name_of(l, command);
-
-	if (command->kind == COMMAND_LINK && !command->source) {
-		const char *dir = command->output ? inner_name(l, path_dir(l->a, command->output)) : NULL;
-
-		if (!dir)
-			return 0;
-		name = path_join(l->a, dir, path_base(command->output));
-	}
-	if (command->meant_for &&
-	    events_add(l->a, l->settings.work, EVENT_HINT,
-		       arena_printf(l->a,
-				    "upstream builds %s for %s alone, and cuwheel gives every file the cell's arches; "
-				    "set device_code: per_file to leave the choice to upstream",
-				    name, command->meant_for),
-		       l->err) < 0)
-		return -1;
-	return events_add(l->a, l->settings.work, EVENT_FAILED, name, l->err);
-}
-
-static struct slot request_for(struct launch *l, const struct command *command)
-{
-	bool is_cuda = command->cuda_sources || (l->is_nvcc && !command->source),
-	     is_link = command->kind == COMMAND_LINK && !command->source;
-	struct cost cost = is_link ? (struct cost){ 1, GUESSED_LINK_MEMORY, false }
-				   : costs_of(&l->settings.costs, name_of(l, command), is_cuda,
-					      command->source ? file_size(command->source) : 0);
-
-	return (struct slot){
-		.state = SLOT_LOOKING,
-		.share = l->settings.share,
-		.group = machine_started_by(l->a, "ninja"),
-		.is_cuda = is_cuda,
-		.is_link = is_link,
-		.is_guess = cost.is_guess,
-		.most_threads = command->archs,
-		.passes = command->archs,
-		.seconds = cost.seconds * (double)command->archs,
-		.guessed_seconds = cost.seconds * (double)command->archs,
-		.memory = cost.memory,
-		.attempt.was_needed = true,
-	};
-}
-
-static bool is_cacheable(const struct launch *l, const struct command *command)
-{
-	return command->kind == COMMAND_OBJECT && l->is_known && l->settings.ccache && !command->native &&
-	       !inputs_are_hidden_in(l->a, command->source);
-}
-
-static int compile(struct launch *l, const struct command *command, const struct arguments *arguments)
-{
-	struct arena *a = l->a;
-	struct slot *slot = queue_enter(&l->queue, request_for(l, command));
-	int status;
-
-	process_log(a, &(struct process){ .argv = command->argv });
-	environ_set(a, &l->env, CACHED_SLOT, arena_printf(a, "%ld", queue_position(&l->queue, slot)));
-	if (is_cacheable(l, command))
-		status = cached_compile(a,
-					&(struct cached_call){ &l->settings, command,
-							       inputs_findable(a, l->settings.work, arguments),
-							       &l->queue, slot, l->env },
-					l->err);
-	else
-		status = attempt_run(a, &l->queue, slot, &command->argv, &l->env, l->err);
-	queue_set_state(&l->queue, slot, SLOT_DONE);
-	attempt_explain(a, slot, name_of(l, command), status != 0);
-	if (status == 0 && command->kind != COMMAND_QUERY)
-		status = report(l, command, arguments, &slot->attempt);
-	else if (status > 0 && command->kind != COMMAND_QUERY && report_failure(l, command) < 0)
-		status = -1;
-	queue_leave(&l->queue, slot);
-	return status;
-}
-
 /* A test of the compiler must get a true answer, or the real files would get other flags. */
 static bool is_probe(const struct launch *l, const struct command *command)
 {
 	const char *real = path_real(l->a, command->source);
 
-	return !real || !inner_name(l, real) || text_starts(path_base(real), "conftest") ||
+	return !real || !turn_inner_name(l, real) || text_starts(path_base(real), "conftest") ||
 	       (!path_below(real, l->settings.source) && !machine_started_by(l->a, "ninja"));
 }
 
 /* A file that the cache can't take is left to the final build. */
-static int compile_dry(struct launch *l, const struct command *command, const struct arguments *arguments)
+static int compile_dry(struct launch *l, const struct command *command)
 {
-	const char *name = name_of(l, command);
+	const char *name = turn_name_of(l, command);
 
 	if (command->source && is_probe(l, command))
-		return compile(l, command, arguments);
+		return turn_compile(l, command);
 	if (!command->source && run(l, command->argv) == 0)
 		return 0;
-	if (is_cacheable(l, command)) {
+	if (turn_is_cacheable(l, command)) {
 		if (strings_has(&l->settings.pass.slice, name))
-			return compile(l, command, arguments);
+			return turn_compile(l, command);
 		if (events_add(l->a, l->settings.work, EVENT_DEFERRED, name, l->err) < 0)
 			return -1;
 	}
@@ -211,10 +61,11 @@ static int compile_dry(struct launch *l, const struct command *command, const st
 }
 
 /* These run as they are written, but take as much as any compile. */
-static int compile_as_written(struct launch *l, const struct command *command, const struct arguments *arguments)
+static int compile_as_written(struct launch *l, const struct command *command)
 {
+	const struct arguments *arguments = &l->call.arguments;
 	struct archs made = gencode_asked(l->a, arguments);
-	int status = compile(l, command, arguments);
+	int status = turn_compile(l, command);
 
 	if (status != 0 || made.n == 0 || arguments_find(arguments, "-S") || is_probe(l, command))
 		return status;
@@ -223,25 +74,20 @@ static int compile_as_written(struct launch *l, const struct command *command, c
 	return events_add(l->a, l->settings.work, EVENT_LOOSE_CODE, archs_format(l->a, &made), l->err);
 }
 
-/* Calls that would succeed, and give a wheel that only looks right. */
+/* A call that would succeed, and give a wheel that only looks right. */
 static int check_flags(struct launch *l, const struct command *command)
 {
-	if (command->needed && command->cuda_sources && !l->settings.allows_fewer_features)
-		return error_set(l->err,
-				 "upstream compiles %s with chip features that %s lacks, so kernels could turn into "
-				 "stubs; pass --archs '%s', or add " LAUNCHER_FEATURES_CHECK " to verify.skip",
-				 name_of(l, command), l->settings.archs, command->needed);
 	if (command->native && !l->settings.allows_native)
 		return error_set(l->err,
 				 "upstream compiles %s with %s, so the wheel could crash on other CPUs; patch that "
 				 "out, or add " LAUNCHER_PORTABLE_CHECK " to verify.skip",
-				 name_of(l, command), command->native);
+				 turn_name_of(l, command), command->native);
 	return 0;
 }
 
 static struct strings words_of(struct launch *l, const char *variable)
 {
-	const char *value = l->is_nvcc ? environ_get(&l->env, variable) : NULL;
+	const char *value = l->call.is_nvcc ? environ_get(&l->env, variable) : NULL;
 
 	return strings_from_words(l->a, value ? value : "");
 }
@@ -250,25 +96,26 @@ static int launch(struct launch *l)
 {
 	struct strings words = words_of(l, "NVCC_PREPEND_FLAGS"), last = words_of(l, "NVCC_APPEND_FLAGS");
 	const char *dir = path_real(l->a, ".");
-	struct arguments arguments;
+	struct arguments *arguments = &l->call.arguments;
 
 	strings_extend(l->a, &words, &l->words);
 	strings_extend(l->a, &words, &last);
-	if (arguments_parse(l->a, &words, l->is_nvcc, &arguments, l->err) < 0)
+	if (arguments_parse(l->a, &words, l->call.is_nvcc, arguments, l->err) < 0)
 		return -1;
 
-	struct command command =
-		command_rewrite(l->a, &l->settings, l->compiler, l->is_nvcc, &arguments, dir ? dir : "/");
+	l->call.dir = dir ? dir : "/";
+
+	struct command command = command_rewrite(l->a, &l->settings, &l->call, false);
 
 	if (command.kind == COMMAND_QUERY) {
-		command.argv = strings_of(l->a, l->compiler);
-		if (l->is_nvcc && !arguments_find(&arguments, "-ccbin --compiler-bindir"))
+		command.argv = strings_of(l->a, l->call.compiler);
+		if (l->call.is_nvcc && !arguments_find(arguments, "-ccbin --compiler-bindir"))
 			STRINGS_ADD(l->a, &command.argv, "-ccbin", l->settings.cxx);
 		strings_extend(l->a, &command.argv, &l->words);
 		command.archs = 1;
-		return command.source && arguments_find(&arguments, "-S -cubin --cubin -ptx --ptx") &&
+		return command.source && arguments_find(arguments, "-S -cubin --cubin -ptx --ptx") &&
 				       !environ_value(CACHED_SLOT)
-			       ? compile_as_written(l, &command, &arguments)
+			       ? compile_as_written(l, &command)
 			       : run(l, command.argv);
 	}
 	if (check_flags(l, &command) < 0)
@@ -282,12 +129,12 @@ static int launch(struct launch *l)
 	environ_set(l->a, &l->env, "NVCC_PREPEND_FLAGS", NULL);
 	environ_set(l->a, &l->env, "NVCC_APPEND_FLAGS", NULL);
 	/* With several threads, nvcc passes its temporary folder to a shell without quotes. */
-	if (l->is_nvcc && dir && environ_value("TMPDIR") && path_below(environ_value("TMPDIR"), l->settings.work))
+	if (l->call.is_nvcc && dir && environ_value("TMPDIR") && path_below(environ_value("TMPDIR"), l->settings.work))
 		environ_set(l->a, &l->env, "TMPDIR", path_relative(l->a, dir, environ_value("TMPDIR")));
 	/* A compiler that calls another would wait for its own place in the queue. */
 	if (environ_value(CACHED_SLOT))
 		return run(l, command.argv);
-	return l->settings.pass.is_dry ? compile_dry(l, &command, &arguments) : compile(l, &command, &arguments);
+	return l->settings.pass.is_dry ? compile_dry(l, &command) : turn_compile(l, &command);
 }
 
 /* ccache has no object, and runs the compiler through this. */
@@ -301,7 +148,7 @@ static int miss(struct launch *l)
 	if (!slot)
 		return error_input(l->err, LAUNCHER_MISS " is for ccache alone");
 	slot->attempt.was_needed = true;
-	return environ_value(CACHED_ASKS_ONLY) ? 1 : attempt_run(l->a, &l->queue, slot, &l->words, &l->env, l->err);
+	return attempt_run(l->a, &l->queue, slot, &l->words, &l->env, l->err);
 }
 
 static void choose_compiler(struct launch *l, const char *program)
@@ -312,10 +159,10 @@ static void choose_compiler(struct launch *l, const char *program)
 			  : strstr(name, "++")	   ? l->settings.cxx
 						   : l->settings.cc;
 
-	l->is_nvcc = text_equal(name, "nvcc");
+	l->call.is_nvcc = text_equal(name, "nvcc");
 	l->is_known = own && ((real && path_below(real, l->settings.work) && is_launcher(real)) ||
 			      text_equal(real, path_real(l->a, own)));
-	l->compiler = l->is_known ? own : program;
+	l->call.compiler = l->is_known ? own : program;
 }
 
 /* The real compilers must not find the launcher under their names. */

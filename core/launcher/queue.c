@@ -6,7 +6,7 @@
 #include "os/state.h"
 
 /* Raise the layout with any change to the table or its slots, so that two versions never share a file. */
-enum { LAYOUT = 3, MOST_SLOTS = 4096 };
+enum { LAYOUT = 4, MOST_SLOTS = 4096 };
 /* The lock that guards the table. Each slot has that of its position. */
 enum { GUARD = MOST_SLOTS };
 
@@ -167,7 +167,7 @@ struct queue_load queue_load(const struct queue *queue, uint64_t run, uint64_t c
 		if (slot->state == SLOT_FREE || slot->state == SLOT_DONE || (run && slot->share.run != run) ||
 		    (cell && slot->share.cell != cell))
 			continue;
-		load.offered += slot->state != SLOT_CELL && !slot->is_link;
+		load.offered += slot->state != SLOT_CELL && !slot->is_brief;
 		load.waiting += slot->state == SLOT_WAITING || slot->state == SLOT_LOOKING;
 		load.cores += is_running ? slot->threads : 0;
 		load.current += is_running || slot->state == SLOT_CELL ? slot->current : 0;

@@ -7,6 +7,9 @@
 #define LAUNCHER_FEATURES_CHECK "features"
 #define LAUNCHER_PORTABLE_CHECK "portable"
 
+/* In the state folder. */
+#define LAUNCHER_MEMOS "preprocessed"
+
 /* A run of upstream's build that is not to make the wheel. */
 struct pass {
 	const char *only; /* the one source to compile before the build is stopped; or NULL */
@@ -36,11 +39,16 @@ struct launcher_settings {
 	const char *python_libdir;
 
 	const char *ccache, *cache_dir; /* ccache may be NULL */
+	const char *memos;		/* the folder for what preprocessing came to */
 	const char *remote_storage;	/* for ccache; or NULL */
 	struct pass pass;
 	bool recompile;
-	const char *torch_identity, *python_identity; /* cells that share these read the same headers */
-	const char *cache_salt;			      /* all that can change an object and is not on the command line */
+	const char *cache_salt; /* all that can change an object, and is in neither its command line nor its text */
+	const char *first;	/* the name of a source to compile before the others; or NULL */
+
+	/* With shared kernels: the stand-ins for torch's headers, the real ones, and an archive for links. Else NULL.
+	 */
+	const char *stand_ins, *torch_headers, *bridge;
 };
 
 int launcher_settings_save(struct arena *a, const struct launcher_settings *settings, struct error *err) CHECKED;

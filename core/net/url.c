@@ -50,6 +50,13 @@ const char *url_file_name(struct arena *a, const char *url)
 	return url_decode(a, path_base(text_before(a, url, "?#")));
 }
 
+const char *url_local_path(struct arena *a, const char *url)
+{
+	const char *path = regex_find(a, "\\Afile:(?://[^/]*)?(/[^?#]*)", url);
+
+	return path ? url_decode(a, path) : NULL;
+}
+
 const char *url_trim(struct arena *a, const char *url)
 {
 	size_t length = strlen(url);

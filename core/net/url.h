@@ -13,5 +13,7 @@ const char *url_join(struct arena *a, const char *base, const char *link);
 const char *url_origin(struct arena *a, const char *url);
 /* The decoded last segment of the path. */
 const char *url_file_name(struct arena *a, const char *url);
+/* The decoded path of a file: URL; NULL for any other. */
+const char *url_local_path(struct arena *a, const char *url);
 /* Without closing slashes. */
 const char *url_trim(struct arena *a, const char *url);

@@ -3,6 +3,7 @@
 #include "base/environ.h"
 #include "base/file.h"
 #include "base/regex.h"
+#include "net/url.h"
 #include "os/retry.h"
 
 #define INDEX_VARIABLES "UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL UV_EXTRA_INDEX_URL UV_FIND_LINKS UV_CONFIG_FILE"
@@ -53,6 +54,18 @@ const char *uv_sources(struct arena *a)
 		    configuration(a, "PIP_CONFIG_FILE", "pip/pip.conf",
 				  "/etc/pip.conf /etc/xdg/pip/pip.conf .pip/pip.conf"));
 	return text_without_credentials(a, strings_join(a, &facts, "\n"));
+}
+
+struct strings uv_local_sources(struct arena *a)
+{
+	struct strings words = strings_split(a, uv_sources(a), " \t\r\n=,\"'[]"), paths = { 0 };
+
+	for (size_t i = 0; i < words.n; i++) {
+		const char *path = text_starts(words.v[i], "file:") ? url_local_path(a, words.v[i]) : words.v[i];
+
+		STRINGS_ADD(a, &paths, path && strchr(path, '/') && file_exists(path) ? path : NULL);
+	}
+	return paths;
 }
 
 const char *uv_settings(struct arena *a)

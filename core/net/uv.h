@@ -18,5 +18,7 @@ int uv_run_offline(struct arena *a, const struct strings *arguments, struct erro
  * change which are chosen. */
 const char *uv_sources(struct arena *a);
 const char *uv_settings(struct arena *a);
+/* The files and folders of this machine that those sources name, such as for find-links. */
+struct strings uv_local_sources(struct arena *a);
 /* A wheel's platform tag as uv names it; NULL for any platform. */
 const char *uv_platform(const char *tag);

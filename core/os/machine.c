@@ -100,18 +100,38 @@ uint64_t machine_memory(struct arena *a, uint64_t ours)
 	return bytes + ours;
 }
 
-uint64_t machine_session_memory(pid_t session)
+static void find_members(struct session *session, bool has_lost)
 {
+	enum { QUIET_LOOKS = 9 };
 	DIR *all = opendir("/proc");
-	uint64_t own = 0, most_shared = 0;
+	size_t before = session->count;
 
+	session->count = 0;
 	for (const struct dirent *entry; all && (entry = readdir(all));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid > 0 && getsid(pid) == session->id && session->count < COUNT_OF(session->members))
+			session->members[session->count++] = pid;
+	}
+	if (all)
+		closedir(all);
+	session->quiet_looks = session->count == before && session->count > 1 && !has_lost ? QUIET_LOOKS : 0;
+}
+
+/* A compiler's driver starts its next program when one has ended, so the list of all processes is rarely needed. */
+uint64_t machine_session_memory(struct session *session)
+{
+	uint64_t own = 0, most_shared = 0;
+	bool has_lost = false;
+
+	for (size_t i = 0; i < session->count; i++)
+		has_lost = has_lost || getsid(session->members[i]) != session->id;
+	if (has_lost || session->quiet_looks-- == 0)
+		find_members(session, has_lost);
+	for (size_t i = 0; i < session->count; i++) {
 		struct arena a = { 0 };
-		long pid = strtol(entry->d_name, NULL, 10);
 		/* In pages: the size, what is resident, and what of that is from files. */
-		char *numbers = pid > 0 && getsid((pid_t)pid) == session
-					? file_text(&a, arena_printf(&a, "/proc/%ld/statm", pid))
-					: NULL;
+		char *numbers = file_text(&a, arena_printf(&a, "/proc/%d/statm", session->members[i]));
 
 		if (numbers && (numbers = strchr(numbers, ' '))) {
 			uint64_t resident = strtoull(numbers, &numbers, 10), shared = strtoull(numbers, NULL, 10);
@@ -121,8 +141,6 @@ uint64_t machine_session_memory(pid_t session)
 		}
 		arena_release(&a);
 	}
-	if (all)
-		closedir(all);
 	return (own + most_shared) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 

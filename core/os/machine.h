@@ -16,8 +16,16 @@ struct machine machine_here(struct arena *a);
 long machine_cores(struct arena *a);
 /* The bytes to count on: what is free within the cgroup's limit, and `ours`, which is in use for the same purpose. */
 uint64_t machine_memory(struct arena *a, uint64_t ours);
+
+/* Zeroed but for its id, until it has been looked at. */
+struct session {
+	pid_t id, members[1024];
+	size_t count;
+	int quiet_looks; /* that are left before new members are searched for */
+};
+
 /* What the processes of a session hold. Pages of files count once, for the process that has the most. */
-uint64_t machine_session_memory(pid_t session);
+uint64_t machine_session_memory(struct session *session);
 /* The id of that program if it runs this one directly, or through a shell that would pass a failure on; or 0. */
 pid_t machine_started_by(struct arena *a, const char *program);
 /* How many of the processes above this one run a program from that folder. */

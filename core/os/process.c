@@ -200,8 +200,12 @@ int process_status(struct arena *a, const struct process *process, struct error 
 
 int process_run(struct arena *a, const struct process *process, struct error *err)
 {
+	return process_judge(a, process, process_status(a, process, err), err);
+}
+
+int process_judge(struct arena *a, const struct process *process, int status, struct error *err)
+{
 	enum { TAIL = 2000 };
-	int status = process_status(a, process, err);
 
 	if (process->status)
 		*process->status = status;

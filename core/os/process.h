@@ -40,6 +40,8 @@ struct process {
 int process_status(struct arena *a, const struct process *process, struct error *err) CHECKED;
 /* Fails unless the status is 0. The error ends with what `errors` caught. */
 int process_run(struct arena *a, const struct process *process, struct error *err) CHECKED;
+/* The same, for a program that has been run and gave this status. */
+int process_judge(struct arena *a, const struct process *process, int status, struct error *err) CHECKED;
 /* As process_run, and gives the program's trimmed stdout. */
 int process_output(struct arena *a, struct process process, const char **output, struct error *err) CHECKED;
 /* The same, for a program whose stdout is of no use. */

@@ -77,7 +77,6 @@ static int supervise(int (*run)(void *), void *argument, pid_t parent, const sig
 {
 	int result = 128 + SIGTERM;
 
-	setsid();			  /* Ctrl-C goes to cuwheel alone, which then cancels in good order */
 	prctl(PR_SET_NAME, "supervisor"); /* so that it is left to clean up after `killall -9 cuwheel` */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -125,6 +124,8 @@ int task_start(struct task *task, int (*run)(void *), void *argument, const char
 	sigprocmask(SIG_BLOCK, &awaited, &usual);
 	task->supervisor = fork();
 	if (task->supervisor == 0) {
+		if (!task->is_nested)
+			setsid(); /* Ctrl-C goes to cuwheel alone, which then cancels in good order */
 		dup2(output, STDOUT_FILENO);
 		dup2(output, STDERR_FILENO);
 		_exit(supervise(run, argument, parent, &awaited, &usual));

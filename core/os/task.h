@@ -11,6 +11,7 @@
 #include "base/text.h"
 
 struct task {
+	bool is_nested; /* in another task, whose session it then shares */
 	pid_t supervisor;
 	int exit_status; /* once it has ended: the function's value, or 128 plus a signal */
 };

@@ -3,14 +3,15 @@
 #include "launcher/costs.h"
 #include "os/machine.h"
 
-/* Equal for the builds that share their CUDA objects: those that differ only in the Python. */
+/* Equal for the builds that share their CUDA objects: those that differ only in the Python, or with shared kernels also
+ * in torch. */
 static const char *objects_key(struct arena *a, const struct decision *build)
 {
 	const struct target *target = &build->cell->target;
 
 	return arena_printf(a, "%s %s %s %s %s %s", build->cell->recipe->id, build->source_id ? build->source_id : "",
-			    target->torch ? target->torch : "", target->cuda ? target->cuda : "", target->platform,
-			    archs_format(a, &target->archs));
+			    target->torch && !build->cell->recipe->shares_kernels ? target->torch : "",
+			    target->cuda ? target->cuda : "", target->platform, archs_format(a, &target->archs));
 }
 
 void predict_plan(struct plan *plan, struct limits limits)

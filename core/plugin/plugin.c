@@ -43,6 +43,7 @@ static int describe(struct arena *a, const struct plugin *plugin, json_t *out, s
 	json_put_text(out, "summary", hooks.summary ? hooks.summary : "");
 	json_put_text(out, "abi", arena_printf(a, "%u.%u", hooks.abi_major, hooks.abi_minor));
 	json_put_text(out, "device_code", hooks.device_code);
+	json_object_set_new(out, "shares_kernels", json_boolean(hooks.flags & CW_SHARES_KERNELS));
 	json_put_text(out, "digest", hooks.source_digest);
 
 	json_t *options = json_put_array(out, "options");
@@ -89,7 +90,7 @@ static int answer_inquiry(void *argument)
 static int ask(struct arena *a, struct plugin *plugin, struct error *err)
 {
 	struct inquiry inquiry = { plugin, file_nameless(a, err) };
-	struct task task;
+	struct task task = { 0 };
 
 	if (inquiry.answer < 0 || task_start(&task, answer_inquiry, &inquiry, NULL, err) < 0)
 		return -1;
@@ -161,6 +162,7 @@ int plugin_find(struct arena *a, const char *name, struct plugin *plugin, struct
 		return error_wrap(err, "plugin %s", name);
 	plugin->summary = json_get_text(plugin->description, "summary");
 	plugin->device_code = json_get_text(plugin->description, "device_code");
+	plugin->shares_kernels = json_get_bool(plugin->description, "shares_kernels");
 	read_options(a, plugin);
 	return 0;
 }

@@ -7,6 +7,7 @@
 #include "config/rules.h"
 #include "os/process.h"
 #include "source/patch.h"
+#include "source/split.h"
 
 enum { SOURCE_HOOKS = HOOK_PATCH | HOOK_TRIM | HOOK_ENV, WHEEL_HOOKS = HOOK_VERIFY | HOOK_SMOKE };
 
@@ -315,6 +316,24 @@ static int remove_glob(struct cw_job *job, const char *pattern)
 	return 0;
 }
 
+static const char *const *split(struct cw_job *job, const char *file, const char *pattern)
+{
+	const char *path = is_allowed(job, HOOK_PATCH | HOOK_TRIM, "split_file") && read_file(job, file)
+				   ? source_path(job, file, "split_file")
+				   : NULL;
+	struct strings names = strings_of(job->a, path ? path_base(file) : NULL);
+	struct error err;
+
+	match(job, pattern, NULL);
+	if (path && job->spec->compile.splits_files && split_file(job->a, path, pattern, &names, &err) < 0) {
+		failed_with(job, &err);
+		names.n = 0;
+	}
+	for (size_t i = 0; i < names.n; i++)
+		names.v[i] = arena_printf(job->a, "%.*s%s", (int)(path_base(file) - file), file, names.v[i]);
+	return terminated(job, names);
+}
+
 static void require(struct cw_job *job, const char *requirement)
 {
 	if (is_allowed(job, HOOK_PATCH | HOOK_TRIM, "require"))
@@ -421,4 +440,5 @@ const struct cw_host services_host = {
 	.archs = cell_archs,
 	.edit_all = edit_all,
 	.exists = exists,
+	.split_file = split,
 };

@@ -7,6 +7,7 @@
 #include "base/regex.h"
 #include "env/ccache.h"
 #include "launcher/objects.h"
+#include "launcher/settings.h"
 #include "os/process.h"
 #include "os/state.h"
 
@@ -56,6 +57,7 @@ int cache_survey(struct arena *a, const char *compile_cache, struct cache_parts 
 		{ "kept", "work folders from --keep-work", "-(?:(?:many|musl)?linux[\\w.]+|any)\\z" },
 		{ "logs", "logs of cells", "-\\d{8}-\\d{6}-\\d+\\.log\\z" },
 		{ "queues", "tables of running compiles", "\\A\\d+-[0-9a-f]{16}\\z" },
+		{ LAUNCHER_MEMOS, "what each source came to, and what it read", "\\A[0-9a-f]{64}\\z" },
 		{ "described", "facts about a package index's wheels", "\\A[0-9a-f]{64}\\.json\\z" },
 		{ "downloads", "sources", "\\A[0-9a-f]{64}(?!.*lock\\z)" },
 		{ "git", "mirrors of repositories", "\\A[0-9a-f]{16}\\z" },

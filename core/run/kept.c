@@ -2,14 +2,14 @@
 
 #include "base/hash.h"
 #include "base/path.h"
-#include "launcher/inputs.h"
 #include "os/lock.h"
 #include "os/state.h"
 #include "spec/changes.h"
+#include "stages/inputs.h"
 #include "stages/smoke.h"
 
 #define FACTS_FILE "result.json"
-enum { KEPT_FORMAT = 1 };
+enum { KEPT_FORMAT = 2 };
 
 /* What lies beside a kept wheel. */
 struct kept {
@@ -19,14 +19,16 @@ struct kept {
 	struct strings pending;	     /* the smoke tests that wait for a GPU */
 	const char *environment;     /* the name of the one that it was built in */
 	struct strings requirements; /* that led there */
-	json_t *outside;	     /* the file_identity of each file that the build read outside its folder */
 };
 
 static const struct field fields[] = {
-	FIELD(struct kept, format),	 FIELD(struct kept, pending),
-	FIELD(struct kept, sha256),	 FIELD_OF_TYPE(struct kept, record, record_as_field),
-	FIELD(struct kept, environment), FIELD(struct kept, requirements),
-	FIELD(struct kept, outside),	 { 0 },
+	FIELD(struct kept, format),
+	FIELD(struct kept, pending),
+	FIELD(struct kept, sha256),
+	FIELD_OF_TYPE(struct kept, record, record_as_field),
+	FIELD(struct kept, environment),
+	FIELD(struct kept, requirements),
+	{ 0 },
 };
 
 static const char *kept_path(struct arena *a, const struct build_spec *spec, const char *name)
@@ -85,7 +87,6 @@ static const char *reason_from_machine(struct work *work, const struct build_spe
 	struct arena *a = work->a;
 	struct package_request request =
 		packages_for(a, &spec->target, &work->toolchain.python, &kept->requirements, spec->torch_index);
-	struct strings outside = json_keys(a, kept->outside);
 	struct python_env env;
 	struct observed now;
 
@@ -101,10 +102,7 @@ static const char *reason_from_machine(struct work *work, const struct build_spe
 		return changes;
 	if (!text_equal(path_base(env.dir), kept->environment))
 		return "the build environment is not that of the earlier build";
-	for (size_t i = 0; i < outside.n; i++)
-		if (!text_equal(file_identity(a, outside.v[i]), json_get_text(kept->outside, outside.v[i])))
-			return arena_printf(a, "%s changed", outside.v[i]);
-	return NULL;
+	return inputs_changed(a, kept_path(a, spec, INPUTS_FILE));
 }
 
 const char *kept_reason_to_build(struct work *work, const struct build_spec *spec)
@@ -112,8 +110,7 @@ const char *kept_reason_to_build(struct work *work, const struct build_spec *spe
 	struct kept kept = load(work->a, spec);
 	const char *reason;
 
-	if (!record_is_readable(&kept.record) || !kept.outside ||
-	    !json_equal(kept.record.declared, spec->record.declared))
+	if (!record_is_readable(&kept.record) || !json_equal(kept.record.declared, spec->record.declared))
 		return reason_from_output(work, spec);
 	if (kept.format != KEPT_FORMAT)
 		return "the kept wheel is from another version of cuwheel";
@@ -134,15 +131,13 @@ int kept_add(struct work *work, const struct build_spec *spec, const struct raw_
 	struct kept kept = { .format = KEPT_FORMAT,
 			     .record = wheel->record,
 			     .pending = wheel->pending,
-			     .environment = raw->env.dir ? path_base(raw->env.dir) : NULL,
-			     .outside = json_owned(a, json_object()) };
-	struct strings outside = inputs_outside(a, work->dir);
+			     .environment = raw->env.dir ? path_base(raw->env.dir) : NULL };
 
 	if (hash_file(a, wheel->path, &kept.sha256, work->err) < 0 ||
-	    file_copy(wheel->path, kept_wheel(a, spec), work->err) < 0)
+	    file_copy(wheel->path, kept_wheel(a, spec), work->err) < 0 ||
+	    (spec->is_compiled &&
+	     file_copy(work_path(work, INPUTS_FILE), kept_path(a, spec, INPUTS_FILE), work->err) < 0))
 		return -1;
-	for (size_t i = 0; i < outside.n; i++)
-		json_put_text(kept.outside, outside.v[i], file_identity(a, outside.v[i]));
 	for (size_t i = 0; i < spec->compile.requirements.n; i++)
 		strings_push(a, &kept.requirements, text_without_credentials(a, spec->compile.requirements.v[i]));
 	return json_to_file(a, kept_path(a, spec, FACTS_FILE), fields_save(a, fields, &kept), work->err);

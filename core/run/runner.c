@@ -24,6 +24,7 @@ struct active {
 	struct arena work_arena, events_arena;
 	const char *work;
 	struct task task;
+	struct session session;
 	struct slot *slot;
 	struct forecast forecast;
 	double start;
@@ -144,6 +145,7 @@ static int launch(struct run *run, struct active *cell, struct error *err)
 	if (state_scratch_dir(&cell->work_arena, recipe->id, &cell->work, err) < 0 ||
 	    task_start(&cell->task, work_on_cell, cell, log, err) < 0)
 		return -1;
+	cell->session.id = cell->task.supervisor;
 	cell->slot = queue_enter(
 		&run->queue,
 		(struct slot){ .state = SLOT_CELL, .share = work_share(run->a, &run->settings->work, cell->work) });
@@ -237,7 +239,7 @@ static void refresh(struct run *run)
 			cell->events_size = size;
 		}
 		cell->outcome->seconds = process_clock() - cell->start;
-		queue_report(&run->queue, cell->slot, machine_session_memory(cell->task.supervisor));
+		queue_report(&run->queue, cell->slot, machine_session_memory(&cell->session));
 		estimate(run, cell);
 		running[i] = cell->outcome;
 	}

@@ -79,24 +79,15 @@ static int take(struct arena *a, const char *root, const char *name, const char 
 	return 0;
 }
 
-int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const char *dest, const char **digest,
-		   struct error *err)
+static int take_all(struct arena *a, const char *root, struct exclusions *exclusions, const char *dest,
+		    const char **digest, struct error *err)
 {
-	const char *root = path_real(a, recipe->source.location);
-	struct exclusions exclusions = { .patterns = &recipe->source.exclude,
-					 .out = path_real(a, out),
-					 .is_logged = dest };
 	struct strings files;
 	struct hash *hash = hash_start(a);
 	int rc = 0;
 
-	if (!root || !file_is_dir(root))
-		return error_input(err, "source.path: %s is not a folder", recipe->source.location);
-	strings_extend(a, &exclusions.own_paths, &recipe->files);
-	strings_extend(a, &exclusions.own_paths, &recipe->not_source);
-	strings_push(a, &exclusions.own_paths, exclusions.out);
-	strings_push(a, &exclusions.own_paths, path_real(a, state_path(a, ".")));
-	if (dir_files(a, root, is_not_source, &exclusions, &files, err) < 0 || (dest && dir_create(dest, err) < 0))
+	strings_push(a, &exclusions->own_paths, path_real(a, state_path(a, ".")));
+	if (dir_files(a, root, is_not_source, exclusions, &files, err) < 0 || (dest && dir_create(dest, err) < 0))
 		return -1;
 	for (size_t i = 0; rc == 0 && i < files.n; i++) {
 		struct arena scratch = { 0 };
@@ -106,4 +97,28 @@ int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out
 	}
 	*digest = hash_finish(a, hash);
 	return rc;
+}
+
+int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const char *dest, const char **digest,
+		   struct error *err)
+{
+	const char *root = path_real(a, recipe->source.location);
+	struct exclusions exclusions = { .patterns = &recipe->source.exclude,
+					 .out = path_real(a, out),
+					 .is_logged = dest };
+
+	if (!root || !file_is_dir(root))
+		return error_input(err, "source.path: %s is not a folder", recipe->source.location);
+	strings_extend(a, &exclusions.own_paths, &recipe->files);
+	strings_extend(a, &exclusions.own_paths, &recipe->not_source);
+	strings_push(a, &exclusions.own_paths, exclusions.out);
+	return take_all(a, root, &exclusions, dest, digest, err);
+}
+
+int local_digest(struct arena *a, const char *dir, const char **digest, struct error *err)
+{
+	const char *root = path_real(a, dir);
+
+	return take_all(a, root ? root : dir, &(struct exclusions){ .patterns = &(struct strings){ 0 } }, NULL, digest,
+			err);
 }

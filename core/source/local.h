@@ -9,6 +9,8 @@
  */
 int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const char *dest, const char **digest,
 		   struct error *err) CHECKED;
+/* The same digest, of a folder that no recipe names. */
+int local_digest(struct arena *a, const char *dir, const char **digest, struct error *err) CHECKED;
 
 /* A folder with this file is no part of a source. */
 #define LOCAL_OUTPUT_MARK ".cuwheel-output"

@@ -54,6 +54,8 @@ static const struct field compile_fields[] = {
 	FIELD(struct compile_spec, lineinfo),
 	FIELD(struct compile_spec, debug),
 	FIELD(struct compile_spec, compress),
+	FIELD(struct compile_spec, shares_kernels),
+	FIELD(struct compile_spec, splits_files),
 	FIELD(struct compile_spec, dispatcher),
 	FIELD(struct compile_spec, kernel_pattern),
 	FIELD_STRUCT(struct compile_spec, costs, recipe_costs_fields),
@@ -121,6 +123,8 @@ static struct compile_spec start_compile(struct arena *a, const struct cell *cel
 		.lineinfo = recipe->lineinfo,
 		.debug = recipe->debug,
 		.compress = recipe->compress,
+		.shares_kernels = recipe->shares_kernels,
+		.splits_files = recipe->splits_files,
 		.costs = recipe->costs,
 	};
 

@@ -27,6 +27,7 @@ struct compile_spec {
 	json_t *config_settings;
 	struct archs family_archs; /* to build for their whole family, where nvcc can */
 	bool lineinfo, debug, compress;
+	bool shares_kernels, splits_files;
 	const char *dispatcher, *kernel_pattern; /* for the early link check, from the root of the tree; or NULL */
 	struct recipe_costs costs;
 };

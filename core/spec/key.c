@@ -5,7 +5,7 @@
 #include "spec/pins.h"
 
 /* Raise this with any change to the core that can change a wheel's bytes. test_build_logic.py notices most. */
-enum { BUILD_LOGIC = 1 };
+enum { BUILD_LOGIC = 2 };
 
 static void put_source(json_t *inputs, const struct recipe_source *source, const char *id)
 {
@@ -64,6 +64,10 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 	json_object_set_new(build, "lineinfo", json_boolean(recipe->lineinfo));
 	json_object_set_new(build, "debug", json_boolean(recipe->debug));
 	json_object_set_new(build, "compress", json_boolean(recipe->compress));
+	if (recipe->shares_kernels)
+		json_object_set_new(build, "share_kernels", json_true());
+	if (!recipe->splits_files)
+		json_object_set_new(build, "split_files", json_false());
 }
 
 /* The checks are inputs too: their results are in the wheel, and a new check must get to run. */

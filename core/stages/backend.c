@@ -4,6 +4,7 @@
 #include "launcher/events.h"
 #include "net/tools.h"
 #include "stages/diagnose.h"
+#include "stages/inputs.h"
 #include "stages/launcher_setup.h"
 
 int backend_blame(struct work *work, const char *what)
@@ -38,7 +39,7 @@ static int call(struct work *work, const struct build_spec *spec, const struct p
 		return -1;
 	process.env = &variables;
 	STRINGS_ADD(work->a, &process.argv, env->program, json_compact(work->a, spec->compile.config_settings));
-	return process_status(work->a, &process, work->err);
+	return inputs_record(work, &process);
 }
 
 static int require_success(struct work *work, int status)
@@ -111,15 +112,18 @@ int backend_pass(struct work *work, const struct build_spec *spec, const struct 
 	return build_into(work, spec, env, pass, work_path(work, "tmp/pass"));
 }
 
-int backend_build(struct work *work, const struct build_spec *spec, const struct python_env *env, const char **wheel)
+int backend_build(struct work *work, const struct build_spec *spec, const struct python_env *env)
+{
+	return build_into(work, spec, env, (struct pass){ 0 }, work_path(work, "built"));
+}
+
+int backend_take_wheel(struct work *work, int status, const char **wheel)
 {
 	const char *dir = work_path(work, "built");
-
-	if (require_success(work, build_into(work, spec, env, (struct pass){ 0 }, dir)) < 0)
-		return -1;
-
 	struct strings made = dir_names(work->a, dir);
 
+	if (require_success(work, status) < 0)
+		return -1;
 	if (made.n != 1)
 		return error_set(work->err, "upstream's build left %zu files instead of one wheel", made.n);
 	*wheel = path_join(work->a, dir, made.v[0]);

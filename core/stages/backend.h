@@ -15,8 +15,9 @@ int backend_metadata(struct work *work, const struct build_spec *spec, const str
 /* Runs the build for something else than its wheel. Gives its exit status, or -1. */
 int backend_pass(struct work *work, const struct build_spec *spec, const struct python_env *env,
 		 struct pass pass) CHECKED;
-/* Gives the wheel as upstream made it. */
-int backend_build(struct work *work, const struct build_spec *spec, const struct python_env *env,
-		  const char **wheel) CHECKED;
+/* Runs it for its wheel, and gives the same. */
+int backend_build(struct work *work, const struct build_spec *spec, const struct python_env *env) CHECKED;
+/* Gives the wheel as upstream made it, if that ended with the status 0. */
+int backend_take_wheel(struct work *work, int status, const char **wheel) CHECKED;
 /* Sets the error, and adds the cause that the log shows. Returns -1. */
 int backend_blame(struct work *work, const char *what);

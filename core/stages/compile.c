@@ -4,8 +4,10 @@
 #include "env/packages.h"
 #include "launcher/events.h"
 #include "stages/backend.h"
+#include "stages/bridge.h"
 #include "stages/call_checks.h"
 #include "stages/link_check.h"
+#include "stages/overlap.h"
 #include "stages/smoke.h"
 #include "stages/wheel_checks.h"
 #include "wheel/metadata.h"
@@ -37,23 +39,23 @@ int compile_environment(struct work *work, struct build_spec *spec, struct pytho
 	return compile_check_torch(work, &spec->target, env->torch_cuda);
 }
 
+/* Gives what the wheel will be tested with. */
 static int check_metadata(struct work *work, const struct build_spec *spec, const struct python_env *env,
-			  const char *metadata)
+			  const char *metadata, struct package_request *request)
 {
 	const char *pythons = metadata_value(work->a, metadata, "Requires-Python");
 	const char *name = metadata_value(work->a, metadata, "Name"),
 		   *version = metadata_value(work->a, metadata, "Version");
-	struct package_request request;
 	struct strings resolved;
 
 	if ((name && version && version_normalize(work->a, version) &&
 	     wheel_check_identity(work, spec, name, version) < 0) ||
-	    smoke_dependencies(work, spec, metadata, &request) < 0)
+	    smoke_dependencies(work, spec, metadata, request) < 0)
 		return -1;
 	if (pythons && !requirement_can_be_met(work->a, arena_printf(work->a, "%s,==%s", pythons, env->version)))
 		return error_input(work->err, "the source needs Python %s, and this cell has %s", pythons,
 				   env->version);
-	if (packages_resolve(work->a, &request, &resolved, work->err) < 0)
+	if (packages_resolve(work->a, request, &resolved, work->err) < 0)
 		return error_wrap(work->err, "installing the wheel's dependencies would fail");
 	return 0;
 }
@@ -67,25 +69,35 @@ int compile_ask_requirements(struct work *work, struct build_spec *spec, struct 
 	return spec->compile.requirements.n > known ? compile_environment(work, spec, env) : 0;
 }
 
-int compile_check_early(struct work *work, struct build_spec *spec, struct python_env *env)
+static int check_source(struct work *work, struct build_spec *spec, struct python_env *env,
+			struct package_request *smoke)
 {
 	const char *metadata;
 
 	if (compile_ask_requirements(work, spec, env, (struct pass){ 0 }) < 0 ||
-	    backend_metadata(work, spec, env, &metadata) < 0 || check_metadata(work, spec, env, metadata) < 0)
+	    backend_metadata(work, spec, env, &metadata) < 0)
 		return -1;
-	return link_check_run(work, spec, env);
+	return check_metadata(work, spec, env, metadata, smoke);
+}
+
+int compile_check_early(struct work *work, struct build_spec *spec, struct python_env *env)
+{
+	struct package_request smoke;
+
+	return check_source(work, spec, env, &smoke) < 0 ? -1 : link_check_run(work, spec, env);
 }
 
 int compile_wheel(struct work *work, struct build_spec *spec, const struct python_env *env, struct raw_wheel *raw)
 {
+	struct package_request smoke;
 	struct strings shipped;
 
 	*raw = (struct raw_wheel){ .env = *env };
 	if (dir_files(work->a, spec->tree, NULL, NULL, &shipped, work->err) < 0 ||
-	    compile_check_early(work, spec, &raw->env) < 0 || work_step(work, "compile") < 0 ||
-	    backend_build(work, spec, &raw->env, &raw->path) < 0)
+	    check_source(work, spec, &raw->env, &smoke) < 0 || bridge_make(work, spec, &raw->env) < 0 ||
+	    work_step(work, "compile") < 0 || overlap_build(work, spec, &raw->env, &smoke, &raw->path) < 0)
 		return -1;
+	bridge_conclude(work);
 
 	struct events events = events_read(work->a, work->dir);
 

@@ -21,7 +21,7 @@ int compile_ask_requirements(struct work *work, struct build_spec *spec, struct 
 /* That, and all that can fail before the long compiles: the name, version, Python and dependencies, and the early link
  * check. */
 int compile_check_early(struct work *work, struct build_spec *spec, struct python_env *env) CHECKED;
-/* That, and the build. */
+/* That, and the build, beside which the link check then runs. */
 int compile_wheel(struct work *work, struct build_spec *spec, const struct python_env *env,
 		  struct raw_wheel *raw) CHECKED;
 

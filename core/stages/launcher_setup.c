@@ -8,7 +8,6 @@
 
 #include "env/ccache.h"
 #include "launcher/costs.h"
-#include "launcher/inputs.h"
 #include "launcher/launcher.h"
 #include "launcher/objects.h"
 #include "launcher/queue.h"
@@ -78,6 +77,7 @@ static int link_aliases(struct arena *a, const struct setup *s, struct launcher_
 		{ "site", s->env->site },
 		{ "env", s->env->dir },
 		{ "python", s->env->include },
+		{ LAUNCHER_STAND_INS, state_resource(a, "share/cuwheel/torch") },
 		{ "toolkit", s->toolchain->cuda.home },
 		{ "host", s->toolchain->host.binutils ? path_dir(a, path_dir(a, s->toolchain->host.cxx)) : NULL },
 	};
@@ -111,53 +111,20 @@ static void choose_nvcc_flags(struct arena *a, const struct setup *s, struct lau
 								       : "-Xfatbin=-compress-all");
 }
 
-static int survey_source(struct arena *a, const struct setup *s, struct launcher_settings *settings, struct error *err)
-{
-	struct strings files;
-
-	if (dir_files(a, s->spec->tree, NULL, NULL, &files, err) < 0)
-		return -1;
-	for (size_t i = 0; i < files.n; i++) {
-		struct arena scratch = { 0 };
-
-		if (settings->ccache && strchr(path_base(files.v[i]), '.') && inputs_is_header(files.v[i]) &&
-		    inputs_are_hidden_in(&scratch, path_join(&scratch, s->spec->tree, files.v[i]))) {
-			note("%s uses .incbin, whose input the compile cache can't see; nothing is cached", files.v[i]);
-			settings->ccache = NULL;
-		}
-		arena_release(&scratch);
-	}
-	return 0;
-}
-
 static const char *value_of(const struct strings *env, const char *name)
 {
 	return environ_get(env, name) ? environ_get(env, name) : "";
 }
 
-/* With the names in the folders where optional libraries are installed, which code finds by __has_include. */
-static const char *cache_salt(struct arena *a, const struct setup *s, const struct observed *observed,
-			      const struct strings *env)
+static const char *cache_salt(struct arena *a, const struct observed *observed, const struct strings *env)
 {
 	struct strings variables = strings_split(a, HIDDEN_FLAGS, " ");
-	struct strings dirs =
-		strings_split(a,
-			      arena_printf(a, "%s:%s:%s", value_of(env, "CPATH"), value_of(env, "CPLUS_INCLUDE_PATH"),
-					   value_of(env, "C_INCLUDE_PATH")),
-			      ":");
 	json_t *compilers = json_object_get(record_observed_to_json(a, observed), "compilers");
 	struct hash *salt = hash_start(a);
 
-	if (s->toolchain->cuda.home)
-		strings_push(a, &dirs, path_join(a, s->toolchain->cuda.home, "include"));
-	for (size_t i = 0; i < dirs.n; i++) {
-		struct strings names = dir_names(a, dirs.v[i]);
-
-		hash_add_text(salt, strings_join(a, &names, "/"));
-	}
 	for (size_t i = 0; i < variables.n; i++)
 		hash_add_text(salt, value_of(env, variables.v[i]));
-	json_object_del(compilers, "search_paths"); /* ccache itself hashes those that matter to an object */
+	json_object_del(compilers, "search_paths"); /* the preprocessed text shows what they led to */
 	hash_add_text(salt, json_compact(a, compilers));
 	return hash_finish(a, salt);
 }
@@ -219,6 +186,8 @@ static void set_variables(struct arena *a, const struct setup *s, struct strings
 		environ_set(a, env, "CUDA_HOME", cuda);
 		environ_set(a, env, "CUDA_PATH", cuda);
 		environ_set(a, env, "CUDACXX", path_join(a, cuda, "bin/nvcc"));
+		/* CMake links a target of CUDA files alone with this one. */
+		environ_set(a, env, "CUDAHOSTCXX", path_join(a, bin, "g++"));
 		environ_set(a, env, "PYTORCH_NVCC", is_plain ? path_join(a, cuda, "bin/nvcc") : "nvcc");
 	}
 	if (s->archs.n) {
@@ -298,10 +267,9 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 		.work = work->dir,
 		.source = spec->tree,
 		.queue = queue_path(a),
+		.memos = state_path(a, LAUNCHER_MEMOS),
 		.share = work_share(a, work->settings, work->dir),
 		.costs = costs_load(a, &spec->compile.costs),
-		.torch_identity = spec->target.torch ? spec->target.torch : "",
-		.python_identity = env->include,
 		.remote_storage = environ_value("CCACHE_REMOTE_STORAGE"),
 		.cxx = host_path(a, &setup, host->cxx),
 		.cc = host_path(a, &setup, host->cc),
@@ -309,7 +277,11 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 		.cc_is_gcc = host->cc_is_gcc,
 		.pass = pass,
 		.recompile = work->settings->recompile,
-		.cache_salt = cache_salt(a, &setup, &observed, variables),
+		.cache_salt = cache_salt(a, &observed, variables),
+		.first = spec->compile.dispatcher,
+		.bridge = work->bridge,
+		.stand_ins = work->bridge ? work_path(work, LAUNCHER_STAND_INS "/include") : NULL,
+		.torch_headers = work->bridge ? path_join(a, env->torch_dir, "include") : NULL,
 		.python_libdir = env->libdir,
 		.ccache = ccache_find(a),
 		.cache_dir = work->settings->compile_cache,
@@ -320,7 +292,7 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 	heed_user_flags(a, spec, &settings);
 	set_variables(a, &setup, variables);
 	if (link_programs(a, &setup, err) < 0 || link_aliases(a, &setup, &settings, err) < 0 ||
-	    survey_source(a, &setup, &settings, err) < 0 || objects_prepare(a, work->settings->compile_cache, err) < 0)
+	    objects_prepare(a, work->settings->compile_cache, err) < 0)
 		return -1;
 	return launcher_settings_save(a, &settings, err);
 }

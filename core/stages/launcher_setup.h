@@ -4,14 +4,15 @@
  *   bin/       ninja, and the launcher under the names of the host compilers
  *   cuda/      the toolkit as upstream sees it: links to the real one, but with the launcher as nvcc
  *   miss/      the launcher again, for ccache to call when it has no object
- *   toolkit, host, site, env, python   links that give the real folders the same path in every cell
+ *   toolkit, host, site, env, python, stand-ins   links that give the real folders the same path in every cell
  */
 #pragma once
 
 #include "launcher/settings.h"
 #include "stages/work.h"
 
-#define LAUNCHER_FOLDERS "bin cuda miss toolkit host site env python"
+#define LAUNCHER_STAND_INS "stand-ins"
+#define LAUNCHER_FOLDERS "bin cuda miss toolkit host site env python " LAUNCHER_STAND_INS
 
 /* Refuses settings of the user's that the launcher can't work with. */
 int launcher_check_variables(struct work *work, const struct build_spec *spec) CHECKED;

@@ -2,9 +2,8 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
-#include "base/regex.h"
 #include "env/packages.h"
-#include "launcher/inputs.h"
+#include "stages/inputs.h"
 #include "verify/contents.h"
 #include "verify/system.h"
 
@@ -40,16 +39,6 @@ static int open_repaired(struct work *work, const char *path, struct wheel *whee
 	return 0;
 }
 
-/* A later build must see if one of the originals has changed. */
-static int note_originals(struct work *work, const char *log)
-{
-	struct strings lines = strings_split(work->a, log, "\n"), originals = { 0 };
-
-	for (size_t i = 0; i < lines.n; i++)
-		STRINGS_ADD(work->a, &originals, regex_find(work->a, ":Grafting: (.+) -> ", lines.v[i]));
-	return inputs_note(work->a, work->dir, &originals, work->err);
-}
-
 int repair_wheel(struct work *work, const struct build_spec *spec, struct wheel *wheel, struct strings *grafted)
 {
 	struct arena *a = work->a;
@@ -71,19 +60,17 @@ int repair_wheel(struct work *work, const struct build_spec *spec, struct wheel 
 
 	strings_extend(a, &left_out, &spec->finish.provided);
 	STRINGS_ADD(a, &left_out, spec->target.torch ? "libgomp.so*" : NULL); /* torch brings it */
-	STRINGS_ADD(a, &process.argv, tools.program, "-I", "-m", "auditwheel", "--verbose", "repair", "--plat",
-		    spec->wheel.platform, "--only-plat", "--no-update-tags", "--wheel-dir", dir, wheel->path);
+	STRINGS_ADD(a, &process.argv, tools.program, "-I", "-m", "auditwheel", "repair", "--plat", spec->wheel.platform,
+		    "--only-plat", "--no-update-tags", "--wheel-dir", dir, wheel->path);
 	for (size_t i = 0; i < left_out.n; i++)
 		STRINGS_ADD(a, &process.argv, "--exclude", left_out.v[i]);
 	process_log(a, &process);
-	if (process_run(a, &process, work->err) < 0)
+	if (process_judge(a, &process, inputs_record(work, &process), work->err) < 0)
 		return error_wrap(work->err, "the wheel can't be made %s", spec->wheel.platform);
 
 	struct strings made = dir_names(a, dir);
 
 	if (made.n != 1)
 		return error_set(work->err, "auditwheel left %zu files instead of one wheel", made.n);
-	return note_originals(work, buffer_text(&said)) < 0
-		       ? -1
-		       : open_repaired(work, path_join(a, dir, made.v[0]), wheel, grafted);
+	return open_repaired(work, path_join(a, dir, made.v[0]), wheel, grafted);
 }

@@ -6,6 +6,7 @@
 #include "env/ccache.h"
 #include "launcher/costs.h"
 #include "stages/backend.h"
+#include "stages/bridge.h"
 #include "stages/compile.h"
 
 struct piece {
@@ -70,7 +71,8 @@ int shard_compile(struct work *work, struct build_spec *spec, struct python_env 
 	if (!ccache_find(a))
 		return error_input(work->err, "a shard has nowhere to put its objects without ccache 4.7 or newer");
 	if (work_step(work, "list") < 0 || dir_copy(a, spec->tree, pristine, work->err) < 0 ||
-	    compile_ask_requirements(work, spec, env, pass) < 0 || (status = backend_pass(work, spec, env, pass)) < 0)
+	    compile_ask_requirements(work, spec, env, pass) < 0 || bridge_make(work, spec, env) < 0 ||
+	    (status = backend_pass(work, spec, env, pass)) < 0)
 		return -1;
 
 	struct strings names = events_read(a, work->dir).deferred;

@@ -1,11 +1,9 @@
 #include "stages/smoke.h"
 
+#include "base/dir.h"
 #include "base/environ.h"
-#include "base/file.h"
-
-#include "spec/checks.h"
-
 #include "os/state.h"
+#include "spec/checks.h"
 #include "wheel/requirement.h"
 
 #define STUB_FOLDER "driver-stub"
@@ -21,7 +19,10 @@ int smoke_dependencies(struct work *work, const struct build_spec *spec, const c
 
 		if (!name_is_valid(each.name) || *each.text == '-')
 			return error_set(work->err, "METADATA asks for '%s', which is not a requirement", each.text);
-		if (!strings_has(&spec->finish.smoke.without, each.name))
+		/* The target's own torch meets the pin that retagging adds. */
+		if (!strings_has(&spec->finish.smoke.without, each.name) &&
+		    !(spec->finish.torch_minor &&
+		      text_equal(each.text, arena_printf(work->a, "torch==%s.*", spec->finish.torch_minor))))
 			strings_push(work->a, &wanted, each.text);
 	}
 	strings_extend(work->a, &wanted, &spec->finish.smoke.requirements);
@@ -29,11 +30,40 @@ int smoke_dependencies(struct work *work, const struct build_spec *spec, const c
 	return 0;
 }
 
+/* The build has had Python compile much of torch. Python takes such a file only if its source is the same. */
+static void share_bytecode(const char *from, const char *to)
+{
+	struct arena a = { 0 };
+	struct strings files;
+
+	if (dir_files(&a, from, NULL, NULL, &files, ERROR_IGNORED) < 0)
+		files.n = 0;
+	for (size_t i = 0; i < files.n; i++) {
+		const char *copy = text_ends(files.v[i], ".pyc") ? path_join(&a, to, files.v[i]) : "";
+		const char *dir = path_dir(&a, copy);
+
+		if (text_equal(path_base(dir), "__pycache__") && file_is_dir(path_dir(&a, dir)) &&
+		    file_copy(path_join(&a, from, files.v[i]), copy, ERROR_IGNORED) < 0)
+			break;
+	}
+	arena_release(&a);
+}
+
+void smoke_prepare(struct work *work, const struct package_request *request, const struct python_env *build_env)
+{
+	if (packages_create(work->a, request, work_path(work, "smoke"), &work->smoke_env, ERROR_IGNORED) < 0)
+		return;
+	work->smoke_requirements = strings_join(work->a, &request->requirements, "\n");
+	share_bytecode(build_env->site, work->smoke_env.site);
+}
+
 int smoke_create_environment(struct smoke *smoke, const struct package_request *request)
 {
 	struct work *work = smoke->work;
 
-	if (packages_create(work->a, request, work_path(work, "smoke"), &smoke->env, work->err) < 0)
+	if (text_equal(work->smoke_requirements, strings_join(work->a, &request->requirements, "\n")))
+		smoke->env = work->smoke_env;
+	else if (packages_create(work->a, request, work_path(work, "smoke"), &smoke->env, work->err) < 0)
 		return error_wrap(work->err, "installing the wheel's dependencies");
 	return 0;
 }

@@ -22,6 +22,8 @@ struct smoke {
 /* What a wheel with this METADATA is tested with. */
 int smoke_dependencies(struct work *work, const struct build_spec *spec, const char *metadata,
 		       struct package_request *request) CHECKED;
+/* Makes the environment ahead of the wheel. If that fails, or the wheel asks for other things, it is made again. */
+void smoke_prepare(struct work *work, const struct package_request *request, const struct python_env *build_env);
 int smoke_create_environment(struct smoke *smoke, const struct package_request *request) CHECKED;
 int smoke_install(struct smoke *smoke) CHECKED;
 /* The plugin's tests, then the recipe's; if neither has any, each library is loaded. Adds to work->checks. */

@@ -24,8 +24,11 @@ struct work {
 	const char *dir; /* has no link in its path */
 	const struct work_settings *settings;
 	struct machine machine;
-	struct toolchain toolchain; /* zeroed until a stage needs it */
-	struct checks checks;	    /* all that have run */
+	struct toolchain toolchain;	/* zeroed until a stage needs it */
+	struct checks checks;		/* all that have run */
+	const char *bridge;		/* the archive that shared kernels are linked with, once there is one */
+	struct python_env smoke_env;	/* if it was made ahead of the wheel */
+	const char *smoke_requirements; /* that it was made for; or NULL */
 };
 
 struct work work_start(struct arena *a, const char *dir, const struct work_settings *settings, struct error *err);

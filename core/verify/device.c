@@ -89,6 +89,12 @@ static struct archs archs_present(const struct verification *v, bool counts_empt
 	return all;
 }
 
+/* The launcher adds such code where upstream asks for a chip's own features. */
+static bool refines(struct arch code, struct arch promise)
+{
+	return code.suffix && code.sm == promise.sm && code.ptx == promise.ptx;
+}
+
 static struct archs extras(struct arena *a, const struct archs *present, const struct archs *promised)
 {
 	struct archs unasked = { 0 };
@@ -97,7 +103,8 @@ static struct archs extras(struct arena *a, const struct archs *present, const s
 		bool is_asked = false;
 
 		for (size_t j = 0; j < promised->n; j++)
-			is_asked = is_asked || arch_stands_for(present->v[i], promised->v[j]);
+			is_asked = is_asked || arch_stands_for(present->v[i], promised->v[j]) ||
+				   refines(present->v[i], promised->v[j]);
 		if (!is_asked)
 			archs_add(a, &unasked, present->v[i]);
 	}

@@ -41,7 +41,9 @@ static int trim(const struct cw_host *host, struct cw_job *job)
 		    drop_instantiations(host, job, host->format(job, "[\\w:]+, %s", dtype->cxx_type), inputs) < 0)
 			return -1;
 	}
-	return 0;
+	/* Whole, this file takes nine tenths of the time, on one core. The others are not worth a front end for each
+	 * pair. */
+	return cw_split_source(host, job, "setup.py", "csrc/causal_conv1d_bwd.cu", "^template void \\w+<([^>]*)>");
 }
 
 static int env(const struct cw_host *host, struct cw_job *job)
@@ -73,4 +75,5 @@ CW_EXPORT const struct cw_plugin cw_plugin = {
 	.trim = trim,
 	.env = env,
 	.smoke = smoke,
+	.flags = CW_SHARES_KERNELS,
 };

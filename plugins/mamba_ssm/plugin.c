@@ -84,4 +84,5 @@ CW_EXPORT const struct cw_plugin cw_plugin = {
 	.trim = trim,
 	.env = env,
 	.smoke = smoke,
+	.flags = CW_SHARES_KERNELS,
 };

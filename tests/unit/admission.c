@@ -168,7 +168,7 @@ TEST(a_link_does_not_wait_for_a_core_and_a_cancelled_file_never_starts)
 	offer(90, 10);
 	assert_string_equal(admit(), "a");
 	offer(9, 10)->is_cancelled = true;
-	offer(1, 10)->is_link = true;
+	offer(1, 10)->is_brief = true;
 	assert_string_equal(admit(), "c");
 	assert_string_equal(admit_after(&table[0]), "");
 }
@@ -184,6 +184,45 @@ TEST(runs_share_the_machine_and_an_idle_one_comes_first)
 	offer(1, 10);
 	assert_string_equal(admit(), "");
 	assert_string_equal(admit_after(&table[0]), "d");
+}
+
+TEST(a_run_without_a_core_does_not_wait_for_long_compiles)
+{
+	machine(2, 1000);
+	offer(900, 10);
+	offer(800, 10);
+	assert_string_equal(admit(), "ab");
+	share.run = share.cell = 2;
+	offer(2, 10);
+	offer(1, 10);
+	now += 6;
+	assert_string_equal(admit(), "c");
+	share.run = share.cell = 3;
+	offer(1, 990);
+	now += 6;
+	assert_string_equal(admit(), ""); /* memory still counts */
+}
+
+TEST(two_busy_runs_get_equal_shares)
+{
+	machine(4, 1000);
+	for (uint64_t run = 1; run <= 2; run++) {
+		share.run = share.cell = run;
+		for (int i = 0; i < 4; i++)
+			offer((run == 1 ? 900 : 9) - i, 10);
+	}
+	assert_string_equal(admit(), "aebf");
+}
+
+TEST(a_dispatcher_goes_first_and_a_long_file_keeps_its_core_while_it_is_read)
+{
+	machine(2, 1000);
+	offer(50, 10);
+	offer(1, 10)->goes_first = true;
+	offer(90, 10)->state = SLOT_LOOKING;
+	table[2].is_reading = true;
+	now += 60;
+	assert_string_equal(admit(), "b");
 }
 
 TEST(a_cells_own_processes_count_for_their_memory)
@@ -291,6 +330,9 @@ int main(void)
 		cmocka_unit_test(a_killed_file_waits_until_it_is_alone),
 		cmocka_unit_test(a_link_does_not_wait_for_a_core_and_a_cancelled_file_never_starts),
 		cmocka_unit_test(runs_share_the_machine_and_an_idle_one_comes_first),
+		cmocka_unit_test(a_run_without_a_core_does_not_wait_for_long_compiles),
+		cmocka_unit_test(two_busy_runs_get_equal_shares),
+		cmocka_unit_test(a_dispatcher_goes_first_and_a_long_file_keeps_its_core_while_it_is_read),
 		cmocka_unit_test(a_cells_own_processes_count_for_their_memory),
 		cmocka_unit_test(idle_cores_become_threads_as_far_as_memory_allows),
 		cmocka_unit_test(the_youngest_is_stopped_when_estimates_were_wrong),

@@ -17,7 +17,7 @@ static struct archs chosen_for(const char *cell, const struct archs *asked)
 	struct archs wanted;
 
 	assert_row(archs_parse(a, cell, &wanted, ERROR_IGNORED) == 0, cell);
-	return gencode_needed(a, &wanted, asked);
+	return gencode_choose(a, &wanted, asked);
 }
 
 TEST(no_listed_gpu_gets_fewer_features_than_upstream_asked_for)

@@ -13,6 +13,7 @@
  *
  * 1.0  the first version
  * 1.1  archs, edit_all, exists; CW_OPTIONAL and CW_GLOB
+ * 1.2  split_file; flags, with CW_SHARES_KERNELS
  */
 #ifndef CUWHEEL_PLUGIN_H
 #define CUWHEEL_PLUGIN_H
@@ -22,7 +23,7 @@
 #include <stdint.h>
 
 #define CW_ABI_MAJOR 1
-#define CW_ABI_MINOR 1
+#define CW_ABI_MINOR 2
 
 #ifdef __GNUC__
 #define CW_EXPORT __attribute__((visibility("default")))
@@ -163,9 +164,24 @@ struct cw_host {
 	int (*edit_all)(struct cw_job *, const struct cw_edit *edits);
 	/* In patch, trim and env: whether the source tree has this file or folder. The path may also be absolute. */
 	bool (*exists)(struct cw_job *, const char *path);
+
+	/*
+	 * Since 1.2. In patch and trim: replaces a source file with pieces that compile side by side, and gives their
+	 * names, NULL-terminated. `pattern` matches a line with a whole explicit instantiation, and the lines that
+	 * agree in its first group go into one piece. Each piece also has all the other lines, so those must define
+	 * nothing but templates and inline or static things. With one group, or under `build.split_files: false`, the
+	 * file stays as it is, and is its own only piece.
+	 */
+	const char *const *(*split_file)(struct cw_job *, const char *file, const char *pattern);
 };
 
 typedef int cw_hook(const struct cw_host *, struct cw_job *);
+
+/*
+ * Since 1.2. The default for the recipe's `build.share_kernels`: the CUDA files use only what cuwheel's stand-ins for
+ * torch's headers have, so that one object serves every torch version.
+ */
+#define CW_SHARES_KERNELS 1u
 
 struct cw_plugin {
 	uint32_t abi_major, abi_minor;
@@ -179,6 +195,8 @@ struct cw_plugin {
 
 	/* Each may be NULL. */
 	cw_hook *patch, *trim, *env, *verify, *smoke;
+
+	uint64_t flags; /* since 1.2 */
 };
 
 /* The first thing in a cw_plugin's initialiser. */

@@ -50,6 +50,17 @@ static inline int cw_drop_sources(const struct cw_host *host, struct cw_job *job
 	return host->remove_glob(job, pattern);
 }
 
+/* As split_file, and lists the pieces in setup.py, which must have the file once as "FILE", with a comma. */
+static inline int cw_split_source(const struct cw_host *host, struct cw_job *job, const char *setup_py,
+				  const char *file, const char *pattern)
+{
+	struct cw_edit relist = { setup_py, host->format(job, "\"%s\",", file), "", 1, 0, NULL };
+
+	for (const char *const *piece = host->split_file(job, file, pattern); *piece; piece++)
+		relist.replace = host->format(job, "%s%s\"%s\",", relist.replace, *relist.replace ? " " : "", *piece);
+	return *relist.replace ? host->edit(job, &relist) : -1;
+}
+
 /*
  * In a macro's `(VARIABLE == at::ScalarType::X) { using T = ...; __VA_ARGS__(); }`, replaces the body with an
  * error that names the option. The kernel is then neither called nor linked.

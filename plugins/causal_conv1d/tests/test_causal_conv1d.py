@@ -25,6 +25,9 @@ def test_dispatch_and_kernels_agree_after_trimming(cuwheel):
         "at::BFloat16, float",
         "at::BFloat16, at::BFloat16",
     }
+    pieces = sorted(file.name for file in tree.glob("csrc/*_bwd*.cu"))
+    assert pieces == [f"causal_conv1d_bwd.at_BFloat16_{weight}.cu" for weight in ["at_BFloat16", "float"]]
+    assert re.findall(r'"csrc/(\w+_bwd.*?)",', (tree / "setup.py").read_text()) == pieces
     dispatcher = (tree / "csrc/causal_conv1d.cpp").read_text()
     assert re.findall(r"using input_t = (.*);", dispatcher) == ["at::BFloat16"]
     assert re.findall(r"using weight_t = (.*);", dispatcher) == ["at::BFloat16", "float"]
@@ -38,14 +41,14 @@ def test_dispatch_and_kernels_agree_after_trimming(cuwheel):
 @pytest.mark.upstream
 @pytest.mark.parametrize(
     ("torch", "archs", "expected"),
-    [("2.13.0", "9.0", {"sm_90": 3}), ("2.14.1", "8.0+PTX", {"sm_80": 3, "compute_80": 3})],
+    [("2.13.0", "9.0", {"sm_90": 11}), ("2.14.1", "8.0+PTX", {"sm_80": 11, "compute_80": 11})],
 )
 def test_real_build(cuwheel, torch, archs, expected):
     flags = ["causal-conv1d", "--torch", torch, "--archs", archs]
     first, second = cuwheel.json("build", *flags, "--python", f"{PYTHON},{other_python()}")["cells"]
     assert device_code(member(first["wheel"], ".so")) == expected
     reused = {file["name"] for file in first["files"] + second["files"] if file["kind"] == "cuda" and file["reused"]}
-    assert (len(reused), sum(compiles_of(first, second)["cuda"].values())) == (3, 6)
+    assert (len(reused), sum(compiles_of(first, second)["cuda"].values())) == (11, 22)
     for installer in ["pip", "uv"]:
         said = install_and_run(
             cuwheel.dir / installer, installer, first["wheel"], IMPORT, requirements=[f"torch=={torch}"]
@@ -73,5 +76,5 @@ def test_trimmed_build(cuwheel):
 def test_manylinux_on_a_machine_without_cuda(cuwheel):
     wheel = cuwheel.build("causal-conv1d", "--archs", "9.0", "--set", "manylinux=2_28", **without_toolkits())["wheel"]
     assert "-manylinux_2_28_" in wheel and "grafted" not in record_of(wheel)
-    assert device_code(member(wheel, ".so")) == {"sm_90": 3}
+    assert device_code(member(wheel, ".so")) == {"sm_90": 11}
     assert install_and_run(cuwheel.dir / "env", "pip", wheel, CALL) == "Expected x.is_cuda() to be true\n"

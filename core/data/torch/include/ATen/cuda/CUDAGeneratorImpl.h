@@ -1,0 +1,9 @@
+#pragma once
+
+#include <cuwheel/philox.h>
+#include <cuwheel/stand_in.h>
+
+namespace at
+{
+struct PhiloxCudaState : cuwheel::PhiloxState {};
+} // namespace at

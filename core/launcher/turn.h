@@ -1,0 +1,27 @@
+/* One compiler call, from its place in the queue through the cache to the cell's events. */
+#pragma once
+
+#include "launcher/command.h"
+#include "launcher/queue.h"
+
+/* Of a link, or of a preprocessor run. */
+#define TURN_BRIEF_MEMORY 300000000
+
+struct launch {
+	struct arena *a;
+	struct launcher_settings settings;
+	struct call call;
+	bool is_known; /* whether it is for one of the cell's compilers, whose digests the cache has */
+	struct strings words, env;
+	struct queue queue;
+	struct error *err;
+};
+
+/* The same in every build: from the root of the source, or of a temporary folder. NULL for a file elsewhere. */
+const char *turn_inner_name(const struct launch *l, const char *path);
+/* What the call is named after, in events and messages. */
+const char *turn_name_of(const struct launch *l, const struct command *command);
+/* As far as the command line shows. */
+bool turn_is_cacheable(const struct launch *l, const struct command *command);
+/* Gives the exit status, or -1. */
+int turn_compile(struct launch *l, const struct command *command) CHECKED;
