@@ -1,7 +1,7 @@
 """The benchmarks that build real upstreams. Both sides get the same patched source, arches and kernels."""
 
 import contextlib
-import hashlib
+import itertools
 import json
 import os
 import re
@@ -12,16 +12,26 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from support import CUOBJDUMP, PYTHON, UV, Cuwheel, find_python, member, run, write
+from support import PYTHON, UV, Cuwheel, find_python, machine_code, record_of, run, write
 
 TORCH = "2.13.0"
-TOOLS = [f"torch=={TORCH}", "pip", "setuptools", "wheel", "packaging", "ninja", "psutil"]
+TORCHES = ["2.11.0", TORCH, "2.16.0"]
+PYTHONS = ["3.10", "3.11", "3.12", "3.13"]
+TOOLS = ["pip", "setuptools", "wheel", "packaging", "ninja", "psutil"]
 CORES = len(os.sched_getaffinity(0))
 COMMON_ARCHS = "8.0;9.0;10.0;12.0"
 NO_DOWNLOADS = {f"{prefix}_FORCE_BUILD": "TRUE" for prefix in ["MAMBA", "CAUSAL_CONV1D", "FLASH_ATTENTION"]}
+FOR_PIP = NO_DOWNLOADS | {
+    "MAMBA_KEEP_CUDA_BUILD": "TRUE",
+    "TORCH_CUDA_ARCH_LIST": "9.0",
+    "FLASH_ATTN_CUDA_ARCHS": "90",
+    "TORCH_NO_COMPILER_WRAPPER": "1",
+    "PYTORCH_NVCC": "ccache nvcc",
+}
+SCRATCH = tempfile.TemporaryDirectory()
 
 
 @dataclass
@@ -29,12 +39,13 @@ class Result:
     seconds: float
     cpu: float
     peak: list
-    wheels: list
+    sizes: list  # of each wheel
+    kernels: list  # the same
 
     def show(self, name):
-        size = f"{self.wheels[0].stat().st_size / 1e6:6.1f} MB wheel" if self.wheels else ""
+        size = f"{self.sizes[0] / 1e6:6.1f} MB wheel" if self.sizes else ""
         memory = "{:5.2f} GB ({:.2f} anonymous)".format(*(each / 1e9 for each in self.peak))
-        print(f"  {name:44} {self.seconds:6.0f} s {self.cpu:6.0f} s of CPU {memory} {size}", flush=True)
+        print(f"  {name:52} {self.seconds:6.0f} s {self.cpu:6.0f} s of CPU {memory} {size}", flush=True)
         return self
 
 
@@ -84,106 +95,142 @@ def cold():
         yield cuwheel
 
 
-def download(cuwheel, recipe, pythons=(PYTHON,)):
+def download(cuwheel, recipe, pythons=(PYTHON,), torches=(TORCH,)):
     """Fills uv's cache with torch and the package's dependencies, so that neither side waits for the network."""
     project = cuwheel.source(recipe) / "pyproject.toml"
     wanted = ["-r", project] if project.exists() and "dependencies" in project.read_text() else []
-    for minor in pythons:
+    for minor, torch in itertools.product(pythons, torches):
         with tempfile.TemporaryDirectory(dir=cuwheel.dir) as venv:
             run(UV, "venv", "--python", find_python(minor), venv)
-            run(UV, "pip", "install", "--python", venv, *TOOLS, *wanted)
+            run(UV, "pip", "install", "--python", venv, f"torch=={torch}", *TOOLS, *wanted)
 
 
-def ours(cuwheel, *flags):
+def ours(cuwheel, *flags, torch=TORCH):
     start, log, report = clocks(), cuwheel.dir / "log", cuwheel.dir / "report.json"
     with log.open("w") as errors, report.open("w") as out:
-        peak = peak_of(cuwheel.start("build", *flags, "--torch", TORCH, "--json", stdout=out, stderr=errors), log)
+        peak = peak_of(cuwheel.start("build", *flags, "--torch", torch, "--json", stdout=out, stderr=errors), log)
     spent, cuwheel.cells = since(start), json.loads(report.read_text())["cells"]
     if keep := os.environ.get("CUWHEEL_BENCH_REPORTS"):
-        write(Path(keep, f"{cuwheel.dir.name}.json"), report.read_bytes())
-    return Result(*spent, peak, [Path(cell["wheel"]) for cell in cuwheel.cells if cell["wheel"]])
+        write(Path(keep, f"cuwheel-{flags[0]}-{time.time():.0f}.json"), report.read_bytes())
+    return Result(*spent, peak, *describe(Path(cell["wheel"]) for cell in cuwheel.cells if cell["wheel"]))
 
 
-def usual(cuwheel, recipe, archs, jobs, pythons=(PYTHON,), ccache=False):
-    """`pip wheel` in one folder, with an environment for each Python. `archs` of None keeps upstream's list."""
-    tree = cuwheel.source(recipe, "--torch", TORCH, "--archs", archs or "9.0")
-    folder = Path(tempfile.mkdtemp(dir=cuwheel.dir))
-    env = (
-        cuwheel.env
-        | NO_DOWNLOADS
-        | {"MAX_JOBS": str(jobs), "TORCH_NO_COMPILER_WRAPPER": "1", "MAMBA_KEEP_CUDA_BUILD": "TRUE"}
-    )
-    if archs:  # with no list of its own, setup.py leaves the choice to torch
-        write(
-            tree / "setup.py",
-            re.sub(r'cc_flag\.append\("(-gencode|arch=.*)"\)', "pass", (tree / "setup.py").read_text()).encode(),
-        )
-        env["TORCH_CUDA_ARCH_LIST"] = archs
-    if ccache:
-        (folder / "ccache/bin").mkdir(parents=True)
+def pip_wheel(recipe, torch, jobs):
+    """For 9.0, in a new environment. ccache can't bring objects from another, since torch's headers lie in each."""
+    with cold() as cuwheel:
+        download(cuwheel, recipe, torches=[torch])
+        tree = cuwheel.source(recipe, "--torch", torch, "--archs", "9.0", "--set", "build.split_files=false")
+        folder, venv, log = cuwheel.dir, cuwheel.dir / "venv", cuwheel.dir / "log"
+        setup = (tree / "setup.py").read_text()  # with no arch list of its own, it leaves the choice to torch
+        write(tree / "setup.py", re.sub(r'cc_flag\.append\("(-gencode|arch=.*)"\)', "pass", setup).encode())
+        (folder / "bin").mkdir()
         for name in ["c++", "g++"]:
-            (folder / "ccache/bin" / name).symlink_to(shutil.which("ccache"))
-        env |= {"CCACHE_DIR": str(folder / "ccache"), "PYTORCH_NVCC": "ccache nvcc"}
-    start, peak = clocks(), [0, 0]
-    for minor in pythons:
-        venv, log = folder / minor, folder / "log"
-        run(UV, "venv", "--python", find_python(minor), venv)
-        run(UV, "pip", "install", "--python", venv, *TOOLS)
+            (folder / "bin" / name).symlink_to(shutil.which("ccache"))
+        env = cuwheel.env | FOR_PIP | {"MAX_JOBS": str(jobs), "CCACHE_DIR": str(folder / "ccache")}
+        env["PATH"] = f"{venv}/bin:{folder}/bin:{env['PATH']}"
         argv = [venv / "bin/pip", "wheel", "--no-build-isolation", "--no-deps", "--no-index", "-w", folder, tree]
+        start = clocks()
+        run(UV, "venv", "--python", find_python(PYTHON), venv)
+        run(UV, "pip", "install", "--python", venv, f"torch=={torch}", *TOOLS)
         with log.open("w") as out:
-            path = f"{venv}/bin:{folder}/ccache/bin:{env['PATH']}"
-            peak = max(peak, peak_of(subprocess.Popen(argv, env=env | {"PATH": path}, stdout=out, stderr=out), log))
-    return Result(*since(start), peak, sorted(folder.glob("*.whl")))
+            peak = peak_of(subprocess.Popen(argv, env=env, stdout=out, stderr=out), log)
+        spent = since(start)
+        return Result(*spent, peak, *describe(folder.glob("*.whl")))
 
 
-def machine_code(wheel):
-    """The digests of all the kernels' .text sections, with their counts. Names differ with the source's folder."""
-    digests = Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        run(CUOBJDUMP, "--extract-elf", "all", write(Path(folder, "library"), member(wheel, ".so")), cwd=folder)
-        for cubin in Path(folder).glob("*.cubin"):
-            content, sections = cubin.read_bytes(), run("readelf", "--wide", "--sections", cubin)
-            for offset, size in re.findall(r"\] \.text\.\S+ +PROGBITS +\w+ (\w+) (\w+)", sections):
-                digests[hashlib.sha256(content[int(offset, 16) :][: int(size, 16)]).digest()] += 1
-    return digests
+def usual(recipe, torch=TORCH, jobs=CORES):
+    """Each build is made once, and serves all the benchmarks that need it."""
+    saved = Path(os.environ.get("CUWHEEL_BENCH_REPORTS", SCRATCH.name), f"pip-{recipe}-{torch}-{jobs}.json")
+    if not saved.exists():
+        write(saved, json.dumps(vars(pip_wheel(recipe, torch, jobs))))
+    return Result(**json.loads(saved.read_text())).show(f"pip wheel, torch {torch}, MAX_JOBS={jobs}")
 
 
-def conclude(plain, faster):
-    theirs, own = machine_code(plain.wheels[0]), machine_code(faster.wheels[0])
-    print(f"  cuwheel is {plain.seconds / faster.seconds:.2f} times as fast;", end=" ")
-    print(f"{(theirs & own).total()} of {theirs.total()} kernels have the same machine code", flush=True)
+def describe(wheels):
+    wheels = list(wheels)
+    return [wheel.stat().st_size for wheel in wheels], [machine_code(wheel) for wheel in wheels]
+
+
+def compare_kernels(theirs, own):
+    same = (Counter(theirs) & Counter(own)).total()
+    print(f"  {same} of {sum(theirs.values())} kernels have the same machine code", flush=True)
     assert theirs and theirs == own
 
 
-def pythons():
-    minors = ["3.10", "3.11", "3.12", "3.13"]
-    print("mamba-ssm for 9.0 and four Pythons")
+def conclude(plain, faster):
+    """`plain` has a result for each of cuwheel's wheels."""
+    seconds = sum(each.seconds for each in plain)
+    print(f"  cuwheel is {seconds / faster.seconds:.2f} times as fast as pip wheel's {seconds:.0f} s")
+    for theirs, own in zip(plain, faster.kernels, strict=True):
+        compare_kernels(theirs.kernels[0], own)
+
+
+def cuda_files(cuwheel):
+    return [file for cell in cuwheel.cells for file in cell["files"] if file["kind"] == "cuda" and not file["reused"]]
+
+
+def count_files(cuwheel):
+    seconds = [file["cpu_seconds"] for file in cuda_files(cuwheel)]
+    print(f"  it compiled {len(seconds)} CUDA files; the longest took {max(seconds, default=0):.0f} s", flush=True)
+
+
+def torches():
+    """pip's time for each torch counts for every Python, since it can reuse nothing."""
+    print("mamba-ssm for 9.0, three torch versions and three Pythons")
+    minors = ["3.11", "3.12", "3.13"]
     with cold() as cuwheel:
-        download(cuwheel, "mamba-ssm", minors)
-        faster = ours(cuwheel, "mamba-ssm", "--archs", "9.0", "--python", ",".join(minors)).show("cuwheel")
-        conclude(usual(cuwheel, "mamba-ssm", "9.0", CORES, minors, ccache=True).show("pip wheel with ccache"), faster)
+        download(cuwheel, "mamba-ssm", minors, TORCHES)
+        faster = ours(cuwheel, "mamba-ssm", "--archs", "9.0", "--python", ",".join(minors), torch=",".join(TORCHES))
+        faster.show("cuwheel")
+        count_files(cuwheel)
+        order = [record_of(cell["wheel"])["inputs"]["torch"] for cell in cuwheel.cells]
+    plain = {torch: usual("mamba-ssm", torch) for torch in TORCHES}
+    conclude([plain[torch] for torch in order], faster)
+
+
+def pythons():
+    print("mamba-ssm for 9.0 with nothing to reuse, and then for three more Pythons")
+    flags, others = ["mamba-ssm", "--archs", "9.0"], [minor for minor in PYTHONS if minor != PYTHON][:3]
+    with cold() as cuwheel:
+        download(cuwheel, "mamba-ssm", [PYTHON, *others])
+        first = ours(cuwheel, *flags).show("cuwheel, one Python")
+        start = clocks()
+        cuwheel("build", *flags, "--torch", TORCH)
+        print(f"  an unchanged rerun takes {since(start)[0]:.2f} s")
+        rest = ours(cuwheel, *flags, "--python", ",".join(others)).show("cuwheel, three more")
+        count_files(cuwheel)
+    plain = usual("mamba-ssm")
+    conclude([plain], first)
+    conclude([plain] * 4, replace(first, seconds=first.seconds + rest.seconds, kernels=first.kernels + rest.kernels))
+
+
+def one_torch_after_another(recipe):
+    print(f"{recipe} for 9.0 with nothing to reuse, and then for two more torch versions")
+    results = {}
+    with cold() as cuwheel:
+        download(cuwheel, recipe, torches=TORCHES)
+        for torch in sorted(TORCHES, key=lambda each: each != TORCH):
+            results[torch] = ours(cuwheel, recipe, "--archs", "9.0", torch=torch).show(f"cuwheel, torch {torch}")
+            count_files(cuwheel)
+            print(f"  that is {results[torch].cpu / results[TORCH].cpu:.1%} of the first's CPU time")
+    for torch, result in results.items():
+        conclude([usual(recipe, torch)], result)
+
+
+def long_file():
+    one_torch_after_another("causal-conv1d")
+
+
+def next_torch():
+    one_torch_after_another("flash-attn-train")
 
 
 def memory():
     print("flash-attn-train for 9.0, within 7 GB")
     with cold() as cuwheel:
-        cuwheel.env["FLASH_ATTN_CUDA_ARCHS"] = "90"
         download(cuwheel, "flash-attn-train")
-        plain = usual(cuwheel, "flash-attn-train", "9.0", 1, ccache=True).show("pip wheel with ccache, MAX_JOBS=1")
-        conclude(
-            plain, ours(cuwheel, "flash-attn-train", "--archs", "9.0", "--memory", "7GB").show("cuwheel --memory 7GB")
-        )
-
-
-def one_cell():
-    print("mamba-ssm for 9.0, with nothing to reuse")
-    with cold() as cuwheel:
-        download(cuwheel, "mamba-ssm")
-        faster = ours(cuwheel, "mamba-ssm", "--archs", "9.0").show("cuwheel")
-        plain = [
-            usual(cuwheel, "mamba-ssm", "9.0", jobs).show(f"pip wheel, MAX_JOBS={jobs}") for jobs in [CORES, CORES + 2]
-        ]
-        conclude(min(plain, key=lambda result: result.seconds), faster)
+        faster = ours(cuwheel, "flash-attn-train", "--archs", "9.0", "--memory", "7GB").show("cuwheel --memory 7GB")
+    conclude([usual("flash-attn-train", jobs=1)], faster)
 
 
 def shards():
@@ -217,4 +264,7 @@ def dropping():
             ours(cuwheel, "causal-conv1d", *flags).show(name)
 
 
-BENCHMARKS = {each.__name__.replace("_", "-"): each for each in [pythons, memory, one_cell, shards, dropping]}
+BENCHMARKS = {
+    each.__name__.replace("_", "-"): each
+    for each in [torches, pythons, long_file, next_torch, memory, shards, dropping]
+}
