@@ -24,6 +24,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
                   jansson libarchive libcrypto libcurl libelf libgit2 liblz4 libpcre2-8 libzip libzstd yaml-0.1)
 find_library(ISAL_LIBRARY isal REQUIRED)
+find_package(Threads REQUIRED)
 
 file(GLOB core_sources CONFIGURE_DEPENDS core/*/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/main\\.c$")
@@ -34,7 +35,7 @@ endif()
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC core core/include)
 target_compile_definitions(core PUBLIC _GNU_SOURCE CUWHEEL_VERSION="${PROJECT_VERSION}")
-target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ISAL_LIBRARY} ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC PkgConfig::LIBRARIES ${ISAL_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 if(CUWHEEL_FUZZ)
   foreach(name binary fatbin names)

@@ -2,7 +2,7 @@
 # compiled in, and the folders' names are fixed.
 
 set(stage ${PROJECT_BINARY_DIR})
-set(data_folders recipes core/data/python core/data/templates core/data/web)
+set(data_folders recipes core/data/python core/data/templates core/data/torch core/data/web)
 
 file(MAKE_DIRECTORY ${stage}/share/cuwheel)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/core/include ${stage}/include SYMBOLIC)
