@@ -107,6 +107,7 @@ def download(cuwheel, recipe, pythons=(PYTHON,), torches=(TORCH,)):
 
 def ours(cuwheel, *flags, torch=TORCH):
     start, log, report = clocks(), cuwheel.dir / "log", cuwheel.dir / "report.json"
+    flags += () if "--memory" in flags else ("--memory", "16GB")
     with log.open("w") as errors, report.open("w") as out:
         peak = peak_of(cuwheel.start("build", *flags, "--torch", torch, "--json", stdout=out, stderr=errors), log)
     spent, cuwheel.cells = since(start), json.loads(report.read_text())["cells"]
