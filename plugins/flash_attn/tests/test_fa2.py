@@ -5,7 +5,7 @@ import shutil
 import zipfile
 
 import pytest
-from support import device_code, install_and_run, member, write
+from support import NVCC, ROOT, device_code, install_and_run, member, run, write
 
 KERNELS = "csrc/flash_attn/src"
 
@@ -14,6 +14,16 @@ def kernel_files(tree):
     on_disk = sorted(file.name for file in tree.glob(f"{KERNELS}/*.cu"))
     assert sorted(re.findall(rf'"{KERNELS}/(\w+\.cu)"', (tree / "setup.py").read_text())) == on_disk
     return on_disk
+
+
+@pytest.mark.full
+def test_a_kernel_file_needs_nothing_of_torch(cuwheel):
+    tree = cuwheel.source("flash-attn-train")
+    folders = [ROOT / "core/data/torch/include", tree / KERNELS, tree / "csrc/cutlass/include"]
+    flags = ["-std=c++17", "--expt-relaxed-constexpr", "-arch=sm_90", *(f"-I{folder}" for folder in folders)]
+    file = tree / KERNELS / "flash_fwd_hdim64_bf16_causal_sm80.cu"
+    run(NVCC, *flags, "-ptx", "-fdevice-syntax-only", file, "-o", tree / "checked")
+    assert (tree / "checked").exists()
 
 
 def test_training_recipe_keeps_eight_files(cuwheel):
@@ -25,6 +35,7 @@ def test_training_recipe_keeps_eight_files(cuwheel):
     ]
 
 
+@pytest.mark.full
 def test_upstream_names_no_chip_features_unless_its_arches_are_kept(cuwheel):
     assert cuwheel.plugin_variables("flash-attn")["FLASH_ATTN_CUDA_ARCHS"] == "80"
     assert "FLASH_ATTN_CUDA_ARCHS" not in cuwheel.plugin_variables("flash-attn", "--set", "device_code=per_file")
@@ -88,6 +99,7 @@ def test_real_build(cuwheel):
     cell = cuwheel.build("flash-attn-train", "--archs", "12.0")
     wheel = cell["wheel"]
     assert "TRUE.train-" in wheel
+    assert cuwheel.build("flash-attn-train", "--archs", "12.0", "--torch", "2.16.0")["compiles"]["cuda"]["reused"] == 8
     assert device_code(member(wheel, ".so")) == {"sm_120f": 8}
     with zipfile.ZipFile(wheel) as archive:
         assert [name for name in archive.namelist() if "/cute/" in name] == []

@@ -9,10 +9,17 @@
 
 /* Kernel files count on torch to bring these in. */
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
 #include <limits>
+#include <stdexcept>
+#include <string>
 #include <type_traits>
+#include <vector>
 
 #include <cuda_runtime.h>
 
