@@ -36,6 +36,7 @@ def test_upstreams_features_are_kept_and_a_file_for_one_chip_is_explained(cuwhee
     assert "upstream builds kernel.cu for 9.0a alone" in error and "device_code: per_file" in error
 
 
+@pytest.mark.full
 def test_a_chips_own_code_goes_beside_that_for_its_family(cuwheel):
     package(cuwheel, f"{KERNEL} -arch=sm_100a; {LIBRARY}", archs="10.0")
     wheel = cuwheel.build("tiny")["wheel"]
@@ -43,6 +44,7 @@ def test_a_chips_own_code_goes_beside_that_for_its_family(cuwheel):
     assert cuwheel.checks(wheel, "--gpu", "10.3")["gpu 10.3"].startswith("pass")
 
 
+@pytest.mark.full
 @pytest.mark.long
 def test_a_cmake_target_of_cuda_files_alone(cuwheel):
     configure = "cmake -S . -B b -G Ninja -DCMAKE_CUDA_STANDARD=11 -DCMAKE_LIBRARY_OUTPUT_DIRECTORY=$PWD/out"
@@ -83,6 +85,7 @@ def test_code_for_this_cpu_can_be_asked_for_and_is_never_cached(cuwheel, allowed
         assert cell["compiles"]["host"] == {"compiled": 1, "reused": 0}
 
 
+@pytest.mark.full
 def test_loose_code_must_serve_each_gpu(cuwheel):
     loose = f"nvcc {QUICK_NVCC} $FLAGS kernel.cu -o out/kernel.bin"
     package(cuwheel, f"{KERNEL}; {LIBRARY}; {loose}")
@@ -115,6 +118,7 @@ def test_a_compiler_that_calls_the_launcher_again_is_stopped(cuwheel):
     assert "keeps calling cuwheel's stand-in for it" in cuwheel.failure("tiny")
 
 
+@pytest.mark.full
 def test_doctor_refuses_what_build_would(cuwheel):
     cuwheel.package(torch="2.13.0")
 

@@ -94,6 +94,7 @@ def test_the_cells_torch_from_a_configured_index_is_the_one_compiled_against(cuw
     assert "hunter2" not in Path(cell["log"]).read_text() + str(record_of(cell["wheel"]))
 
 
+@pytest.mark.full
 def test_environments_use_pips_mirror_survive_dropped_downloads_and_are_shared(cuwheel, web):
     name = f"helper{os.getpid()}x{web.server_port}"  # new to uv's cache
     make_index(web.dir, make_wheel(cuwheel.dir, f"{name}-1-py3-none-any.whl", {"helper.py": ""}))
@@ -117,6 +118,7 @@ def test_what_the_backend_asks_for_is_installed(cuwheel):
     assert cuwheel.build("tiny")["status"] == "cached"
 
 
+@pytest.mark.full
 def test_another_index_in_a_configuration_file_means_another_environment(cuwheel):
     cuwheel.pure_package("import shutil, helper; shutil.copy(helper.__file__, 'out')", build={"requires": "helper"})
     cuwheel("doctor", "tiny", "--set", "build.requires=[]")  # installs the tools from the usual index

@@ -205,6 +205,7 @@ def test_damaged_state_is_made_again(cuwheel, kind, damages):
         assert_recovers(cuwheel, digest)
 
 
+@pytest.mark.full
 def test_two_runs_share_a_state_folder_and_one_is_killed(cuwheel, shim):
     cuwheel.package()
     cuwheel.recipe("other", label="other")

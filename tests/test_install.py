@@ -106,7 +106,7 @@ def test_new_reads_an_sdist_without_running_it(cuwheel, installed, web):
     cuwheel.env |= {"PIP_INDEX_URL": f"{web.url}/simple", "PIP_EXTRA_INDEX_URL": "", "PIP_FIND_LINKS": ""}
     folder = Path(cuwheel.json("new", "fancy-kernels", "--pypi", "fancy")["dir"])
     shell(cuwheel, "cd fancy-kernels && CFLAGS='-Wall -Wextra -Werror' cmake -B build && cmake --build build")
-    assert "c++20" in (cuwheel.source("--config", folder / "cuwheel.yaml") / "setup.py").read_text()
+    assert (cuwheel.source("--config", folder / "cuwheel.yaml") / "a.cu").exists()
     recipe, plugin = ((folder / name).read_text() for name in ["recipes/fancy-kernels.yaml", "plugin/plugin.c"])
     assert 'version: "1.10"' in recipe and "imports: [fancy]" in recipe and "torch: false" not in recipe
     assert re.findall(r'set_env\(job, "(\w+)", "(\w+)"', plugin) == [("FANCY_FORCE_BUILD", "TRUE"), ("FORCE_CUDA", "1")]

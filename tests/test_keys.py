@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import pytest
 from support import edit, member, record_of, run, sha256, write
 
 PATCH = "--- /dev/null\n+++ b/new.txt\n@@ -0,0 +1 @@\n+one\n"
@@ -91,6 +92,7 @@ def test_a_rebuild_says_which_input_changed(cuwheel):
     assert cuwheel.build("tiny")["reason"] == "patch p.patch changed"
 
 
+@pytest.mark.full
 def test_a_changed_library_from_outside_means_build(cuwheel):
     """Each library is named in another way, and lies in a folder of its own."""
     ways = {

@@ -55,6 +55,7 @@ def test_an_arch_that_the_toolkit_lacks_is_refused_before_compiling(cuwheel, arc
     assert not (cuwheel.dir / "ran").exists()
 
 
+@pytest.mark.full
 def test_lineinfo_only_when_asked_and_fatbins_compressed(cuwheel):
     cuwheel.package()
     usual = library(cuwheel.build("tiny"))
@@ -63,6 +64,7 @@ def test_lineinfo_only_when_asked_and_fatbins_compressed(cuwheel):
     assert ["compressed" in cuobjdump(binary) for binary in [usual, plain]] == [True, False]
 
 
+@pytest.mark.full
 def test_edits_that_one_preprocessor_pass_misses_are_recompiled(cuwheel):
     source = cuwheel.package(archs="8.0;9.0") / "kernel.cu"
     write(source.with_name("other.cu"), "__global__ void other() {}")
@@ -79,6 +81,7 @@ def test_edits_that_one_preprocessor_pass_misses_are_recompiled(cuwheel):
     assert "0x40e00000" not in before["sm_90"] + before["sm_80"]
 
 
+@pytest.mark.full
 def test_a_header_that_only_one_arch_reads_is_tracked(cuwheel):
     source = cuwheel.package(archs="8.0;9.0")
     edit(source / "kernel.cu", "\tx[0] += 1.0f;", '#include "step.h"')
@@ -100,6 +103,7 @@ def test_second_python_and_other_folders_compile_no_cuda_file(cuwheel, keys):
     assert counts(cuwheel.build("tiny", "--force", "--jobs", "8", *flags, env={"CUWHEEL_HOME": moved})) == (0, 1)
 
 
+@pytest.mark.full
 def test_flag_variables_and_the_host_compiler_reach_the_cache(cuwheel):
     edit(cuwheel.package() / "kernel.cu", "return 41", "return VALUE")
     for value, variable in [(1, "NVCC_PREPEND_FLAGS"), (2, "NVCC_PREPEND_FLAGS"), (3, "NVCC_APPEND_FLAGS")]:
@@ -110,6 +114,7 @@ def test_flag_variables_and_the_host_compiler_reach_the_cache(cuwheel):
         assert answer(cuwheel, cuwheel.build("tiny", "--set", f"label=v{value}", env={"CXX": wrapper})) == value
 
 
+@pytest.mark.full
 @pytest.mark.parametrize("compiler", ["'nvcc', '-std=c++11', '-Xcompiler'", "'g++', '-xc++', '-MMD'"])
 def test_system_headers_of_another_environment_are_not_taken_for_this_ones(cuwheel, compiler):
     """gcc leaves system headers out of -MMD, and resolves the links in their paths if that shortens them."""
@@ -129,6 +134,7 @@ def test_system_headers_of_another_environment_are_not_taken_for_this_ones(cuwhe
         assert answer(cuwheel, cuwheel.build("tiny", "--set", f"build.requires=value @ {wheel.as_uri()}")) == value
 
 
+@pytest.mark.full
 def test_a_new_header_that_shadows_another_is_noticed(cuwheel):
     source = cuwheel.package(build={"env": {"TINY_FLAGS": "-Ifirst -Isecond"}})
     edit(source / "kernel.cu", "return 41;", "#include <value.h>")
@@ -143,7 +149,7 @@ def test_failure_shows_the_first_real_error_and_the_log(cuwheel):
     message = cuwheel("build", "tiny", status=1).stderr
     assert 'error.cu(3): error: identifier "first_mistake" is undefined' in message
     assert "second_mistake" not in message
-    assert "second_mistake" in Path(message.split("log: ")[1].strip()).read_text()
+    assert "second_mistake" in Path(message.split("log: ")[1].splitlines()[0]).read_text()
 
 
 HOST_STEPS = """
@@ -181,6 +187,7 @@ def test_a_header_that_the_build_generates_is_noticed(cuwheel):
     assert answer(cuwheel, cuwheel.build("tiny", "--set", "build.env.TUNED=1")) == 2
 
 
+@pytest.mark.full
 def test_headers_of_the_machine_that_appear_or_change_are_noticed(cuwheel):
     host_package(cuwheel, "int answer() {\n#if __has_include(<value.h>)\n#include <value.h>\n#endif\nreturn 0; }")
     cuwheel.env["CPATH"] = write(cuwheel.dir / "include/other.h", "").parent

@@ -72,3 +72,42 @@ def test_whatever_git_writes_applies(cuwheel, before, after):
     git(tree, "diff", "--binary", f"--output={cuwheel.dir}/recipes/fix.patch", "HEAD^", "HEAD")
     git(tree, "checkout", "HEAD^")
     assert {file.name: file.read_bytes() for file in cuwheel.source("tiny").glob("*.*")} == states[1]
+
+
+NUMBERS = "".join(f"{number}\n" for number in range(1, 31))
+
+
+@pytest.mark.parametrize(
+    "diff",
+    [
+        "--- a/src/f.txt\n+++ b/src/f.txt\n@@ -15,0 +16 @@\n+added\n@@ -20 +20,0 @@\n-20\n@@ -25,0 +26 @@\n+more\n",
+        "--- a/src/f.txt\n+++ b/src/f.txt\n@@ -15,0 +19 @@\n+after a hunk that was taken out\n",
+        "--- a/src/f.txt\n+++ b/src/f.txt\n@@ -0,0 +1 @@\n+first\n-- \n2.39.5\n",
+        "--- ./src/f.txt.orig\n+++ ./src/f.txt\n@@ -1,2 +1,2 @@\n-1\n+one\n 2\n",
+        "--- src/f.txt\n+++ src/f.txt.new\n@@ -1,2 +1,2 @@\n-1\n+one\n 2\n",
+        "--- /dev/null\n+++ new/src/g.txt\n@@ -0,0 +1 @@\n+g\n--- src/f.txt\n+++ src/f.txt\n@@ -2 +2 @@\n-2\n+two\n",
+    ],
+)
+def test_as_gnu_patch_does(cuwheel, diff):
+    set_up(cuwheel, NUMBERS, diff)
+    write(cuwheel.dir / "tiny/f.txt", NUMBERS)  # a namesake, for a wrong guess to land on
+    ours, theirs = cuwheel.source("tiny"), cuwheel.dir / "tiny"
+    run("patch", "-p1" if " a/" in diff else "-p0", "--no-backup-if-mismatch", input=diff, cwd=theirs)
+    files = [{file.relative_to(top): file.read_text() for file in top.rglob("*.txt")} for top in [ours, theirs]]
+    assert files[0] == files[1]
+
+
+@pytest.mark.parametrize(
+    ("diff", "words"),
+    [
+        (HEADERS["plain"] + "@@ -1 +1,2 @@\n 1\n+two\n+three\n", "line 6 lies beyond the count"),
+        (HEADERS["git"] + "@@ -1 +1 @@\n-1\n+one\n 2\n-3\n", "line 9 lies beyond the count"),
+        ("Binary files p/d.bin and q/d.bin differ\n" + HEADERS["plain"] + "@@ -1 +1 @@\n-1\n+one\n", "binary file"),
+        ("--- src/f.txt\n+++ mine/f.txt\n@@ -1 +1 @@\n-1\n+one\n", "set strip"),
+        ("--- /dev/null\n+++ new/g.txt\n@@ -0,0 +1 @@\n+g\n", "set strip"),
+    ],
+)
+def test_nothing_is_passed_over_or_guessed(cuwheel, diff, words):
+    set_up(cuwheel, NUMBERS, diff)
+    write(cuwheel.dir / "tiny/f.txt", NUMBERS)
+    assert words in cuwheel.cell("source", "tiny", status=1)["error"]

@@ -90,6 +90,7 @@ def test_a_changed_plugin_or_flag_is_named(cuwheel):
     assert cuwheel.reasons(*flags) == ["plugin mine changed"]
 
 
+@pytest.mark.full
 def test_a_moving_ref_is_resolved(cuwheel):
     folder = cuwheel.pure_package(source={"git": "../tiny", "ref": "main"})
     git = ["git", "-C", folder, "-c", "user.name=Test", "-c", "user.email=test@localhost"]

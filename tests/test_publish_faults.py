@@ -80,6 +80,7 @@ def test_killed_at_any_point(cuwheel, new_store, replace):
             return
 
 
+@pytest.mark.full
 def test_several_at_once(cuwheel, new_store):
     """Each has a wheel of its own, one that all have, and different bytes for one name."""
     shared = some_wheel(cuwheel.dir, "shared")

@@ -30,6 +30,7 @@ def marks(cell):
     return sorted({mark.decode() for mark in re.findall(rb"mark-(\w+)", member(cell["wheel"], "libtiny.so"))})
 
 
+@pytest.mark.full
 def test_an_unchanged_machine_builds_nothing_and_each_change_is_named(cuwheel):
     first, second = cuwheel.dir / "first", define(cuwheel.dir / "second/mark.h", "a").parent
     package(cuwheel, f"$CC -fPIC -I{first} -I{second} -c host.c -o host.o; {LINK}")
@@ -89,6 +90,7 @@ def test_a_build_that_used_the_network_is_never_up_to_date(cuwheel, web):
     assert (cell["reason"], cell["compiles"]["host"]["compiled"]) == ("the earlier build used the network", 0)
 
 
+@pytest.mark.full
 def test_being_watched_does_not_disturb_a_shell(cuwheel):
     """The end of the pipe's first half must not interrupt the search for its second."""
     for folder, program in [("first", "true"), ("second", "false")]:
@@ -165,7 +167,8 @@ def test_what_the_compiler_reads_past_its_preprocessor(cuwheel, kind):
 FROM_PACKAGE = f"$CC -fPIC -I$(python -c 'import marks; print(*marks.__path__)') -c host.c -o host.o; {LINK}"
 
 
-@pytest.mark.parametrize("way", ["file", "find-links", "newer", pytest.param("index", marks=pytest.mark.full)])
+@pytest.mark.full
+@pytest.mark.parametrize("way", ["file", "find-links", "newer", "index"])
 def test_a_changed_build_requirement_is_taken_in(cuwheel, web, way):
     package(cuwheel, FROM_PACKAGE)
     cuwheel("doctor", "tiny")  # installs the tools from the usual index
@@ -182,6 +185,7 @@ def test_a_changed_build_requirement_is_taken_in(cuwheel, web, way):
     assert cuwheel.build(*flags, env=env)["status"] == "cached"
 
 
+@pytest.mark.full
 def test_a_build_requirement_that_is_a_folder(cuwheel):
     package(cuwheel, FROM_PACKAGE)
     folder = shutil.copytree(cuwheel.dir / "tiny", cuwheel.dir / "helper")

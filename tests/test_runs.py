@@ -29,6 +29,7 @@ def is_running(marker):
     return Path("/proc", marker.read_text()).exists()
 
 
+@pytest.mark.full
 def test_deadline_ends_the_whole_tree_and_keeps_finished_objects(cuwheel):
     marker = cuwheel.dir / "pid"
     steps = cuwheel.package() / "steps.py"
@@ -88,7 +89,8 @@ def test_progress_is_one_line_on_a_terminal_and_plain_in_ci(cuwheel):
                 while chunk := os.read(reader, 4096):
                     shown[ci] += chunk
         os.close(reader)
-    assert re.search(rb"\r\x1b\[Ktiny/\S+: compile, 1 of 1 files done, 0 reused", shown[None])
+    assert re.search(rb"\r\x1b\[Ktiny/\S+: \d:\d\d compile, 1 file done, 0 reused", shown[None])  # no total is known
+    assert re.search(rb"0 files done, 0 reused; now kernel.cu \d+ s", shown[None])
     assert shown[None].count(b"\n") == 1
     assert (b": compile" in shown["true"], b"\x1b" in shown["true"]) == (True, False)
 

@@ -75,6 +75,7 @@ def estimates(**seconds):
     return [{"files": f"{name}.c", "time": span, "memory": "50MB"} for name, span in seconds.items()]
 
 
+@pytest.mark.full
 def test_the_budget_holds_and_a_killed_file_is_retried_alone(cuwheel):
     files = {f"f{number}": "mb=300 seconds=0.3" for number in range(8)} | {"f3": "mb=300 seconds=0.3 dies=1"}
     project = Project(cuwheel, files)
@@ -97,6 +98,7 @@ def test_a_file_that_is_killed_again_fails_with_memory_as_the_cause(cuwheel):
     assert project.starts() == ["doomed"] * 2
 
 
+@pytest.mark.full
 def test_a_real_compiler_whose_program_is_killed(cuwheel):
     """nvcc reports that in words, and not by its own status."""
     marker = cuwheel.dir / "once"
@@ -108,6 +110,7 @@ def test_a_real_compiler_whose_program_is_killed(cuwheel):
     assert "kernel.cu was killed" in Path(cell["log"]).read_text()
 
 
+@pytest.mark.full
 def test_wrong_estimates_are_caught_and_then_learned(cuwheel):
     files = {"first": "mb=300 seconds=3", "second": "mb=300 seconds=3"}
     project = Project(cuwheel, files, build={"estimates": estimates(first="9s", second="1s")})
@@ -191,6 +194,7 @@ def folders_that_compile(cuwheel, name):
     return {folder for folder in folders if folder.is_relative_to(cuwheel.home.resolve())}
 
 
+@pytest.mark.full
 def test_two_runs_share_the_machine_and_a_dead_one_holds_nothing(cuwheel):
     project = Project(
         cuwheel, {"hog": "awaits=never"}, build={"estimates": [{"files": "*", "time": "1s", "memory": "900TB"}]}
@@ -207,6 +211,7 @@ def test_two_runs_share_the_machine_and_a_dead_one_holds_nothing(cuwheel):
     assert (second.returncode, project.starts()) == (0, ["hog"] * 2)
 
 
+@pytest.mark.full
 def test_idle_cores_become_nvccs_threads(cuwheel):
     cuwheel.package(archs="8.0;8.9;9.0+PTX", build={"job_memory": "300MB"})
     assert [file["threads"] for file in cuwheel.build("tiny", "--jobs", 8)["files"]] == [3]
@@ -233,6 +238,7 @@ def test_assembly_and_cubins_wait_their_turn_too(cuwheel):
     assert (len(project.starts()), max(map(len, project.moments()))) == (6, 1)
 
 
+@pytest.mark.full
 def test_cells_leave_room_for_the_largest_file(cuwheel):
     Project(cuwheel, {"large": ""}, build={"estimates": [{"files": "*", "time": "1s", "memory": "6GB"}]})
     cuwheel(
@@ -286,6 +292,7 @@ os.execv("{nvcc}", ["{nvcc}", *sys.argv[1:]])
 """
 
 
+@pytest.mark.full
 def test_a_file_starts_after_anothers_last_peak_and_is_paused_until_that_ends(cuwheel):
     diary, toolkit = write(cuwheel.dir / "diary", ""), cuwheel.dir / "toolkit"
     script = PEAKING.format(python=sys.executable, diary=diary, gcc=shutil.which("gcc"), nvcc=NVCC)

@@ -3,7 +3,8 @@
 import io
 import tarfile
 
-from support import PYTHON, compiled, other_python, wait_until, write
+import pytest
+from support import PYTHON, compiled, edit, other_python, wait_until, write
 
 HOST_STEPS = """
     import glob, subprocess, sysconfig
@@ -20,6 +21,7 @@ def host_package(cuwheel, names, **keys):
     return source
 
 
+@pytest.mark.full
 def test_slices_are_balanced_and_the_same_whatever_was_learned(cuwheel):
     seconds = {"a": 10, "b": 60, "c": 30, "d": 20}
     host_package(
@@ -32,6 +34,7 @@ def test_slices_are_balanced_and_the_same_whatever_was_learned(cuwheel):
     assert cuwheel.build("tiny", "--shard", "2/2")["slice"] == ["c.c", "d.c", "a.c"]
 
 
+@pytest.mark.full
 def test_an_empty_slice_compiles_nothing_and_errors_show(cuwheel):
     source = host_package(cuwheel, "ab")
     cell = cuwheel.build("tiny", "--shard", "3/3")
@@ -44,6 +47,7 @@ def test_an_empty_slice_compiles_nothing_and_errors_show(cuwheel):
         assert "is not K/N" in cuwheel.refusal("build", "tiny", "--shard", wrong)
 
 
+@pytest.mark.full
 def test_generated_files_are_shared_out_and_those_that_cannot_be_cached_are_left(cuwheel):
     steps = """
         import os, subprocess, tempfile
@@ -57,10 +61,11 @@ def test_generated_files_are_shared_out_and_those_that_cannot_be_cached_are_left
     source = cuwheel.package(steps=steps, cuda=False)
     write(source / "a.c", "int a;")
     assert [compiled(cuwheel.build("tiny", "--shard", f"{number}/2")) for number in [2, 1]] == [[], ["made.c"]]
-    write(source / "a.h", "// .incbin")
+    edit(source / "steps.py", " -o $out", "")
     assert "shards can't help" in cuwheel.failure("tiny", "--shard", "1/2")
 
 
+@pytest.mark.full
 def test_exports_that_know_different_headers_for_one_file_both_count(cuwheel):
     write(host_package(cuwheel, "a") / "a.c", "#include <patchlevel.h>\nint a = PY_MINOR_VERSION;\n")
     pythons = [PYTHON, other_python()]
@@ -74,6 +79,7 @@ def test_exports_that_know_different_headers_for_one_file_both_count(cuwheel):
     assert [compiled(cell) for cell in cells] == [[], []]
 
 
+@pytest.mark.full
 def test_ccaches_remote_storage(cuwheel):
     host_package(cuwheel, "ab")
     env = {"CCACHE_REMOTE_STORAGE": f"file:{cuwheel.dir}/remote"}
@@ -108,6 +114,7 @@ def test_the_format_of_an_export(cuwheel):
         assert words in cuwheel.refusal("cache", "import", archive(path, members))
 
 
+@pytest.mark.full
 def test_pruning_spares_a_running_build_and_other_peoples_files(cuwheel):
     (cuwheel.home / "envs").unlink()  # the other tests' environments must stay
     source, reached, go_on = host_package(cuwheel, "ab"), cuwheel.dir / "reached", cuwheel.dir / "go-on"

@@ -79,6 +79,7 @@ def verdict(cell):
     return [f"{each['result']}: {each['detail']}" for each in cell["checks"] if each["name"] == "shared-kernels"]
 
 
+@pytest.mark.full
 @pytest.mark.long
 def test_errors_cross_to_the_real_torch_and_a_file_that_needs_more_gets_it(cuwheel):
     source = package(cuwheel, smoke={"scripts": [str(write(cuwheel.dir / "throws.py", THROWS))]})

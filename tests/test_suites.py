@@ -85,6 +85,7 @@ def test_suites_pass_fail_skip_and_follow_and_all_is_kept(cuwheel):
     assert "follows one that did" in cuwheel.cell("test", "tiny", *flags, status=2)["error"]
 
 
+@pytest.mark.full
 def test_each_environment_has_its_own_versions(cuwheel, web):
     name = f"helper{web.server_port}"
     for index, version in [("release", "1"), ("nightly", "2.dev1")]:
@@ -140,6 +141,7 @@ def test_a_stopped_run_keeps_its_logs_artifacts_and_xml(cuwheel):
     assert len(list(cuwheel.dir.glob(f"test-results/*/release-py{PYTHON}/hangs/half.txt"))) == 1
 
 
+@pytest.mark.full
 def test_only_a_wheel_of_todays_recipe_is_tested(cuwheel):
     source = cuwheel.pure_package()
     write_config(cuwheel, packages="tiny", store="dir:public")
@@ -176,6 +178,7 @@ def test_wrong_suites(cuwheel, suites, words):
     assert words in error and "recipes/tiny.yaml:" in error
 
 
+@pytest.mark.full
 def test_a_failed_hook_and_a_long_name_disturb_no_other_round(cuwheel):
     hook = f"""HOOK(smoke) {{
         const char *argv[] = {{ "rm", "{cuwheel.dir}/fault", NULL }};

@@ -72,6 +72,7 @@ def any_compiler(request, cuwheel):
         cuwheel.env["CXX"] = "g++"
 
 
+@pytest.mark.full
 @pytest.mark.usefixtures("any_compiler")
 def test_a_library_of_this_machine_is_copied_in_unless_a_dependency_provides_it(cuwheel):
     folder = write(cuwheel.dir / "lib/libhelper.so", compile_library("int helper;", "-nostdlib")).parent
@@ -88,6 +89,7 @@ def test_a_library_of_this_machine_is_copied_in_unless_a_dependency_provides_it(
     assert grafted.startswith("tiny.libs/libhelper-") and grafted in zipfile.ZipFile(wheel).namelist()
 
 
+@pytest.mark.full
 @pytest.mark.usefixtures("any_compiler")
 def test_a_change_to_a_library_that_only_a_copied_one_needs_means_build(cuwheel):
     folder = cuwheel.dir / "lib"

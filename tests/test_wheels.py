@@ -87,6 +87,7 @@ def test_a_build_without_its_extension_is_refused(cuwheel):
     assert "nothing in the wheel was compiled here" in cuwheel.failure("tiny")
 
 
+@pytest.mark.full
 def test_smoke_sees_neither_source_nor_build_requirements(cuwheel):
     steps = "open('out/tiny.py', 'w').write('import backend'); open('out/other.py', 'w').write('import packaging')"
     cuwheel.pure_package(steps, build={"requires": "packaging"})
@@ -120,6 +121,7 @@ def test_credentials_in_a_recipe_stay_out_of_the_record(cuwheel):
     assert [build["env"]["A"], build["config_settings"]["a"]] == ["https://127.0.0.1/x?a=1&access_token="] * 2
 
 
+@pytest.mark.full
 def test_driver_stub_for_a_library_that_links_the_driver(cuwheel):
     stubs = toolkit_of(NVCC) / "lib64/stubs"
     if not (stubs / "libcuda.so").exists() or ctypes.util.find_library("nvidia-ml"):

@@ -13,6 +13,7 @@ from support import PLATFORM, PYTHON, ROOT, edit, other_python, run, write
 NOTHING = dict.fromkeys(["preview", "plan", "warm", "build", "test", "publish"], "skipped")
 
 
+@pytest.mark.full
 @pytest.mark.long
 def test_from_a_push_to_a_release_on_gitea(cuwheel, gitea):
     marker = cuwheel.dir / "broken"
@@ -64,6 +65,7 @@ def test_a_build_that_runs_out_of_time_leaves_its_cache_and_logs(cuwheel, github
     assert [name.split("-")[0] for name, files in repository.artifacts.items() if files] == ["plan", "logs"]
 
 
+@pytest.mark.full
 def test_inputs_select_cells_and_stay_text(cuwheel):
     cuwheel.pure_package()
     pinned_recipe(cuwheel)

@@ -97,6 +97,13 @@ char *text_replace(struct arena *a, const char *text, const char *old, const cha
 	return out.data;
 }
 
+const char *text_for_shell(struct arena *a, const char *text)
+{
+	if (text_only(text, LETTERS DIGITS "_-+=/.,:@"))
+		return text;
+	return arena_printf(a, "'%s'", text_replace(a, text, "'", "'\\''"));
+}
+
 char *text_hex(struct arena *a, const unsigned char *bytes, size_t size)
 {
 	char *hex = arena_alloc(a, 2 * size + 1);
@@ -341,6 +348,15 @@ static size_t edit_distance(struct arena *a, const char *x, const char *y)
 		}
 	}
 	return row[length];
+}
+
+const char *strings_for_shell(struct arena *a, const struct strings *words)
+{
+	struct strings quoted = { 0 };
+
+	for (size_t i = 0; i < words->n; i++)
+		strings_push(a, &quoted, text_for_shell(a, words->v[i]));
+	return strings_join(a, &quoted, " ");
 }
 
 const char *strings_nearest(struct arena *a, const struct strings *list, const char *text)

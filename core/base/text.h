@@ -24,6 +24,8 @@ size_t text_line_at(const char *text, size_t offset);
 char *text_trim(struct arena *a, const char *text);
 char *text_lower(struct arena *a, const char *text);
 char *text_replace(struct arena *a, const char *text, const char *old, const char *replacement);
+/* As one word for a shell. */
+const char *text_for_shell(struct arena *a, const char *text);
 /* Two lower-case digits for each byte. */
 char *text_hex(struct arena *a, const unsigned char *bytes, size_t size);
 /* "12.5 MB" */
@@ -75,6 +77,8 @@ bool strings_has_sorted(const struct strings *list, const char *text);
 /* Splits at any of the separators, and drops empty pieces. NULL has no pieces. */
 struct strings strings_split(struct arena *a, const char *text, const char *separators);
 const char *strings_join(struct arena *a, const struct strings *list, const char *separator);
+/* As a command line that can be pasted. */
+const char *strings_for_shell(struct arena *a, const struct strings *words);
 /* The entry with the smallest edit distance to the text, or NULL if the list is empty. */
 const char *strings_nearest(struct arena *a, const struct strings *list, const char *text);
 /* Splits flags as a shell does, with quotes and backslashes but no expansion. */

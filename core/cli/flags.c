@@ -61,6 +61,10 @@ static const struct {
 	[FLAG_NO_WAIT] = { "no-wait", NULL },
 	[FLAG_PYPI] = { "pypi", "PACKAGE" },
 	[FLAG_OUTPUT] = { "output", "FILE" },
+	[FLAG_DIFF] = { "diff", NULL },
+	[FLAG_GIT] = { "git", "URL" },
+	[FLAG_REF] = { "ref", "REF" },
+	[FLAG_PATH] = { "path", "DIR" },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };
@@ -108,6 +112,7 @@ int flags_parse(struct arena *a, const struct flag_use *uses, int argc, char **a
 		else
 			strings_push(a, &flags->values[flag], known[flag].value ? optarg : "");
 	}
+	flags->before_dashes = flags->operands.n;
 	strings_push_array(a, &flags->operands, (const char *const *)argv + optind);
 	return 0;
 }

@@ -58,6 +58,10 @@ enum flag {
 	FLAG_NO_WAIT,
 	FLAG_PYPI,
 	FLAG_OUTPUT,
+	FLAG_DIFF,
+	FLAG_GIT,
+	FLAG_REF,
+	FLAG_PATH,
 	FLAG_JSON,
 	FLAG_HELP,
 	FLAG_COUNT,
@@ -72,6 +76,7 @@ struct flag_use {
 struct flags {
 	struct strings values[FLAG_COUNT]; /* one for each time that the flag was given */
 	struct strings operands;
+	size_t before_dashes; /* the number of operands before a "--", or of all */
 };
 
 /* argv[0] is the command's name. --json and --help are always accepted. */

@@ -2,17 +2,14 @@
 
 #include "base/path.h"
 #include "base/regex.h"
-#include "cli/command.h"
-#include "config/rules.h"
+#include "cli/selection.h"
 #include "run/scaffold.h"
 
 static int parse_package(struct invocation *call, struct scaffold *scaffold)
 {
-	const char *given = flags_value(&call->flags, FLAG_PYPI), *pin = given ? strstr(given, "==") : NULL;
+	const char *given = flags_value(&call->flags, FLAG_PYPI);
 
-	scaffold->package = pin ? arena_copy(call->a, given, (size_t)(pin - given)) : given;
-	scaffold->version = pin ? pin + 2 : NULL;
-	if (given && (rule_name(call->a, scaffold->package) || (pin && rule_version(call->a, scaffold->version))))
+	if (given && !selection_package(call->a, given, &scaffold->package, &scaffold->version))
 		return flags_refuse(FLAG_PYPI, given, "is not NAME or NAME==VERSION", call->err);
 	return 0;
 }

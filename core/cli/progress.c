@@ -6,20 +6,27 @@
 #include "base/dir.h"
 #include "cli/print.h"
 #include "cli/selection.h"
+#include "config/catalog.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "run/skips.h"
 #include "run/trace.h"
 #include "source/source.h"
 #include "spec/checks.h"
+#include "wheel/version.h"
 
 /* Without a terminal, the least time between two lines that differ only in their counts. */
 #define QUIET_SECONDS 10
+/* And the most, while a file is being compiled. */
+#define LONGEST_SILENCE 30
+
+enum { MOST_RUNNING = 3 };
 
 /* What was last printed of one cell. */
 struct shown {
 	const char *step;
 	size_t files;
+	bool has_named_files;
 	double time;
 };
 
@@ -38,21 +45,32 @@ struct display {
 static const char *describe(struct arena *a, const struct outcome *outcome)
 {
 	const struct events *events = &outcome->events;
+	struct buffer text = { 0 };
+	struct strings shown = { outcome->running.v,
+				 outcome->running.n < MOST_RUNNING ? outcome->running.n : MOST_RUNNING };
 
-	if (outcome->files_expected == 0 || !text_equal(events->step, "compile"))
+	if (!text_equal(events->step, "compile") || (events->file_count + shown.n == 0 && !outcome->files_expected))
 		return events->step;
-	return arena_printf(a, "%s, %zu of %ld files done, %ld reused%s", events->step, events->file_count,
-			    outcome->files_expected, events->cuda.reused + events->host.reused,
-			    outcome->seconds_left >= 1
-				    ? arena_printf(a, ", about %s left", text_duration(a, outcome->seconds_left))
-				    : "");
+	buffer_printf(a, &text, "%s, %zu", events->step, events->file_count);
+	if (outcome->files_expected > (long)events->file_count)
+		buffer_printf(a, &text, " of %ld", outcome->files_expected);
+	buffer_printf(a, &text, " file%s done, %ld reused",
+		      events->file_count == 1 && outcome->files_expected <= 1 ? "" : "s",
+		      events->cuda.reused + events->host.reused);
+	if (outcome->seconds_left >= 1)
+		buffer_printf(a, &text, ", about %s left", text_duration(a, outcome->seconds_left));
+	if (shown.n)
+		buffer_printf(a, &text, "; now %s", print_safe(a, strings_join(a, &shown, ", ")));
+	if (outcome->running.n > shown.n)
+		buffer_printf(a, &text, " and %zu more", outcome->running.n - shown.n);
+	return text.data;
 }
 
 static void redraw(struct arena *a, const struct display *d, const struct outcome *outcome, size_t others)
 {
 	const char *state =
-		arena_printf(a, "%s  %d:%02d%s", describe(a, outcome), (int)outcome->seconds / 60,
-			     (int)outcome->seconds % 60, others ? arena_printf(a, "  (and %zu more)", others) : "");
+		arena_printf(a, "%d:%02d %s%s", (int)outcome->seconds / 60, (int)outcome->seconds % 60,
+			     describe(a, outcome), others ? arena_printf(a, "  (and %zu more)", others) : "");
 	int room = d->width - 3 - (int)strlen(state);
 
 	fprintf(stderr, "\r\033[K%.*s", d->width - 1,
@@ -63,10 +81,13 @@ static void print_if_new(struct arena *a, struct display *d, const struct outcom
 {
 	const struct events *events = &outcome->events;
 	struct shown *last = &d->shown[outcome - d->outcomes];
+	double silence = outcome->seconds - last->time;
+	bool has_news = events->file_count != last->files ||
+			(outcome->running.n && (!last->has_named_files || silence >= LONGEST_SILENCE));
 
-	if (text_equal(events->step, last->step) &&
-	    (events->file_count == last->files || outcome->seconds - last->time < QUIET_SECONDS))
+	if (text_equal(events->step, last->step) && (!has_news || silence < QUIET_SECONDS))
 		return;
+	last->has_named_files = outcome->running.n;
 	note("%s: %s", outcome->cell->id, describe(a, outcome));
 	last->files = events->file_count;
 	last->time = outcome->seconds;
@@ -116,6 +137,31 @@ static void show_slowest(const struct display *d, size_t count)
 		     print_safe(a, files[i].name));
 }
 
+/* For a build that failed in upstream's code: the command that opens its tree. Otherwise NULL. */
+static const char *next_command(const struct display *d, const struct outcome *outcome)
+{
+	static const enum flag kept[] = { FLAG_CONFIG, FLAG_NO_CONFIG,	 FLAG_ARCHS,
+					  FLAG_SET,    FLAG_TORCH_INDEX, FLAG_COMPILE_CACHE };
+	struct arena *a = d->call->a;
+	const struct flags *flags = &d->call->flags;
+	const struct cell *cell = outcome->cell;
+	struct strings words = strings_split(a, "cuwheel shell", " ");
+	const char *id = cell->id;
+
+	if (!outcome->error || !outcome->report.failed_upstream || d->mode != RUN_BUILD)
+		return NULL;
+	for (size_t i = 0; i < flags->operands.n && words.n == 2; i++)
+		if (text_equal(catalog_name_of(a, flags->operands.v[i]), cell->recipe->id))
+			strings_push(a, &words, flags->operands.v[i]);
+	if (cell->target.torch)
+		id = text_replace(a, id, arena_printf(a, "-torch%s-", version_prefix(a, cell->target.torch, 2)),
+				  arena_printf(a, "-torch%s-", cell->target.torch));
+	STRINGS_ADD(a, &words, "--cell", id);
+	for (size_t i = 0; i < COUNT_OF(kept); i++)
+		flags_pass_on(a, flags, kept[i], &words);
+	return text_without_credentials(a, strings_for_shell(a, &words));
+}
+
 static void show_result(void *context, const struct outcome *outcome)
 {
 	struct display *d = context;
@@ -127,6 +173,8 @@ static void show_result(void *context, const struct outcome *outcome)
 	if (outcome->error && !is_in_checks)
 		note("%s: FAILED: %s\n  log: %s", outcome->cell->id, text_replace(a, outcome->error, "\n", "\n    "),
 		     outcome->log ? outcome->log : "none");
+	if (next_command(d, outcome))
+		note("  to look into it: %s", print_safe(a, next_command(d, outcome)));
 	if (outcome->kept_work)
 		note("  work folder: %s", outcome->kept_work);
 	if (outcome_is_skipped(outcome))
@@ -196,6 +244,8 @@ int progress_show(struct invocation *call, enum run_mode mode, struct progress *
 		json_put_text(entry, "key", outcomes[i].report.key);
 		json_put_text(entry, "log", outcomes[i].log);
 		json_put_text(entry, "error", outcomes[i].error);
+		if (mode == RUN_BUILD)
+			json_put_text(entry, "next", next_command(&display, &outcomes[i]));
 		checks_put(call->a, entry, &outcomes[i].report.checks);
 		report(call->a, &outcomes[i], entry);
 	}

@@ -7,18 +7,35 @@
 #include "plugin/plugin.h"
 #include "spec/selection.h"
 
+int selection_config_file(struct invocation *call, const char **path)
+{
+	bool is_off = flags_has(&call->flags, FLAG_NO_CONFIG);
+	const char *given = flags_value(&call->flags, FLAG_CONFIG);
+
+	if (given && is_off)
+		return error_input(call->err, "pass --config or --no-config, not both");
+	given = given ? given : environ_value("CUWHEEL_CONFIG");
+	*path = is_off ? NULL : given ? given : file_exists(CONFIG_FILE) ? CONFIG_FILE : NULL;
+	return 0;
+}
+
 int selection_config(struct invocation *call, struct config *config)
 {
-	const char *path = flags_value(&call->flags, FLAG_CONFIG);
-	bool is_off = flags_has(&call->flags, FLAG_NO_CONFIG);
+	const char *path;
 
 	*config = (struct config){ 0 };
-	if (path && is_off)
-		return error_input(call->err, "pass --config or --no-config, not both");
-	path = path ? path : environ_value("CUWHEEL_CONFIG");
-	if (is_off || (!path && !file_exists(CONFIG_FILE)))
-		return 0;
-	return config_read(call->a, path ? path : CONFIG_FILE, config, call->err);
+	if (selection_config_file(call, &path) < 0)
+		return -1;
+	return path ? config_read(call->a, path, config, call->err) : 0;
+}
+
+bool selection_package(struct arena *a, const char *text, const char **name, const char **version)
+{
+	const char *pin = strstr(text, "==");
+
+	*name = pin ? arena_copy(a, text, (size_t)(pin - text)) : text;
+	*version = pin ? pin + 2 : NULL;
+	return !rule_name(a, *name) && !(pin && rule_version(a, *version));
 }
 
 void selection_config_plugins(struct invocation *call)

@@ -32,6 +32,10 @@
 	{ FLAG_DEADLINE, "stop with status 124 after this long, as in 90m; finished objects are kept" }
 /* clang-format on */
 
+/* Reads NAME or NAME==VERSION. The version is NULL in the first form. */
+bool selection_package(struct arena *a, const char *text, const char **name, const char **version);
+/* NULL if there is none. */
+int selection_config_file(struct invocation *call, const char **path) CHECKED;
 /* Zeroed if there is none. */
 int selection_config(struct invocation *call, struct config *config) CHECKED;
 /* For commands that need the config for its plugins alone, and so work beside a faulty one. */

@@ -1,8 +1,18 @@
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/selection.h"
+
+/* Into a file or a pipe it goes as it is, so that it can be applied. */
+static void print_diff(struct arena *a, const struct outcome *outcome)
+{
+	const char *diff = outcome->report.diff;
+
+	note("%s: %s", outcome->cell->id, *diff ? "these changes are made to the source" : "the source is not changed");
+	fputs(isatty(STDOUT_FILENO) ? print_safe(a, text_replace(a, diff, "\t", "    ")) : diff, stdout);
+}
 
 static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
 {
@@ -12,24 +22,38 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 		json_put_text(entry, "source", outcome->report.source);
 		json_put_text(entry, "spec", outcome->report.spec);
 		json_put_strings(entry, "left_out", &outcome->report.left_out);
-	} else if (outcome->report.source) {
+		if (outcome->report.diff)
+			json_put_text(entry, "diff", outcome->report.diff);
+	} else if (!outcome->error && !outcome_is_skipped(outcome)) {
 		for (size_t i = 0; i < skipped.n; i++)
 			note("%s: skipped %s", outcome->cell->id, print_safe(a, skipped.v[i]));
-		puts(outcome->report.source);
+		if (outcome->report.diff)
+			print_diff(a, outcome);
+		else
+			puts(outcome->report.source);
 	}
 }
 
 static int run(struct invocation *call)
 {
-	return progress_run(call, RUN_SOURCE, "sources", report);
+	struct progress progress;
+
+	if (progress_select(call, RUN_SOURCE, "sources", &progress) < 0)
+		return -1;
+	progress.settings.wants_diff = flags_has(&call->flags, FLAG_DIFF);
+	progress.settings.wants_tree = !progress.settings.wants_diff || flags_has(&call->flags, FLAG_OUT);
+	return progress_show(call, RUN_SOURCE, &progress, report);
 }
 
 const struct cli_command command_source = {
 	.name = "source",
 	.operands = "[RECIPE...]",
 	.summary = "Write out the patched and trimmed source that a cell would compile, and its build spec.",
-	.flags = (const struct flag_use[]){ SELECTION_FLAGS,
-					    { FLAG_OUT, "gets a folder and a spec for each cell (default: sources)" },
-					    { 0 } },
+	.flags =
+		(const struct flag_use[]){
+			SELECTION_FLAGS,
+			{ FLAG_OUT, "gets a folder and a spec for each cell (default: sources)" },
+			{ FLAG_DIFF, "print what patches, edits and the plugin change; write files only with --out" },
+			{ 0 } },
 	.run = run,
 };

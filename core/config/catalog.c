@@ -103,22 +103,33 @@ static const struct node *source_to_inherit(struct arena *a, const struct node *
 	return kept;
 }
 
-static const struct node *overlay(struct arena *a, const struct node *base, const struct node *over, bool add_patches)
+static void add_to_inherited(struct arena *a, const struct node *merged, const struct node *base,
+			     const struct node *over, const char *key)
+{
+	const struct node *lists[] = { node_get(base, key), node_get(over, key) };
+
+	if (!lists[0] || node_length(lists[1]) == 0)
+		return;
+
+	struct node *both = node_new(a, lists[1]->place, NODE_LIST);
+
+	for (size_t list = 0; list < COUNT_OF(lists); list++)
+		for (size_t i = 0; i < node_length(lists[list]); i++)
+			node_put(a, both, NULL, node_item(lists[list], i));
+	node_entry(merged, key)->value = both;
+}
+
+static const struct node *overlay(struct arena *a, const struct node *base, const struct node *over, bool adds_changes)
 {
 	const struct node *merged = node_merge(a, base, over);
 	const struct node *old_source = node_get(base, "source"), *new_source = node_get(over, "source");
-	const struct node *patches[] = { node_get(base, "patches"), node_get(over, "patches") };
 
 	if (old_source && new_source)
 		node_entry(merged, "source")->value =
 			node_merge(a, source_to_inherit(a, old_source, new_source), new_source);
-	if (add_patches && patches[0] && node_length(patches[1])) {
-		struct node *both = node_new(a, patches[1]->place, NODE_LIST);
-
-		for (size_t list = 0; list < COUNT_OF(patches); list++)
-			for (size_t i = 0; i < node_length(patches[list]); i++)
-				node_put(a, both, NULL, node_item(patches[list], i));
-		node_entry(merged, "patches")->value = both;
+	if (adds_changes) {
+		add_to_inherited(a, merged, base, over, "patches");
+		add_to_inherited(a, merged, base, over, "edits");
 	}
 	return merged;
 }

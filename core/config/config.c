@@ -239,7 +239,7 @@ static int add_override(struct arena *a, const struct node *map, struct config *
 		.shards = node_text(map, "shards"),
 		.toolchain = recipe_parse_toolchain(node_text(map, "toolchain")),
 		.has_toolchain = node_get(map, "toolchain"),
-		.smoke_requires = node_strings(a, node_get(smoke, "requires")),
+		.smoke_requires = node_requirements(a, node_get(smoke, "requires")),
 		.smoke_without = node_strings(a, node_get(smoke, "without")),
 	};
 	if (check_condition(a, config, node_get(map, "when"), err) < 0)

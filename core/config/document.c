@@ -224,6 +224,11 @@ int document_read(struct arena *a, const char *path, const struct node **root, s
 	return parse(&(struct reader){ .a = a, .file = path, .has_lines = true, .err = err }, text, size, root);
 }
 
+int document_from_text(struct arena *a, const char *text, const struct node **root, struct error *err)
+{
+	return parse(&(struct reader){ .a = a, .file = "the text", .err = err }, text, strlen(text), root);
+}
+
 int document_from_setting(struct arena *a, const char *setting, const struct node **root, struct error *err)
 {
 	size_t length = strcspn(setting, "=");

@@ -14,6 +14,7 @@ static const struct schema source_fields[] = {
 	TEXT("git", rule_not_a_flag),
 	TEXT("path", NULL),
 	TEXT("wheel", NULL),
+	TEXT("version", rule_version),
 	TEXT("sha256", rule_sha256),
 	TEXT("ref", rule_not_a_flag),
 	TEXTS("submodules", rule_inner_path),
@@ -36,6 +37,17 @@ static const struct schema patch_fields[] = {
 	{ 0 },
 };
 
+static const struct schema edit_fields[] = {
+	REQUIRED("file", rule_inner_path), REQUIRED("find", NULL), REQUIRED("replace", NULL),	BOOL("regex"),
+	TEXT("count", rule_positive),	   BOOL("optional"),	   FIELDS("when", when_fields), { 0 },
+};
+
+static const struct schema dependencies_fields[] = {
+	TEXTS("add", rule_dependency),
+	TEXTS("remove", rule_name),
+	{ 0 },
+};
+
 static const struct schema estimate_fields[] = {
 	REQUIRED("files", NULL),
 	TEXT("count", rule_count),
@@ -54,6 +66,7 @@ static const struct schema build_fields[] = {
 	BOOL("compress"),
 	BOOL("share_kernels"),
 	BOOL("split_files"),
+	BOOL("show_gpus"),
 	TEXTS("headers", rule_inner_path),
 	TEXT("disk", rule_size),
 	TEXT("job_memory", rule_size),
@@ -125,6 +138,8 @@ static const struct schema recipe_fields[] = {
 	{ .key = "options", .type = SCHEMA_MAP, .inner = &(const struct schema)TEXTS(NULL, NULL) },
 	FIELDS("source", source_fields),
 	LIST_OF("patches", patch_fields),
+	LIST_OF("edits", edit_fields),
+	FIELDS("dependencies", dependencies_fields),
 	TEXTS("archs", rule_archs),
 	TEXT("device_code", rule_device_code),
 	TEXT("torch", rule_torch_or_false),

@@ -2,6 +2,7 @@
 
 #include "base/environ.h"
 #include "base/path.h"
+#include "base/regex.h"
 
 struct node_entry *node_entry(const struct node *map, const char *key)
 {
@@ -80,6 +81,21 @@ struct strings node_strings(struct arena *a, const struct node *list)
 		if (node_item(list, i)->kind == NODE_TEXT)
 			strings_push(a, &texts, node_item(list, i)->text);
 	return texts;
+}
+
+struct strings node_requirements(struct arena *a, const struct node *list)
+{
+	struct strings requirements = node_strings(a, list);
+
+	for (size_t i = 0; i < requirements.n; i++) {
+		const char *text = requirements.v[i], *name = regex_find(a, "\\A[\\w.,\\[\\]-]+ *@ *", text);
+		struct node path = *node_item(list, i);
+
+		path.text = text + (name ? strlen(name) : 0);
+		if (regex_find(a, "\\A(?:\\.|[^/:;@][^:;@]*(?:/|\\.whl\\b|\\.tar\\.gz\\b))", path.text))
+			requirements.v[i] = arena_printf(a, "%s%s", name ? name : "", node_path(a, &path));
+	}
+	return requirements;
 }
 
 int node_archs(struct arena *a, const struct node *list, struct archs *archs, struct error *err)

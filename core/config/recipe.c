@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "base/regex.h"
 #include "config/catalog.h"
 #include "config/diff.h"
 #include "config/keys.h"
@@ -82,8 +83,12 @@ static int read_source(struct arena *a, const struct node *map, struct recipe_so
 		return node_error(sha256, err, "a %s source takes no sha256", source->kind_name);
 	if (source->kind != SOURCE_GIT && ref)
 		return node_error(ref, err, "only a git source takes a ref");
-	if (source->kind != SOURCE_PATH && node_get(map, "exclude"))
-		return node_error(node_get(map, "exclude"), err, "only a path source takes exclude");
+	if (is_download && node_get(map, "exclude"))
+		return node_error(node_get(map, "exclude"), err, "only a path or git source takes exclude");
+	if (source->kind != SOURCE_PYPI && node_get(map, "version"))
+		return node_error(node_get(map, "version"), err, "only a pypi source takes a version");
+	if (node_get(map, "version"))
+		source->version = version_normalize(a, node_text(map, "version"));
 	source->exclude = node_strings(a, node_get(map, "exclude"));
 	source->sha256 = sha256 ? text_lower(a, sha256->text) : NULL;
 	source->ref = ref ? ref->text : "HEAD";
@@ -121,6 +126,33 @@ static int read_patches(struct arena *a, const struct node *list, struct recipe 
 	return 0;
 }
 
+static int read_edits(struct arena *a, const struct node *list, struct recipe *recipe, struct error *err)
+{
+	if (node_length(list) && recipe->source.kind == SOURCE_WHEEL)
+		return node_error(list, err, "a rehosted wheel can't be edited");
+	for (size_t i = 0; i < node_length(list); i++) {
+		const struct node *item = node_item(list, i), *find = node_get(item, "find");
+		struct recipe_edit *edit = ARRAY_PUSH(a, recipe->edits, recipe->edit_count);
+		const char *unused;
+
+		edit->place = item->place;
+		edit->when = condition_read(a, node_get(item, "when"));
+		edit->change = (struct cw_edit){
+			.file = path_tidy(a, node_text(item, "file")),
+			.find = find->text,
+			.replace = node_text(item, "replace"),
+			.count = (int)node_long(item, "count", CW_SOME),
+			.flags = (node_bool(item, "regex", false) ? CW_REGEX : 0) |
+				 (node_bool(item, "optional", false) ? CW_OPTIONAL : 0),
+		};
+		if (!*find->text)
+			return node_error(find, err, "an edit's find is empty");
+		if ((edit->change.flags & CW_REGEX) && regex_replace(a, find->text, "", "", &unused, err) < 0)
+			return node_blame(find, err);
+	}
+	return 0;
+}
+
 static struct strings sorted_strings(struct arena *a, const struct node *map, const char *key)
 {
 	struct strings list = node_strings(a, node_get(map, key));
@@ -129,14 +161,38 @@ static struct strings sorted_strings(struct arena *a, const struct node *map, co
 	return list;
 }
 
+static struct strings sorted_names(struct arena *a, const struct node *map, const char *key)
+{
+	struct strings names = sorted_strings(a, map, key);
+
+	for (size_t i = 0; i < names.n; i++)
+		names.v[i] = name_normalize(a, names.v[i]);
+	return names;
+}
+
+static struct strings sorted_requirements(struct arena *a, const struct node *map)
+{
+	struct strings list = node_requirements(a, node_get(map, "requires"));
+
+	strings_sort(&list);
+	return list;
+}
+
+static int read_dependencies(struct arena *a, const struct node *map, struct recipe *recipe, struct error *err)
+{
+	if (map && recipe->source.kind == SOURCE_WHEEL)
+		return node_error(map, err, "a rehosted wheel keeps its dependencies");
+	recipe->dependencies =
+		(struct dependency_changes){ sorted_strings(a, map, "add"), sorted_names(a, map, "remove") };
+	return 0;
+}
+
 static int read_smoke(struct arena *a, const struct node *smoke, struct recipe *recipe, struct error *err)
 {
 	recipe->smoke_imports = node_strings(a, node_get(smoke, "imports"));
 	recipe->smoke_driver_stub = node_bool(smoke, "driver_stub", false);
-	recipe->smoke_requires = sorted_strings(a, smoke, "requires");
-	recipe->smoke_without = sorted_strings(a, smoke, "without");
-	for (size_t i = 0; i < recipe->smoke_without.n; i++)
-		recipe->smoke_without.v[i] = name_normalize(a, recipe->smoke_without.v[i]);
+	recipe->smoke_requires = sorted_requirements(a, smoke);
+	recipe->smoke_without = sorted_names(a, smoke, "without");
 	for (int needs_gpu = 0; needs_gpu < 2; needs_gpu++) {
 		const struct node *list = node_get(smoke, needs_gpu ? "gpu_scripts" : "scripts");
 
@@ -173,7 +229,7 @@ static void read_build(struct arena *a, const struct node *build, struct recipe 
 {
 	const struct node *settings = node_get(build, "config_settings");
 
-	recipe->requirements = sorted_strings(a, build, "requires");
+	recipe->requirements = sorted_requirements(a, build);
 	recipe->provided = sorted_strings(a, build, "provided");
 	recipe->headers = sorted_strings(a, build, "headers");
 	recipe->exclude = sorted_strings(a, build, "exclude");
@@ -183,6 +239,7 @@ static void read_build(struct arena *a, const struct node *build, struct recipe 
 	recipe->debug = node_bool(build, "debug", false);
 	recipe->compress = node_bool(build, "compress", true);
 	recipe->splits_files = node_bool(build, "split_files", true);
+	recipe->shows_gpus = node_bool(build, "show_gpus", true);
 	recipe->disk = node_size(build, "disk", DEFAULT_DISK);
 	recipe->costs.id = recipe->id;
 	recipe->costs.job_memory = node_size(build, "job_memory", DEFAULT_JOB_MEMORY);
@@ -289,6 +346,7 @@ int recipe_load(struct arena *a, const char *reference, const struct strings *se
 	recipe->files = entry.files;
 	recipe->name = node_text(root, "name");
 	recipe->version = version_normalize(a, node_text(root, "version"));
+	recipe->source.version = recipe->version;
 	recipe->description = node_text(root, "description") ? node_text(root, "description") : "";
 	recipe->label = node_text(root, "label");
 	recipe->local_version = node_text(root, "local_version");
@@ -299,6 +357,8 @@ int recipe_load(struct arena *a, const char *reference, const struct strings *se
 	read_build(a, node_get(root, "build"), recipe);
 	if (read_source(a, node_get(root, "source"), &recipe->source, err) < 0 ||
 	    check_rehost(a, root, recipe, err) < 0 || read_patches(a, node_get(root, "patches"), recipe, err) < 0 ||
+	    read_edits(a, node_get(root, "edits"), recipe, err) < 0 ||
+	    read_dependencies(a, node_get(root, "dependencies"), recipe, err) < 0 ||
 	    read_targets(a, root, recipe, err) < 0 || read_smoke(a, node_get(root, "smoke"), recipe, err) < 0 ||
 	    suites_read(a, node_get(root, "test"), &recipe->tests, err) < 0)
 		return -1;

@@ -3,10 +3,11 @@
 
 #include "config/axes.h"
 #include "config/estimates.h"
+#include "config/place.h"
 #include "config/plugin_info.h"
 #include "config/suites.h"
 #include "wheel/arch.h"
-#include "wheel/name.h"
+#include "wheel/requirement.h"
 
 enum source_kind { SOURCE_PYPI, SOURCE_URL, SOURCE_GIT, SOURCE_PATH, SOURCE_WHEEL };
 
@@ -23,6 +24,7 @@ struct recipe_source {
 	enum source_kind kind;
 	const char *kind_name;
 	const char *location; /* a name on the index, a URL or a path */
+	const char *version;  /* on the index */
 	const char *sha256, *ref, *subdir;
 	struct strings submodules, exclude;
 	struct wheel_name wheel; /* of a rehosted wheel */
@@ -33,6 +35,12 @@ struct recipe_patch {
 	const char *strip;		  /* or NULL to find out */
 	const char *marker_file, *marker; /* upstreamed_if */
 	struct condition when;
+};
+
+struct recipe_edit {
+	struct cw_edit change;
+	struct condition when;
+	struct place place;
 };
 
 /* A smoke script. */
@@ -53,6 +61,9 @@ struct recipe {
 	struct recipe_source source;
 	struct recipe_patch *patches;
 	size_t patch_count;
+	struct recipe_edit *edits;
+	size_t edit_count;
+	struct dependency_changes dependencies;
 
 	struct archs archs;
 	bool archs_from_flag;
@@ -68,7 +79,7 @@ struct recipe {
 	json_t *config_settings;
 	const char *torch_index;
 	bool lineinfo, debug, compress;
-	bool shares_kernels, splits_files;
+	bool shares_kernels, splits_files, shows_gpus;
 	uint64_t disk;
 	struct recipe_costs costs;
 

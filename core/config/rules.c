@@ -34,6 +34,8 @@ static const char *unless_among(struct arena *a, const char *words, const char *
 	X(rule_branch, "[\\w./*-]+", "is not the name or pattern of a branch")                                \
 	X(rule_cron, "(?:[\\w*/,-]+ +){4}[\\w*/,-]+", "is not five fields such as \"17 3 * * 1\"")            \
 	X(rule_module, "[A-Za-z_]\\w*(?:\\.\\w+)*", "is not the name of a Python module")                     \
+	X(rule_dependency, "[A-Za-z0-9][\\w.-]* *(?:[\\[(<>=!~@;][^\\r\\n]*)?",                               \
+	  "is not a requirement such as numpy or \"setuptools<80\"")                                          \
 	X(rule_count, "\\d{1,6}", "is not a number")                                                          \
 	X(rule_strip, "\\d", "is not a number from 0 to 9")
 

@@ -15,7 +15,7 @@ schema_rule rule_count, rule_time, rule_store, rule_python, rule_torch, rule_cud
 	rule_inner_path, rule_url, rule_not_a_flag, rule_variable, rule_module, rule_size, rule_strip, rule_device_code,
 	rule_check, rule_version_condition, rule_cuda_condition, rule_platform_condition, rule_any_variable,
 	rule_manylinux, rule_toolchain, rule_shards, rule_positive, rule_workflow_text, rule_sbatch, rule_action,
-	rule_cron, rule_branch;
+	rule_cron, rule_branch, rule_dependency;
 /* For a condition on one of the axes python, torch, cuda and platform. */
 const char *rule_condition(struct arena *a, const char *axis, const char *text);
 

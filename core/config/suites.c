@@ -48,7 +48,7 @@ static void read_environments(struct arena *a, const struct node *map, struct re
 		const struct node *keys = map->entries[i].value;
 
 		environment->name = map->entries[i].key->text;
-		environment->requirements = node_strings(a, node_get(keys, "requires"));
+		environment->requirements = node_requirements(a, node_get(keys, "requires"));
 		environment->index = node_text(keys, "index");
 		environment->wants_newest = node_bool(keys, "newest", false);
 		node_add_variables(a, &environment->variables, node_get(keys, "env"));
@@ -140,7 +140,7 @@ int suites_read(struct arena *a, const struct node *test, struct recipe_tests *t
 
 	*tests = (struct recipe_tests){
 		.is_given = test,
-		.requirements = node_strings(a, node_get(test, "requires")),
+		.requirements = node_requirements(a, node_get(test, "requires")),
 		.files = read_files(a, node_get(test, "files"), false),
 		.from_source = read_files(a, node_get(test, "from_source"), true),
 	};

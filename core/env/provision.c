@@ -61,6 +61,10 @@ int provision_cuda(struct arena *a, const struct pins *pins, const char **home, 
 	if (packages_for_tools(a, strings_join(a, &pins->cuda, " "), &venv, err) < 0)
 		return -1;
 	*home = arena_printf(a, "%s/nvidia/cu%s", venv.site, regex_find(a, "==(\\d+)", pins->cuda.v[0]));
+	/* nvlink looks there for the library that optimises at link time. */
+	if (!file_exists(path_join(a, *home, "nvvm/lib64")) &&
+	    file_symlink("../lib", path_join(a, *home, "nvvm/lib64"), err) < 0)
+		return -1;
 	return add_linker_names(a, *home, err);
 }
 

@@ -37,7 +37,8 @@ struct attempt {
 struct slot {
 	uint32_t state; /* an enum slot_state */
 	struct share share;
-	long group; /* the ninja that started it; or 0 */
+	char name[64]; /* of its file, for people */
+	long group;    /* the ninja that started it; or 0 */
 	bool is_cuda, is_guess;
 	bool is_brief;	 /* a link or a preprocessor run, which waits for no long compile to end */
 	bool goes_first; /* of its run */

@@ -30,13 +30,13 @@ const struct argument *arguments_find(const struct arguments *arguments, const c
 	return NULL;
 }
 
-/* "-Ipath", "-t4" and nvcc's "--option=value". */
+/* "-Ipath", "-t4", "-std=c++17" and nvcc's "--option=value". */
 static void split_joined(struct arena *a, const char *word, bool is_nvcc, struct argument *argument)
 {
 	static const char *const prefixes[] = { "-I", "-L", "-isystem", "-iquote", "-MF" };
 	const char *name = text_before(a, word, "=");
 
-	if (is_nvcc && word[strlen(name)] && text_among(name, VALUED_FOR_NVCC)) {
+	if (word[strlen(name)] && text_among(name, is_nvcc ? VALUED_FOR_NVCC : "-std")) {
 		argument->name = name;
 		argument->value = word + strlen(name) + 1;
 		return;

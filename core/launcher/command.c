@@ -58,7 +58,8 @@ static void classify(struct rewriter *r)
 			command->host_sources++;
 	}
 	command->output = output ? output->value : NULL;
-	if (inputs == 0 || arguments_find(r->arguments, QUERIES) || is_probe(r->a, r->dir))
+	command->is_build_systems = is_probe(r->a, r->dir);
+	if (inputs == 0 || arguments_find(r->arguments, QUERIES) || command->is_build_systems)
 		command->kind = COMMAND_QUERY;
 	else if (arguments_find(r->arguments, MAKES_OBJECT))
 		command->kind = inputs == 1 && output && command->cuda_sources + command->host_sources == 1

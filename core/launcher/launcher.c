@@ -5,6 +5,7 @@
 #include "launcher/attempt.h"
 #include "launcher/cached.h"
 #include "launcher/gencode.h"
+#include "launcher/needs.h"
 #include "launcher/turn.h"
 #include "os/machine.h"
 #include "os/process.h"
@@ -85,6 +86,29 @@ static int check_flags(struct launch *l, const struct command *command)
 	return 0;
 }
 
+static void show_gpus(struct launch *l, struct command *command)
+{
+	struct strings flags = needs_of_probe(l->a, &l->settings, command->source);
+
+	strings_extend(l->a, &command->argv, &flags);
+}
+
+static int run_as_written(struct launch *l, struct command *command)
+{
+	const struct arguments *arguments = &l->call.arguments;
+
+	command->argv = strings_of(l->a, l->call.compiler);
+	if (l->call.is_nvcc && !arguments_find(arguments, "-ccbin --compiler-bindir"))
+		STRINGS_ADD(l->a, &command->argv, "-ccbin", l->settings.cxx);
+	strings_extend(l->a, &command->argv, &l->words);
+	command->archs = 1;
+	if (command->source && command->is_build_systems)
+		show_gpus(l, command);
+	if (command->source && arguments_find(arguments, "-S -cubin --cubin -ptx --ptx") && !environ_value(CACHED_SLOT))
+		return compile_as_written(l, command);
+	return run(l, command->argv);
+}
+
 static struct strings words_of(struct launch *l, const char *variable)
 {
 	const char *value = l->call.is_nvcc ? environ_get(&l->env, variable) : NULL;
@@ -104,20 +128,16 @@ static int launch(struct launch *l)
 		return -1;
 
 	l->call.dir = dir ? dir : "/";
+	*arguments = needs_apply(l->a, &l->settings, &l->call);
 
 	struct command command = command_rewrite(l->a, &l->settings, &l->call, false);
 
-	if (command.kind == COMMAND_QUERY) {
-		command.argv = strings_of(l->a, l->call.compiler);
-		if (l->call.is_nvcc && !arguments_find(arguments, "-ccbin --compiler-bindir"))
-			STRINGS_ADD(l->a, &command.argv, "-ccbin", l->settings.cxx);
-		strings_extend(l->a, &command.argv, &l->words);
-		command.archs = 1;
-		return command.source && arguments_find(arguments, "-S -cubin --cubin -ptx --ptx") &&
-				       !environ_value(CACHED_SLOT)
-			       ? compile_as_written(l, &command)
-			       : run(l, command.argv);
-	}
+	if (command.kind == COMMAND_QUERY)
+		return run_as_written(l, &command);
+	/* A program that is compiled from elsewhere in one step is there to be run by the build. */
+	if (command.kind == COMMAND_LINK && command.source && !arguments_find(arguments, "-shared --shared") &&
+	    is_probe(l, &command))
+		show_gpus(l, &command);
 	if (check_flags(l, &command) < 0)
 		return refuse(l);
 	if (l->settings.pass.only && command.kind != COMMAND_OBJECT)

@@ -6,7 +6,7 @@
 #include "os/state.h"
 
 /* Raise the layout with any change to the table or its slots, so that two versions never share a file. */
-enum { LAYOUT = 4, MOST_SLOTS = 4096 };
+enum { LAYOUT = 5, MOST_SLOTS = 4096 };
 /* The lock that guards the table. Each slot has that of its position. */
 enum { GUARD = MOST_SLOTS };
 
@@ -179,4 +179,17 @@ struct queue_load queue_load(const struct queue *queue, uint64_t run, uint64_t c
 	}
 	shared_file_unlock(&queue->file, GUARD);
 	return load;
+}
+
+struct strings queue_running(struct arena *a, const struct queue *queue, uint64_t cell)
+{
+	struct slots slots = lock(queue);
+	struct strings names = { 0 };
+
+	for (const struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		if (slot->state == SLOT_RUNNING && slot->share.cell == cell && *slot->name)
+			strings_printf(a, &names, "%.*s %s", (int)sizeof slot->name, slot->name,
+				       text_duration(a, process_clock() - slot->since));
+	shared_file_unlock(&queue->file, GUARD);
+	return names;
 }

@@ -43,3 +43,5 @@ struct queue_load {
 
 /* Of one run, or of all for 0; and within that of one cell, or of all for 0. */
 struct queue_load queue_load(const struct queue *queue, uint64_t run, uint64_t cell);
+/* The compiles of one cell that are running, as in "kernel.cu 45 s". */
+struct strings queue_running(struct arena *a, const struct queue *queue, uint64_t cell);

@@ -7,6 +7,9 @@
 #define LAUNCHER_FEATURES_CHECK "features"
 #define LAUNCHER_PORTABLE_CHECK "portable"
 
+/* In the work folder: a script that repeats the latest call that failed, in the folder $work. */
+#define LAUNCHER_FAILED_CALL "failed-call"
+
 /* In the state folder. */
 #define LAUNCHER_MEMOS "preprocessed"
 
@@ -29,6 +32,10 @@ struct launcher_settings {
 	bool keep_lineinfo, keep_debug;
 	bool allows_fewer_features; /* of a GPU than upstream asks for */
 	bool allows_native;	    /* host code for this machine's CPU alone */
+
+	long torch_standard;	  /* the C++ that the cell's torch compiles as, such as 20; or 0 */
+	struct strings gpus;	  /* that the build is told of, as in "90" */
+	const char *probe_header; /* makes a program find those; or NULL */
 
 	const char *queue;
 	struct share share;

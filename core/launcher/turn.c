@@ -1,5 +1,7 @@
 #include "launcher/turn.h"
 
+#include <stdio.h>
+
 #include "base/environ.h"
 #include "base/file.h"
 #include "launcher/attempt.h"
@@ -59,6 +61,32 @@ static int report(struct launch *l, const struct command *command, const struct 
 	return id ? events_add(l->a, l->settings.work, EVENT_BUILD_ID, id, l->err) : 0;
 }
 
+static int save_failed_call(struct launch *l, const struct command *command)
+{
+	struct arena *a = l->a;
+	const char *path = path_join(a, l->settings.work, LAUNCHER_FAILED_CALL);
+	const char *compiler = !l->is_known				      ? l->call.compiler
+			       : l->call.is_nvcc			      ? "nvcc"
+			       : text_equal(l->call.compiler, l->settings.cc) ? "gcc"
+									      : "g++";
+	struct strings quoted = { 0 };
+
+	STRINGS_ADD(a, &quoted, l->call.dir, command->output ? path_dir(a, command->output) : ".", compiler);
+	for (size_t i = 0; i < l->call.arguments.n; i++)
+		strings_extend(a, &quoted, &l->call.arguments.v[i].words);
+	for (size_t i = 0; i < quoted.n; i++)
+		quoted.v[i] =
+			arena_printf(a, "'%s'",
+				     text_replace(a, text_replace(a, quoted.v[i], "'", "'\\''"),
+						  text_replace(a, l->settings.work, "'", "'\\''"), "'\"$work\"'"));
+	return file_write_text(
+		path,
+		arena_printf(a,
+			     "set -- %s\nmkdir -p \"$1\" && cd \"$1\" && mkdir -p \"$2\" && shift 2 && exec \"$@\"\n",
+			     strings_join(a, &quoted, " ")),
+		l->err);
+}
+
 static int report_failure(struct launch *l, const struct command *command)
 {
 	const char *name = turn_name_of(l, command);
@@ -90,7 +118,7 @@ static struct slot request_for(struct launch *l, const struct command *command)
 		is_link ? (struct cost){ 1, TURN_BRIEF_MEMORY, false }
 			: costs_of(&l->settings.costs, name, is_cuda, command->source ? file_size(command->source) : 0);
 
-	return (struct slot){
+	struct slot request = {
 		.state = SLOT_LOOKING,
 		.share = l->settings.share,
 		.group = machine_started_by(l->a, "ninja"),
@@ -106,6 +134,9 @@ static struct slot request_for(struct launch *l, const struct command *command)
 		.memory = cost.memory,
 		.attempt.was_needed = true,
 	};
+
+	snprintf(request.name, sizeof request.name, "%s", path_base(name));
+	return request;
 }
 
 bool turn_is_cacheable(const struct launch *l, const struct command *command)
@@ -142,6 +173,8 @@ static int compile(struct launch *l, const struct command *command, const char *
 	attempt_explain(a, slot, turn_name_of(l, command), status != 0);
 	if (status >= 0 && command->kind != COMMAND_QUERY && !*misfit)
 		status = (status ? report_failure(l, command) : report(l, command, &slot->attempt)) < 0 ? -1 : status;
+	if (status > 0 && !*misfit && !slot->is_cancelled && command->source && save_failed_call(l, command) < 0)
+		status = -1;
 	queue_leave(&l->queue, slot);
 	return status;
 }

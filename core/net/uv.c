@@ -144,6 +144,19 @@ static void choose_indexes(struct arena *a, const struct uv_indexes *indexes, st
 		strings_push(a, argv, "--no-build");
 }
 
+/* What has been installed once can be installed again without a network. */
+static bool is_served_by_cache(struct arena *a, struct process process, const char **output)
+{
+	struct strings argv = { 0 };
+
+	strings_extend(a, &argv, &process.argv);
+	strings_push(a, &argv, "--offline");
+	process.argv = argv;
+	process.status = NULL;
+	process_log(a, &process);
+	return process_output(a, process, output, ERROR_IGNORED) == 0;
+}
+
 int uv_run(struct arena *a, const struct uv_indexes *indexes, const struct strings *arguments, const char **output,
 	   struct error *err)
 {
@@ -166,6 +179,8 @@ int uv_run(struct arena *a, const struct uv_indexes *indexes, const struct strin
 		note("%s", err->text);
 		if (indexes->is_optional)
 			break;
+		if (status == UV_TROUBLE && !indexes->wants_newest && is_served_by_cache(a, process, output))
+			return 0;
 	}
 	return -1;
 }

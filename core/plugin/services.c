@@ -6,6 +6,7 @@
 #include "config/options.h"
 #include "config/rules.h"
 #include "os/process.h"
+#include "source/edit.h"
 #include "source/patch.h"
 #include "source/split.h"
 
@@ -263,7 +264,7 @@ static int edit_file(struct cw_job *job, struct cw_edit change, const char *file
 	struct error err;
 
 	change.file = file;
-	return !path ? -1 : patch_edit(job->a, path, &change, &err) < 0 ? failed_with(job, &err) : 0;
+	return !path ? -1 : edit_one_file(job->a, path, &change, &err) < 0 ? failed_with(job, &err) : 0;
 }
 
 static int edit(struct cw_job *job, const struct cw_edit *given)

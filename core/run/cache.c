@@ -58,6 +58,7 @@ int cache_survey(struct arena *a, const char *compile_cache, struct cache_parts 
 		{ "logs", "logs of cells", "-\\d{8}-\\d{6}-\\d+\\.log\\z" },
 		{ "queues", "tables of running compiles", "\\A\\d+-[0-9a-f]{16}\\z" },
 		{ LAUNCHER_MEMOS, "what each source came to, and what it read", "\\A[0-9a-f]{64}\\z" },
+		{ "bytecode", "Python code that smoke tests have compiled", "\\A[0-9a-f]{16}(?:\\.[0-9a-f]{8})?\\z" },
 		{ "described", "facts about a package index's wheels", "\\A[0-9a-f]{64}\\.json\\z" },
 		{ "downloads", "sources", "\\A[0-9a-f]{64}(?!.*lock\\z)" },
 		{ "git", "mirrors of repositories", "\\A[0-9a-f]{16}\\z" },

@@ -11,11 +11,13 @@ struct outcome {
 	const char *log;
 	struct report report;
 	struct suite_results suites; /* of `test` */
+	const char *work;	     /* of `shell`: the folder, which lasts as long as the run's arena */
 	const char *kept_work;	     /* with --keep-work */
 	struct events events;
 	double seconds, ended;
-	long files_expected; /* 0 if that is unknown */
-	double seconds_left; /* of its compiles; 0 if that is unknown */
+	long files_expected;	/* 0 if that is unknown */
+	struct strings running; /* its compiles with their times, while progress is shown */
+	double seconds_left;	/* of its compiles; 0 if that is unknown */
 	bool done;
 	enum status status;
 	const char *error; /* NULL unless it failed */

@@ -15,6 +15,8 @@ static const struct field fields[] = {
 	FIELD(struct report, earlier_wheel),
 	FIELD(struct report, source),
 	FIELD(struct report, spec),
+	FIELD(struct report, diff),
+	FIELD(struct report, failed_upstream),
 	FIELD(struct report, left_out),
 	FIELD(struct report, slice),
 	FIELD_LIST(struct report, checks, check_fields),

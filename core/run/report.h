@@ -17,6 +17,8 @@ struct report {
 	struct strings left_out;
 	struct strings slice; /* of a shard */
 	struct checks checks;
+	const char *diff;     /* of `source --diff` */
+	bool failed_upstream; /* in its own build, which `shell` can repeat */
 	const char *error;
 	long exit_status; /* with an error */
 };

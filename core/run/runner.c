@@ -36,6 +36,7 @@ struct run_pass {
 	steps_fn *steps;
 	bool leaves_work; /* that --keep-work can keep */
 	bool runs_suites;
+	bool lends_work; /* to the caller */
 };
 
 struct run {
@@ -98,6 +99,7 @@ static int work_on_cell(void *argument)
 		own.report.error = arena_strdup(&a, err.text);
 		own.report.exit_status = err.status;
 	}
+	own.report.failed_upstream = own.work.has_failed_upstream;
 	own.report.checks = own.work.checks;
 
 	int status = report_save(&a, &own.report, cell->work, &err) < 0 ? error_report(&err) : 0;
@@ -142,9 +144,10 @@ static int launch(struct run *run, struct active *cell, struct error *err)
 		mark_stopped(run, cell->outcome);
 		return -1;
 	}
-	if (state_scratch_dir(&cell->work_arena, recipe->id, &cell->work, err) < 0 ||
+	if (state_scratch_dir(run->pass->lends_work ? run->a : &cell->work_arena, recipe->id, &cell->work, err) < 0 ||
 	    task_start(&cell->task, work_on_cell, cell, log, err) < 0)
 		return -1;
+	cell->outcome->work = run->pass->lends_work ? cell->work : NULL;
 	cell->session.id = cell->task.supervisor;
 	cell->slot = queue_enter(
 		&run->queue,
@@ -218,8 +221,11 @@ static void estimate(const struct run *run, struct active *cell)
 	double left =
 		(load.seconds_left + (double)unseen * each) / (double)run->settings->work.share.limits[SCOPE_RUN].cores;
 
-	/* A file that has just ended may be in neither count. */
-	if (seen + unseen > outcome->files_expected)
+	/* A file that has just ended may be in neither count. Without a forecast, there is no telling what will follow.
+	 */
+	if (!forecast->files || seen > forecast->files)
+		outcome->files_expected = 0;
+	else if (seen + unseen > outcome->files_expected)
 		outcome->files_expected = seen + unseen;
 	outcome->seconds_left = load.has_guesses ? 0 : left > load.longest_left ? left : load.longest_left;
 }
@@ -241,6 +247,7 @@ static void refresh(struct run *run)
 		cell->outcome->seconds = process_clock() - cell->start;
 		queue_report(&run->queue, cell->slot, machine_session_memory(&cell->session));
 		estimate(run, cell);
+		cell->outcome->running = queue_running(&scratch, &run->queue, cell->slot->share.cell);
 		running[i] = cell->outcome;
 	}
 
@@ -358,6 +365,7 @@ int runner_run(struct arena *a, const struct run_settings *settings, struct outc
 		[RUN_DOCTOR] = { { .steps = steps_doctor } },
 		[RUN_DOCTOR_WITH_LINK] = { { .steps = steps_doctor_with_link } },
 		[RUN_SOURCE] = { { .steps = steps_source } },
+		[RUN_SHELL] = { { .steps = steps_shell, .lends_work = true } },
 		[RUN_TEST] = { { .steps = steps_test, .leaves_work = true, .runs_suites = true } },
 	};
 	static const struct run_pass shard_passes[3] = { { .steps = steps_doctor },

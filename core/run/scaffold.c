@@ -19,9 +19,12 @@ static int survey_package(struct arena *a, const struct scaffold *scaffold, stru
 					   .modules = strings_of(a, name_for_file(a, scaffold->name)) };
 		return 0;
 	}
-	if (survey_sdist(a, scaffold->package, scaffold->version, survey, err) < 0)
+	if (survey_source(a,
+			  &(struct survey_request){ SOURCE_PYPI, scaffold->package, scaffold->package,
+						    scaffold->version, NULL, NULL, NULL },
+			  survey, err) < 0)
 		return -1;
-	note("%s %s has %zu CUDA files, and builds %s torch", survey->name, survey->version, survey->cuda_files,
+	note("%s %s has %ld CUDA files, and builds %s torch", survey->name, survey->version, survey->cuda_files,
 	     survey->uses_torch ? "against" : "without");
 	if (!survey->cuda_files)
 		note("warning: the sdist may lack its kernels; if so, give the recipe a git source");
@@ -34,8 +37,8 @@ static json_t *values_for(struct arena *a, const char *name, const struct survey
 	struct strings calls = { 0 };
 
 	for (size_t i = 0; i < survey->switches.n; i++)
-		strings_printf(a, &calls, "\thost->set_env(job, \"%s\", \"%s\");", survey->switches.v[i],
-			       text_ends(survey->switches.v[i], "CUDA") ? "1" : "TRUE");
+		strings_printf(a, &calls, "\thost->set_env(job, \"%s\", \"%s\");",
+			       text_before(a, survey->switches.v[i], "="), strchr(survey->switches.v[i], '=') + 1);
 	json_put_text(values, "RECIPE", name);
 	json_put_text(values, "PLUGIN", name_for_file(a, name));
 	json_put_text(values, "PACKAGE", survey->name);
@@ -46,7 +49,6 @@ static json_t *values_for(struct arena *a, const char *name, const struct survey
 	json_put_text(values, "SCHEMAS", path_real(a, state_resource(a, "share/cuwheel/schemas")));
 	template_put_flag(values, "SAMPLE", !survey->sha256);
 	template_put_flag(values, "NO_TORCH", !survey->uses_torch);
-	template_put_flag(values, "CXX17", survey->pins_cxx17);
 	return values;
 }
 

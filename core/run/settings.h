@@ -12,4 +12,5 @@ struct run_settings {
 	struct shard shard;	 /* zeroed for a whole build */
 	double deadline;	 /* on process_clock; 0: none */
 	bool force;
+	bool wants_diff, wants_tree; /* of `source` */
 };

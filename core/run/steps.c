@@ -1,12 +1,17 @@
 #include "run/steps.h"
 
 #include "base/dir.h"
+#include "launcher/settings.h"
+#include "os/state.h"
 #include "run/doctor.h"
 #include "run/kept.h"
 #include "source/download.h"
+#include "source/history.h"
+#include "source/patch.h"
 #include "source/source.h"
 #include "stages/finish.h"
 #include "stages/prepare.h"
+#include "stages/shell.h"
 
 /* Identifies the source, unless the report has it already, and starts the spec. */
 static int start(struct cell_run *run)
@@ -73,8 +78,11 @@ static int reuse(struct cell_run *run)
 int steps_doctor(struct cell_run *run)
 {
 	struct work *work = &run->work;
+	const char *archive;
 
-	if (start(run) < 0) {
+	/* Only the file itself shows that a digest belongs to that version. */
+	if (start(run) < 0 || (run->cell->recipe->source.kind == SOURCE_PYPI &&
+			       download_source(work->a, run->cell->recipe, &archive, work->err) < 0)) {
 		checks_add(&work->checks, "source", CHECK_FAIL, "%s", work->err->text);
 		return -1;
 	}
@@ -94,6 +102,18 @@ int steps_examine(struct cell_run *run)
 	return work_step(&run->work, "doctor") < 0 ? -1 : doctor_examine(&run->work, run->cell, &run->spec);
 }
 
+/* After the record has been written, so that a stray file changes no byte of the wheel. */
+static void report_omitted(struct work *work)
+{
+	enum { MOST_NAMED = 5 };
+	struct strings named = { work->omitted.v, work->omitted.n < MOST_NAMED ? work->omitted.n : MOST_NAMED };
+
+	if (named.n)
+		checks_add(&work->checks, "whole-source", CHECK_SKIPPED, "left out %s%s",
+			   strings_join(work->a, &named, "; "),
+			   work->omitted.n > named.n ? "; the log names more" : "");
+}
+
 int steps_source(struct cell_run *run)
 {
 	struct work *work = &run->work;
@@ -102,10 +122,18 @@ int steps_source(struct cell_run *run)
 
 	if (cell_is_rehost(run->cell))
 		return error_input(work->err, "a rehosted wheel has no source");
-	if (file_exists(tree))
+	if (run->settings->wants_tree && file_exists(tree))
 		return error_input(work->err, "%s exists; remove it, or pass another --out", tree);
+	work->keeps_original = run->settings->wants_diff;
 	if (start(run) < 0 || prepare_for_elsewhere(work, run->cell, &run->spec) < 0 ||
-	    dir_copy(work->a, run->spec.tree, tree, work->err) < 0)
+	    (work->keeps_original && patch_between(work->a, work_path(work, WORK_ORIGINAL), run->spec.tree, true,
+						   &run->report.diff, work->err) < 0))
+		return -1;
+	report_omitted(work);
+	if (!run->settings->wants_tree)
+		return 0;
+	history_remove(work->a, run->spec.tree);
+	if (dir_copy(work->a, run->spec.tree, tree, work->err) < 0)
 		return -1;
 	run->spec.tree = tree;
 	if (build_spec_save(work->a, &run->spec, file, work->err) < 0)
@@ -156,6 +184,24 @@ int steps_shard(struct cell_run *run)
 	return 0;
 }
 
+/* The call that failed in the cell's latest build, for `shell`. */
+static const char *failed_call_path(struct cell_run *run)
+{
+	return state_path(run->work.a, "failed/%s", cell_slug(run->work.a, run->cell));
+}
+
+int steps_shell(struct cell_run *run)
+{
+	struct work *work = &run->work;
+	struct python_env env;
+
+	if (cell_is_rehost(run->cell))
+		return error_input(work->err, "a rehosted wheel has no source");
+	if (start(run) < 0 || find_toolchain(run) < 0 || prepare_for_here(run, &env) < 0)
+		return -1;
+	return shell_prepare(work, &run->spec, &env, failed_call_path(run));
+}
+
 static int make_raw_wheel(struct cell_run *run, struct raw_wheel *raw)
 {
 	struct work *work = &run->work;
@@ -176,9 +222,18 @@ int steps_build(struct cell_run *run)
 		return -1;
 	if (run->report.status == CELL_CACHED)
 		return 0;
-	if (make_raw_wheel(run, &raw) < 0 || finish_wheel(&run->work, &run->spec, &raw, &finished) < 0 ||
+	dir_remove(failed_call_path(run));
+	if (make_raw_wheel(run, &raw) < 0) {
+		const char *call = work_path(&run->work, LAUNCHER_FAILED_CALL);
+
+		if (file_exists(call) && file_copy(call, failed_call_path(run), ERROR_IGNORED) < 0)
+			note("can't keep the call that failed");
+		return -1;
+	}
+	if (finish_wheel(&run->work, &run->spec, &raw, &finished) < 0 ||
 	    kept_add(&run->work, &run->spec, &raw, &finished) < 0)
 		return -1;
+	report_omitted(&run->work);
 	return deliver(run, CELL_BUILT);
 }
 

@@ -15,29 +15,52 @@ static int obtain(struct arena *a, const struct recipe *recipe, const char *part
 	note("downloading %s", text_without_credentials(a, location));
 	if (strstr(location, "://"))
 		return http_download(a, location, partial, err);
-	if (*location != '/' && index_download(a, is_wheel ? recipe->name : location, recipe->version,
+	if (*location != '/' && index_download(a, is_wheel ? recipe->name : location, recipe->source.version,
 					       is_wheel ? location : "sdist", &file, err) < 0)
 		return -1;
 	return file_copy(file, partial, err);
+}
+
+/* A digest that was kept through a change of version would find the old release in the cache. */
+static const char *release_mark(struct arena *a, const struct recipe_source *source, const char *path)
+{
+	if (source->kind != SOURCE_PYPI)
+		return NULL;
+	return arena_printf(a, "%s/%s-%s", path_dir(a, path), name_normalize(a, source->location), source->version);
+}
+
+/* Earlier releases left none, and their downloads must still serve without a network. */
+static bool has_any_mark(struct arena *a, const char *path)
+{
+	struct strings names = dir_names(a, path_dir(a, path));
+
+	return strchr(strings_join(a, &names, " "), '-');
 }
 
 static int refresh(struct arena *a, const struct recipe *recipe, const char *path, struct error *err)
 {
 	const struct recipe_source *source = &recipe->source;
 	const char *partial = path_join(a, path_dir(a, path), "partial"), *digest = NULL;
+	const char *mark = release_mark(a, source, path);
+	bool is_intact =
+		file_exists(path) && hash_file(a, path, &digest, err) == 0 && text_equal(digest, source->sha256);
 
-	if (file_exists(path) && hash_file(a, path, &digest, err) == 0 && text_equal(digest, source->sha256))
+	if (is_intact && (!mark || file_exists(mark)))
 		return 0;
 	/* If what an earlier run left turns out bad, there is one more try from the start. */
 	for (int tries = file_exists(partial) ? 2 : 1; tries; tries--) {
-		if (obtain(a, recipe, partial, err) < 0 || hash_file(a, partial, &digest, err) < 0)
+		if (obtain(a, recipe, partial, err) < 0)
+			return is_intact && !has_any_mark(a, path) ? 0 : -1;
+		if (hash_file(a, partial, &digest, err) < 0)
 			return -1;
 		if (text_equal(digest, source->sha256))
-			return file_rename(partial, path, err);
+			return mark && file_write_text(mark, "", err) < 0 ? -1 : file_rename(partial, path, err);
 		dir_remove(partial);
 	}
 	return error_set(err, "%s has the sha256 %s, but the recipe says %s",
-			 text_without_credentials(a, source->location), digest, source->sha256);
+			 mark ? arena_printf(a, "%s %s", source->location, source->version)
+			      : text_without_credentials(a, source->location),
+			 digest, source->sha256);
 }
 
 int download_source(struct arena *a, const struct recipe *recipe, const char **path, struct error *err)

@@ -3,7 +3,10 @@
 #include <strings.h>
 
 #include "base/dir.h"
+#include "source/history.h"
+#include "source/lfs.h"
 #include "source/mirror.h"
+#include "source/submodules.h"
 
 enum { DEEPEST_SUBMODULE = 8 };
 
@@ -60,6 +63,9 @@ struct tree_writer {
 	struct arena *a;
 	git_repository *repository;
 	const char *commit, *dest;
+	const char *git_dir; /* of the mirror */
+	const struct recipe *recipe;
+	const char *root;		/* of the whole source */
 	struct strings links, gitlinks; /* pairs: a path, then its target or commit */
 	struct error *err;
 };
@@ -90,6 +96,8 @@ static int write_entry(const char *folder, const git_tree_entry *entry, void *co
 
 	if (strchr(base, '/') || text_among(base, ". ..") || strcasecmp(base, ".git") == 0)
 		return error_set(out->err, "the commit holds the forbidden path '%s'", name);
+	if (path_matches_any(&out->recipe->source.exclude, path_below(path_join(out->a, out->dest, name), out->root)))
+		return 1;
 	if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
 		return write_blob(out, name, entry);
 	if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT)
@@ -107,6 +115,7 @@ static int write_tree(git_commit *commit, void *context, struct error *err)
 	if (dir_create(out->dest, err) < 0)
 		return -1;
 	out->repository = git_commit_owner(commit);
+	out->git_dir = arena_strdup(out->a, git_repository_path(out->repository));
 	error_put(err, STATUS_FAILED, "the commit %s is damaged", out->commit);
 
 	bool is_written =
@@ -123,32 +132,10 @@ static int write_commit(struct tree_writer *out, const char *url)
 
 	for (size_t i = 0; rc == 0 && i < out->links.n; i += 2)
 		rc = file_symlink(out->links.v[i + 1], out->links.v[i], out->err);
-	return rc;
-}
-
-static const char *url_in_gitmodules(struct arena *a, const char *dir, const char *path)
-{
-	git_config *config = NULL, *snapshot = NULL;
-	git_config_iterator *paths = NULL;
-	const char *url = NULL, *value;
-
-	git_libgit2_init();
-	if (git_config_open_ondisk(&config, path_join(a, dir, ".gitmodules")) == 0 &&
-	    git_config_snapshot(&snapshot, config) == 0 &&
-	    git_config_iterator_glob_new(&paths, snapshot, "^submodule\\..*\\.path$") == 0) {
-		for (git_config_entry *entry; git_config_next(&entry, paths) == 0;) {
-			const char *key = arena_printf(a, "%.*surl", (int)strlen(entry->name) - 4, entry->name);
-
-			if (entry->value && text_equal(path_tidy(a, entry->value), path) &&
-			    git_config_get_string(&value, snapshot, key) == 0)
-				url = arena_strdup(a, value);
-		}
-	}
-	git_config_iterator_free(paths);
-	git_config_free(snapshot);
-	git_config_free(config);
-	git_libgit2_shutdown();
-	return url;
+	if (rc < 0 || history_borrow(out->a, out->dest, out->git_dir, out->commit,
+				     text_equal(out->dest, out->root) ? out->recipe->version : NULL, out->err) < 0)
+		return -1;
+	return lfs_fill(out->a, out->dest, url, out->err);
 }
 
 static bool is_local(const char *url)
@@ -156,10 +143,8 @@ static bool is_local(const char *url)
 	return text_starts(url, "file:") || !strchr(url, ':') || *url == '/';
 }
 
-static int submodule_url(struct arena *a, const char *parent, const char *dir, const char *path, const char **url,
-			 struct error *err)
+static int submodule_url(struct arena *a, const char *parent, const char *given, const char **url, struct error *err)
 {
-	const char *given = url_in_gitmodules(a, dir, path);
 	struct strings steps = strings_split(a, given, "/");
 	char *base = arena_strdup(a, parent);
 
@@ -185,7 +170,8 @@ static int submodule_url(struct arena *a, const char *parent, const char *dir, c
 	return 0;
 }
 
-/* Whether the submodule is listed, holds a listed one, or lies below a "**". `inner` gets the list for it. */
+/* Whether the submodule is listed, holds a listed one, or lies in a listed folder or below a "**". `inner` gets the
+ * list for it. */
 static bool is_wanted(struct arena *a, const struct strings *wanted, const char *path, struct strings *inner)
 {
 	bool found = false;
@@ -195,36 +181,54 @@ static bool is_wanted(struct arena *a, const struct strings *wanted, const char 
 					   ? "**"
 					   : path_below(wanted->v[i], path);
 
-		found = found || rest;
+		found = found || rest || path_below(path, wanted->v[i]);
 		if (rest && *rest)
 			strings_push(a, inner, rest);
 	}
 	return found;
 }
 
-static int export_below(struct arena *a, const char *url, const char *commit, const struct strings *wanted,
-			const char *dest, int depth, struct error *err)
+static int export_below(struct tree_writer out, const char *url, const struct strings *wanted, int depth)
 {
-	struct tree_writer out = { .a = a, .commit = commit, .dest = dest, .err = err };
+	struct arena *a = out.a;
 
 	if (depth > DEEPEST_SUBMODULE)
-		return error_set(err, "submodules are nested over %d deep", DEEPEST_SUBMODULE);
+		return error_set(out.err, "submodules are nested over %d deep", DEEPEST_SUBMODULE);
 	if (write_commit(&out, url) < 0)
 		return -1;
+
+	struct submodules known = submodules_read(a, out.dest);
+
 	for (size_t i = 0; i < out.gitlinks.n; i += 2) {
 		const char *path = out.gitlinks.v[i], *inner_url;
+		struct submodule module = submodules_at(&known, path);
+		struct tree_writer below = out;
 		struct strings inner = { 0 };
+		bool is_taken = is_wanted(a, wanted, path, &inner);
 
-		if (is_wanted(a, wanted, path, &inner) && (submodule_url(a, url, dest, path, &inner_url, err) < 0 ||
-							   export_below(a, inner_url, out.gitlinks.v[i + 1], &inner,
-									path_join(a, dest, path), depth + 1, err) < 0))
-			return error_wrap(err, "submodule %s", path);
+		below.commit = out.gitlinks.v[i + 1];
+		below.dest = path_join(a, out.dest, path);
+		if ((module.name && history_settle_submodule(a, out.dest, module.name, is_taken, out.err) < 0) ||
+		    (is_taken && (submodule_url(a, url, module.url, &inner_url, out.err) < 0 ||
+				  export_below(below, inner_url, &inner, depth + 1) < 0)))
+			return error_wrap(out.err, "submodule %s", path);
 	}
 	return 0;
 }
 
-int git_source_export(struct arena *a, const char *url, const char *commit, const struct strings *submodules,
-		      const char *dest, struct error *err)
+int git_source_export(struct arena *a, const struct recipe *recipe, const char *commit, const char *dest,
+		      struct error *err)
 {
-	return export_below(a, url, commit, submodules, dest, 0, err);
+	struct tree_writer out = { .a = a, .commit = commit, .dest = dest, .recipe = recipe, .root = dest, .err = err };
+
+	return export_below(out, recipe->source.location, &recipe->source.submodules, 0);
+}
+
+int git_source_peek(struct arena *a, const char *url, const char *commit, const char *dest, struct error *err)
+{
+	struct tree_writer out = {
+		.a = a, .commit = commit, .dest = dest, .recipe = &(struct recipe){ 0 }, .root = dest, .err = err
+	};
+
+	return mirror_read(&(struct mirror_request){ url, commit, write_tree, &out }, err);
 }

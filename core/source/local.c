@@ -1,8 +1,12 @@
 #include "source/local.h"
 
+#include <sys/stat.h>
+
 #include "base/dir.h"
 #include "base/hash.h"
 #include "os/state.h"
+#include "source/history.h"
+#include "source/lfs.h"
 
 static bool holds(struct arena *a, const char *dir, const char *patterns)
 {
@@ -14,11 +18,13 @@ static bool holds(struct arena *a, const char *dir, const char *patterns)
 	return false;
 }
 
-struct exclusions {
+struct snapshot {
+	const char *root;
 	struct strings own_paths;
 	const struct strings *patterns;
 	const char *out;
-	bool is_logged;
+	struct strings tracked;
+	const struct local_copy *copy; /* or NULL */
 };
 
 /* Folders are told by what is in them: a `build` or `dist` may well be source. */
@@ -31,22 +37,65 @@ static bool is_generated_folder(struct arena *a, const char *path, const char *n
 	       (text_equal(name, "sources") && holds(a, path, "*-linux_x86_64 *-linux_aarch64 *-win_a??64"));
 }
 
+static bool is_excluded(struct arena *a, const struct snapshot *s, const char *path, const char *name)
+{
+	return strings_has(&s->own_paths, path) || path_matches_any(s->patterns, name) ||
+	       (text_ends(name, ".whl") && text_equal(path_dir(a, path), s->out));
+}
+
+/* Why a file that might have been source is not taken; or NULL. */
+static const char *doubt_about(const char *path)
+{
+	struct stat info;
+
+	if (lstat(path, &info) < 0 || S_ISDIR(info.st_mode))
+		return NULL;
+	if (!S_ISREG(info.st_mode) && !S_ISLNK(info.st_mode))
+		return "it is no plain file";
+	return text_ends(path, ".o") ? "it is an object file that git does not track" : NULL;
+}
+
 static bool is_not_source(struct arena *a, const char *path, const char *name, const void *context)
 {
-	const struct exclusions *exclusions = context;
-	const char *base = path_base(name);
+	const struct snapshot *s = context;
+	const char *base = path_base(name), *doubt;
 
 	if (text_among(base, ".git .hg .svn __pycache__ .eggs CMakeFiles CMakeCache.txt") ||
-	    text_ends(base, ".egg-info") || text_ends(base, ".o") || strings_has(&exclusions->own_paths, path) ||
-	    path_matches_any(exclusions->patterns, name) ||
-	    (text_ends(base, ".whl") && text_equal(path_dir(a, path), exclusions->out)))
+	    text_ends(base, ".egg-info") || is_excluded(a, s, path, name))
 		return true;
+	if ((doubt = doubt_about(path))) {
+		if (s->copy && !strings_has_sorted(&s->tracked, name))
+			strings_printf(a, s->copy->omitted, "%s: %s", name, doubt);
+		return true;
+	}
+	if (!file_is_dir(path))
+		return false;
+	if (is_generated_folder(a, path, name)) {
+		if (s->copy)
+			note("leaving out the folder %s, which holds an environment, a cache or a build's output",
+			     name);
+		return true;
+	}
+	/* A build may count on an empty folder. */
+	return s->copy && !dir_link_target(a, path) && dir_create(path_join(a, s->copy->dest, name), ERROR_IGNORED) < 0;
+}
 
-	bool is_generated = file_is_dir(path) && is_generated_folder(a, path, name);
+/* Whatever git tracks is source, unless the recipe says otherwise. */
+static struct strings find_tracked(struct arena *a, const struct snapshot *s)
+{
+	struct strings listed = history_tracked(a, s->root), tracked = { 0 };
 
-	if (is_generated && exclusions->is_logged)
-		note("leaving out the folder %s, which holds an environment, a cache or a build's output", name);
-	return is_generated;
+	for (size_t i = 0; i < listed.n; i++) {
+		const char *path = path_join(a, s->root, listed.v[i]), *dir = path_dir(a, path);
+		uint64_t size;
+		bool is_taken =
+			(file_stamp(a, path, &size) || dir_link_target(a, path)) && text_equal(path_real(a, dir), dir);
+
+		for (; is_taken && !text_equal(path, s->root); path = path_dir(a, path))
+			is_taken = !is_excluded(a, s, path, path_below(path, s->root));
+		STRINGS_ADD(a, &tracked, is_taken ? listed.v[i] : NULL);
+	}
+	return tracked;
 }
 
 static int take_link(const char *target, const char *copy, struct hash *hash, struct error *err)
@@ -79,46 +128,56 @@ static int take(struct arena *a, const char *root, const char *name, const char 
 	return 0;
 }
 
-static int take_all(struct arena *a, const char *root, struct exclusions *exclusions, const char *dest,
-		    const char **digest, struct error *err)
+static int take_all(struct arena *a, struct snapshot *s, const char **digest, struct error *err)
 {
+	const char *dest = s->copy ? s->copy->dest : NULL;
 	struct strings files;
 	struct hash *hash = hash_start(a);
 	int rc = 0;
 
-	strings_push(a, &exclusions->own_paths, path_real(a, state_path(a, ".")));
-	if (dir_files(a, root, is_not_source, exclusions, &files, err) < 0 || (dest && dir_create(dest, err) < 0))
+	strings_push(a, &s->own_paths, path_real(a, state_path(a, ".")));
+	s->tracked = find_tracked(a, s);
+	if ((dest && dir_create(dest, err) < 0) || dir_files(a, s->root, is_not_source, s, &files, err) < 0)
 		return -1;
+	strings_extend(a, &files, &s->tracked);
+	strings_sort(&files);
 	for (size_t i = 0; rc == 0 && i < files.n; i++) {
 		struct arena scratch = { 0 };
 
-		rc = take(&scratch, root, files.v[i], dest, hash, err);
+		rc = take(&scratch, s->root, files.v[i], dest, hash, err);
+		if (strings_has_sorted(&s->tracked, files.v[i])) /* which may decide whether the wheel gets it */
+			hash_add_text(hash, "tracked");
 		arena_release(&scratch);
 	}
 	*digest = hash_finish(a, hash);
 	return rc;
 }
 
-int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const char *dest, const char **digest,
-		   struct error *err)
+int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const struct local_copy *copy,
+		   const char **digest, struct error *err)
 {
-	const char *root = path_real(a, recipe->source.location);
-	struct exclusions exclusions = { .patterns = &recipe->source.exclude,
-					 .out = path_real(a, out),
-					 .is_logged = dest };
+	struct snapshot s = { .root = path_real(a, recipe->source.location),
+			      .patterns = &recipe->source.exclude,
+			      .out = path_real(a, out),
+			      .copy = copy };
 
-	if (!root || !file_is_dir(root))
+	if (!s.root || !file_is_dir(s.root))
 		return error_input(err, "source.path: %s is not a folder", recipe->source.location);
-	strings_extend(a, &exclusions.own_paths, &recipe->files);
-	strings_extend(a, &exclusions.own_paths, &recipe->not_source);
-	strings_push(a, &exclusions.own_paths, exclusions.out);
-	return take_all(a, root, &exclusions, dest, digest, err);
+	strings_extend(a, &s.own_paths, &recipe->files);
+	strings_extend(a, &s.own_paths, &recipe->not_source);
+	strings_push(a, &s.own_paths, s.out);
+	if (take_all(a, &s, digest, err) < 0)
+		return -1;
+	if (!copy || s.tracked.n == 0)
+		return 0;
+	return lfs_fill(a, copy->dest, NULL, err) < 0 ? -1
+						      : history_start(a, copy->dest, &s.tracked, recipe->version, err);
 }
 
 int local_digest(struct arena *a, const char *dir, const char **digest, struct error *err)
 {
 	const char *root = path_real(a, dir);
 
-	return take_all(a, root ? root : dir, &(struct exclusions){ .patterns = &(struct strings){ 0 } }, NULL, digest,
+	return take_all(a, &(struct snapshot){ .root = root ? root : dir, .patterns = &(struct strings){ 0 } }, digest,
 			err);
 }

@@ -3,12 +3,17 @@
 
 #include "config/recipe.h"
 
+struct local_copy {
+	const char *dest;
+	struct strings *omitted; /* gets "NAME: why" for what is left out, but might have been source */
+};
+
 /*
  * The digest of the folder's files, without version control, build leftovers, environments, the recipe's
- * own files and the output folder `out`. Unless `dest` is NULL, the files are also copied there.
+ * own files and the output folder `out`. Unless `copy` is NULL, the files are also copied.
  */
-int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const char *dest, const char **digest,
-		   struct error *err) CHECKED;
+int local_snapshot(struct arena *a, const struct recipe *recipe, const char *out, const struct local_copy *copy,
+		   const char **digest, struct error *err) CHECKED;
 /* The same digest, of a folder that no recipe names. */
 int local_digest(struct arena *a, const char *dir, const char **digest, struct error *err) CHECKED;
 

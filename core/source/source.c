@@ -4,6 +4,7 @@
 #include "source/download.h"
 #include "source/git.h"
 #include "source/local.h"
+#include "source/submodules.h"
 #include "source/unpack.h"
 
 const char *source_address(struct arena *a, const struct recipe *recipe)
@@ -32,23 +33,23 @@ int source_identify(struct arena *a, const struct recipe *recipe, const char *ou
 }
 
 static int fill(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
-		struct error *err)
+		struct strings *omitted, struct error *err)
 {
 	const struct recipe_source *source = &recipe->source;
 	const char *found;
 
 	if (source->kind == SOURCE_GIT)
-		return git_source_export(a, source->location, id, &source->submodules, dest, err);
+		return git_source_export(a, recipe, id, dest, err);
 	if (source->kind != SOURCE_PATH)
 		return download_source(a, recipe, &found, err) < 0 ? -1 : unpack_archive(a, found, dest, err);
-	if (local_snapshot(a, recipe, out, dest, &found, err) < 0)
+	if (local_snapshot(a, recipe, out, &(struct local_copy){ dest, omitted }, &found, err) < 0)
 		return -1;
 	return text_equal(found, id) ? 0
 				     : error_set(err, "%s changed after this run started; run again", source->location);
 }
 
 /* Nothing that later edits the tree can then be led out of it. */
-static int remove_outward_links(struct arena *a, const char *root, struct error *err)
+static int remove_outward_links(struct arena *a, const char *root, struct strings *omitted, struct error *err)
 {
 	struct strings files;
 
@@ -61,7 +62,7 @@ static int remove_outward_links(struct arena *a, const char *root, struct error 
 		if (target && !(real ? path_below(real, root) != NULL
 				     : *target != '/' && path_is_contained(path_tidy(
 								 a, path_join(a, path_dir(a, files.v[i]), target))))) {
-			note("leaving out %s: it is a link to %s, outside the source", files.v[i], target);
+			strings_printf(a, omitted, "%s: it is a link to %s, outside the source", files.v[i], target);
 			dir_remove(path);
 		}
 	}
@@ -69,15 +70,24 @@ static int remove_outward_links(struct arena *a, const char *root, struct error 
 }
 
 int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
-		 struct error *err)
+		 struct strings *omitted, struct error *err)
 {
 	const struct recipe_source *source = &recipe->source;
 
-	if (fill(a, recipe, out, id, dest, err) < 0 || remove_outward_links(a, dest, err) < 0)
+	if (fill(a, recipe, out, id, dest, omitted, err) < 0 || remove_outward_links(a, dest, omitted, err) < 0)
 		return -1;
+	for (size_t i = 0; i < omitted->n; i++)
+		note("leaving out %s", omitted->v[i]);
+
+	struct strings empty = submodules_empty(a, dest);
+
 	for (size_t i = 0; i < source->submodules.n; i++) {
 		const char *name = text_replace(a, source->submodules.v[i], "/**", "");
 
+		for (size_t j = 0; j < empty.n; j++) /* one in a listed folder, and not in a listed submodule */
+			if (source->kind != SOURCE_GIT && path_below(empty.v[j], name) &&
+			    !file_exists(arena_printf(a, "%s/%s/.gitmodules", dest, name)))
+				name = empty.v[j];
 		if (!text_equal(name, "**") && dir_names(a, path_join(a, dest, name)).n == 0)
 			return error_set(err, "the submodule %s is missing or empty", name);
 	}

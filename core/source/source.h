@@ -14,6 +14,7 @@ int source_identify(struct arena *a, const struct recipe *recipe, const char *ou
 /* Creates a folder for cuwheel's own output, and keeps it out of any local source that holds it. One that has files
  * stays as it is. */
 int source_mark_output(struct arena *a, const char *dir, struct error *err) CHECKED;
-/* Creates the folder `dest`, whose parent has no link in its path, with the source that `id` names. */
+/* Creates the folder `dest`, whose parent has no link in its path, with the source that `id` names.
+ * `omitted` gets "NAME: why" for each file that could not be taken. */
 int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, const char *id, const char *dest,
-		 struct error *err) CHECKED;
+		 struct strings *omitted, struct error *err) CHECKED;

@@ -1,65 +1,88 @@
 #include "source/survey.h"
 
 #include "base/dir.h"
+#include "base/fields.h"
 #include "base/hash.h"
-#include "base/regex.h"
 #include "config/rules.h"
 #include "net/index.h"
+#include "net/tools.h"
 #include "os/state.h"
+#include "source/git.h"
 #include "source/unpack.h"
 
-static const char *text_of(struct arena *a, const char *root, const char *name)
-{
-	const char *text = file_text(a, path_join(a, root, name));
+#define USUAL_ARCHS "8.0;9.0;10.0;12.0"
 
-	return text ? text : "";
+static const struct field fields[] = {
+	FIELD(struct survey, name),	  FIELD(struct survey, version),
+	FIELD(struct survey, recipe),	  FIELD(struct survey, source_alone),
+	FIELD(struct survey, warnings),	  FIELD(struct survey, modules),
+	FIELD(struct survey, switches),	  FIELD(struct survey, cuda_files),
+	FIELD(struct survey, uses_torch), { 0 },
+};
+
+static const char *as_in_recipe(struct arena *a, const struct survey_request *request)
+{
+	const char *location = request->location;
+
+	return *location == '/' ? path_relative(a, request->recipe_dir, location)
+				: text_without_credentials(a, location);
 }
 
-static void read_setup(struct arena *a, const char *root, struct survey *survey)
+/* Gives the tree, and fills in the recipe's key `source`. */
+static int fetch(struct arena *a, const struct survey_request *request, json_t *source, const char **root,
+		 struct error *err)
 {
-	const char *setup = text_of(a, root, "setup.py"), *name;
+	const char *dir, *file, *id;
 
-	survey->uses_torch = regex_find(a, "^\\s*(?:import|from) torch\\b", setup) ||
-			     regex_find(a, "^\\[build-system\\][^\\[]*\\[[^\\]]*[\"']torch(?![\\w-])",
-					text_of(a, root, "pyproject.toml"));
-	survey->pins_cxx17 = survey->uses_torch && strstr(setup, "-std=c++17") && !strstr(setup, "c++20");
-	for (const char *at = setup; (name = regex_find(a, "[\"']([A-Z0-9_]*FORCE_(?:BUILD|CUDA))[\"']", at));
-	     at = strstr(at, name) + strlen(name))
-		strings_push(a, &survey->switches, name);
-	strings_sort(&survey->switches);
-}
-
-static void read_files(struct arena *a, const struct strings *files, struct survey *survey)
-{
-	for (size_t i = 0; i < files->n; i++) {
-		const char *module = regex_find(a, "\\A(?:src/|python/)?([A-Za-z_]\\w*)/__init__\\.py\\z", files->v[i]);
-
-		survey->cuda_files += text_ends(files->v[i], ".cu");
-		if (module &&
-		    !text_among(module,
-				"test tests benchmark benchmarks example examples docs scripts tools build_tools src"))
-			strings_push(a, &survey->modules, module);
+	*root = request->location;
+	if (request->kind == SOURCE_PATH) {
+		json_put_text(source, "path", as_in_recipe(a, request));
+		return file_is_dir(*root) ? 0 : error_input(err, "%s is not a folder", *root);
 	}
+	if (state_scratch_dir(a, "survey", &dir, err) < 0)
+		return -1;
+	*root = path_join(a, dir, "src");
+	if (request->kind == SOURCE_GIT) {
+		if (git_source_resolve(a, request->location, request->ref ? request->ref : "HEAD", &id, err) < 0)
+			return -1;
+		json_put_text(source, "git", as_in_recipe(a, request));
+		json_put_text(source, "ref", request->ref ? request->ref : id);
+		return git_source_peek(a, request->location, id, *root, err);
+	}
+	if (index_download(a, request->location, request->version ? request->version : "newest", "sdist", &file, err) <
+		    0 ||
+	    hash_file(a, file, &id, err) < 0)
+		return -1;
+	json_put_text(source, "pypi", request->location);
+	json_put_text(source, "sha256", id);
+	return unpack_archive(a, file, *root, err);
 }
 
-int survey_sdist(struct arena *a, const char *name, const char *version, struct survey *survey, struct error *err)
+int survey_source(struct arena *a, const struct survey_request *request, struct survey *survey, struct error *err)
 {
-	const char *archive, *dir;
-	struct strings files;
+	json_t *question = json_owned(a, json_object()), *source = json_put_object(question, "source");
+	struct buffer answer = { 0 }, said = { 0 };
+	struct tools tools;
+	const char *root;
 
-	*survey = (struct survey){ .name = name };
-	if (index_download(a, name, version ? version : "newest", "sdist", &archive, err) < 0 ||
-	    hash_file(a, archive, &survey->sha256, err) < 0 || state_scratch_dir(a, "survey", &dir, err) < 0)
+	json_put_text(question, "name", request->name);
+	json_put_text(question, "version", request->version);
+	json_put_text(question, "archs", request->archs ? request->archs : USUAL_ARCHS);
+	if (tools_ensure(a, &tools, err) < 0 || fetch(a, request, source, &root, err) < 0)
 		return -1;
 
-	const char *root = path_join(a, dir, "src");
+	struct process process = tools_script(a, &tools, "survey");
 
-	if (unpack_archive(a, archive, root, err) < 0 || dir_files(a, root, NULL, NULL, &files, err) < 0)
-		return -1;
-	survey->version = regex_find(a, "^Version: *([^\\s+]+)", text_of(a, root, "PKG-INFO"));
-	if (!survey->version || rule_version(a, survey->version))
-		return error_set(err, "%s has no PKG-INFO with its version", path_base(archive));
-	read_setup(a, root, survey);
-	read_files(a, &files, survey);
+	STRINGS_ADD(a, &process.argv, root, json_compact(a, question));
+	process.out = &answer;
+	process.errors = &said;
+	if (process_run(a, &process, err) < 0)
+		return said.size ? error_input(err, "%s", text_trim(a, said.data)) : -1;
+	*survey = (struct survey){ 0 };
+	fields_load(a, fields, json_from_text(a, buffer_text(&answer)), survey);
+	survey->sha256 = json_get_text(source, "sha256");
+	if (rule_name(a, survey->name) || rule_version(a, survey->version))
+		return error_input(err,
+				   "the source's name or version is not one that a wheel can have; give NAME==VERSION");
 	return 0;
 }

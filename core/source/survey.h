@@ -1,16 +1,27 @@
-/* What a first recipe needs to know of a package, read from its sdist without running it. */
+/* What a first recipe needs to know of a package, read from its source without running it. */
 #pragma once
 
-#include "base/text.h"
+#include "config/recipe.h"
+
+struct survey_request {
+	enum source_kind kind;	    /* pypi, git or path */
+	const char *location;	    /* as in a recipe, with paths absolute */
+	const char *name, *version; /* or NULL to find out; on the index, that gives the newest version */
+	const char *ref;	    /* or NULL, for the commit that HEAD is now */
+	const char *archs;	    /* for the recipe; or NULL */
+	const char *recipe_dir;	    /* where its paths start; has no links */
+};
 
 struct survey {
 	const char *name, *version, *sha256;
+	const char *recipe;	  /* as YAML */
+	const char *source_alone; /* the keys of that which name the package and its source */
+	struct strings warnings;
 	struct strings modules;	 /* to import */
-	struct strings switches; /* variables that make setup.py compile, and not download or skip */
-	size_t cuda_files;
-	bool uses_torch, pins_cxx17;
+	struct strings switches; /* "NAME=value", for variables that make the build compile, and not download or skip */
+	long cuda_files;
+	bool uses_torch;
 };
 
-/* A NULL version stands for the newest. */
-int survey_sdist(struct arena *a, const char *name, const char *version, struct survey *survey,
-		 struct error *err) CHECKED;
+int survey_source(struct arena *a, const struct survey_request *request, struct survey *survey,
+		  struct error *err) CHECKED;

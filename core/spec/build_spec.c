@@ -56,6 +56,7 @@ static const struct field compile_fields[] = {
 	FIELD(struct compile_spec, compress),
 	FIELD(struct compile_spec, shares_kernels),
 	FIELD(struct compile_spec, splits_files),
+	FIELD(struct compile_spec, shows_gpus),
 	FIELD(struct compile_spec, dispatcher),
 	FIELD(struct compile_spec, kernel_pattern),
 	FIELD_STRUCT(struct compile_spec, costs, recipe_costs_fields),
@@ -79,8 +80,15 @@ static const struct field smoke_fields[] = {
 	{ 0 },
 };
 
+static const struct field dependencies_fields[] = {
+	FIELD(struct dependency_changes, add),
+	FIELD(struct dependency_changes, remove),
+	{ 0 },
+};
+
 static const struct field finish_fields[] = {
 	FIELD(struct finish_spec, torch_minor),
+	FIELD_STRUCT(struct finish_spec, dependencies, dependencies_fields),
 	FIELD(struct finish_spec, exclude),
 	FIELD(struct finish_spec, provided),
 	FIELD(struct finish_spec, binaries),
@@ -125,6 +133,7 @@ static struct compile_spec start_compile(struct arena *a, const struct cell *cel
 		.compress = recipe->compress,
 		.shares_kernels = recipe->shares_kernels,
 		.splits_files = recipe->splits_files,
+		.shows_gpus = recipe->shows_gpus,
 		.costs = recipe->costs,
 	};
 
@@ -135,6 +144,7 @@ static struct compile_spec start_compile(struct arena *a, const struct cell *cel
 static struct finish_spec start_finish(struct arena *a, const struct recipe *recipe)
 {
 	struct finish_spec finish = {
+		.dependencies = recipe->dependencies,
 		.provided = recipe->provided,
 		.expects_no_binary = recipe->binaries_listed && recipe->binaries.n == 0,
 		.skipped_checks = recipe->skipped_checks,

@@ -27,7 +27,7 @@ struct compile_spec {
 	json_t *config_settings;
 	struct archs family_archs; /* to build for their whole family, where nvcc can */
 	bool lineinfo, debug, compress;
-	bool shares_kernels, splits_files;
+	bool shares_kernels, splits_files, shows_gpus;
 	const char *dispatcher, *kernel_pattern; /* for the early link check, from the root of the tree; or NULL */
 	struct recipe_costs costs;
 };
@@ -44,7 +44,8 @@ struct smoke_spec {
 
 /* From a raw wheel to the one that is handed out. */
 struct finish_spec {
-	const char *torch_minor;	  /* to pin; or NULL */
+	const char *torch_minor; /* to pin; or NULL */
+	struct dependency_changes dependencies;
 	struct strings exclude, provided; /* patterns: of members to leave out, and of libraries not to copy in */
 	struct strings binaries;	  /* patterns of its own */
 	bool expects_no_binary;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/path.h"
+#include "base/regex.h"
 #include "spec/pins.h"
 
 /* Raise this with any change to the core that can change a wheel's bytes. test_build_logic.py notices most. */
@@ -14,6 +15,8 @@ static void put_source(json_t *inputs, const struct recipe_source *source, const
 	json_put_text(out, source->kind == SOURCE_GIT ? "commit" : "sha256", id);
 	json_put_text(out, "subdir", source->subdir);
 	json_put_strings(out, "submodules", &source->submodules);
+	if (source->kind == SOURCE_GIT && source->exclude.n)
+		json_put_strings(out, "exclude", &source->exclude);
 }
 
 static void put_patches(struct arena *a, json_t *inputs, const struct cell *cell)
@@ -38,6 +41,51 @@ static void put_patches(struct arena *a, json_t *inputs, const struct cell *cell
 	}
 }
 
+/* By their digests, since they may hold much of upstream's code. */
+static void put_edits(struct arena *a, json_t *inputs, const struct cell *cell)
+{
+	struct strings edits = { 0 };
+
+	for (size_t i = 0; i < cell->recipe->edit_count; i++) {
+		const struct recipe_edit *edit = &cell->recipe->edits[i];
+		const struct cw_edit *change = &edit->change;
+
+		if (cell_matches(a, cell, &edit->when))
+			strings_printf(a, &edits, "%s %s", change->file,
+				       hash_text(a, arena_printf(a, "%d %u %zu %s%s", change->count, change->flags,
+								 strlen(change->find), change->find, change->replace)));
+	}
+	if (edits.n)
+		json_put_strings(inputs, "edits", &edits);
+}
+
+/* As on any machine. The build environment's name takes in what a local file holds. */
+static struct strings portable_requirements(struct arena *a, const struct strings *requirements)
+{
+	struct strings list = { 0 };
+
+	for (size_t i = 0; i < requirements->n; i++) {
+		const char *text = requirements->v[i];
+
+		strings_push(a, &list,
+			     regex_find(a, "\\A(?:\\S+ *@ *)?/", text) ? path_base(text)
+								       : text_without_credentials(a, text));
+	}
+	return list;
+}
+
+static void put_dependencies(struct arena *a, json_t *inputs, const struct dependency_changes *changes)
+{
+	struct strings added = portable_requirements(a, &changes->add);
+
+	if (changes->add.n + changes->remove.n) {
+		json_t *out = json_put_object(inputs, "dependencies");
+
+		json_put_strings(out, "add", &added);
+		json_put_strings(out, "remove", &changes->remove);
+	}
+}
+
 static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 {
 	const struct recipe *recipe = cell->recipe;
@@ -51,11 +99,9 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 			      text_without_credentials(a, variables.v[i] + length + 1));
 	}
 
-	json_t *requirements = json_put_array(build, "requires");
+	struct strings requirements = portable_requirements(a, &recipe->requirements);
 
-	for (size_t i = 0; i < recipe->requirements.n; i++)
-		json_array_append_new(requirements,
-				      json_of_text(text_without_credentials(a, recipe->requirements.v[i])));
+	json_put_strings(build, "requires", &requirements);
 	json_put_strings(build, "exclude", &recipe->exclude);
 	if (cell->target.glibc)
 		json_put_strings(build, "provided", &recipe->provided);
@@ -68,6 +114,8 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 		json_object_set_new(build, "share_kernels", json_true());
 	if (!recipe->splits_files)
 		json_object_set_new(build, "split_files", json_false());
+	if (!recipe->shows_gpus)
+		json_object_set_new(build, "show_gpus", json_false());
 }
 
 /* The checks are inputs too: their results are in the wheel, and a new check must get to run. */
@@ -75,6 +123,7 @@ static void put_checks(struct arena *a, json_t *inputs, const struct recipe *rec
 {
 	json_t *verify = json_put_object(inputs, "verify"), *smoke = json_put_object(inputs, "smoke");
 	json_t *scripts = json_put_array(smoke, "scripts");
+	struct strings requirements = portable_requirements(a, &recipe->smoke_requires);
 
 	if (recipe->binaries_listed)
 		json_put_strings(verify, "binaries", &recipe->binaries);
@@ -83,7 +132,7 @@ static void put_checks(struct arena *a, json_t *inputs, const struct recipe *rec
 	json_put_strings(smoke, "imports", &recipe->smoke_imports);
 	json_object_set_new(smoke, "driver_stub", json_boolean(recipe->smoke_driver_stub));
 	json_put_strings(smoke, "without", &recipe->smoke_without);
-	json_put_text(smoke, "requires", text_without_credentials(a, strings_join(a, &recipe->smoke_requires, ", ")));
+	json_put_text(smoke, "requires", strings_join(a, &requirements, ", "));
 	for (size_t i = 0; i < recipe->script_count; i++) {
 		json_t *entry = json_push_object(scripts);
 
@@ -148,6 +197,8 @@ struct record key_record(struct arena *a, const struct cell *cell, const char *s
 	put_toolchain(a, inputs, cell);
 	put_source(inputs, &recipe->source, source_id);
 	put_patches(a, inputs, cell);
+	put_edits(a, inputs, cell);
+	put_dependencies(a, inputs, &recipe->dependencies);
 	put_build(a, inputs, cell);
 	put_checks(a, inputs, recipe);
 

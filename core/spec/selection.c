@@ -151,6 +151,16 @@ static int select_by_id(struct selector *s, const char *given, struct cells *cel
 			   found.n ? found.v[0].id : "");
 }
 
+static void explain_no_cell(const struct selector *s, const struct recipe *recipe)
+{
+	note("%s has no cell for this selection: see its keys when, abi3 and cpu_variant%s", recipe->id,
+	     s->config->file ? ", and the matrix's exclude and optional" : "");
+	for (size_t axis = 0; axis < AXES; axis++)
+		if (recipe->when.axes.of[axis].n)
+			note("  when.%s allows only %s", axis_names[axis],
+			     strings_join(s->a, &recipe->when.axes.of[axis], " or "));
+}
+
 static int select_all(struct selector *s, struct cells *cells)
 {
 	bool by_name = s->request->names.n;
@@ -162,8 +172,7 @@ static int select_all(struct selector *s, struct cells *cells)
 		if (load(s, s->references.v[i], &s->recipes[i]) < 0 || expand(s, &s->recipes[i], &wanted, cells) < 0)
 			return -1;
 		if (by_name && cells->n == before)
-			note("%s has no cell for this selection: see its keys when, abi3 and cpu_variant%s",
-			     s->recipes[i].id, s->config->file ? ", and the matrix's exclude and optional" : "");
+			explain_no_cell(s, &s->recipes[i]);
 	}
 	return 0;
 }

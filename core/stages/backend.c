@@ -3,20 +3,26 @@
 #include "base/dir.h"
 #include "launcher/events.h"
 #include "net/tools.h"
+#include "stages/advice.h"
 #include "stages/diagnose.h"
 #include "stages/inputs.h"
 #include "stages/launcher_setup.h"
 
-int backend_blame(struct work *work, const char *what)
+int backend_blame(struct work *work, const struct build_spec *spec, const char *what)
 {
 	const char *cause = diagnose_log(work->a, WORK_LOG), *hint = events_read(work->a, work->dir).hint;
+	struct strings lines = strings_of(work->a, arena_printf(work->a, "%s%s", what, cause ? ":" : ""));
 
-	return error_set(work->err, "%s%s%s%s%s", what, cause ? ":\n" : "", cause ? cause : "", hint ? "\n" : "",
-			 hint ? hint : "");
+	STRINGS_ADD(work->a, &lines,
+		    cause ? text_replace(work->a, cause, arena_printf(work->a, "%s/", spec->tree), "") : NULL);
+	STRINGS_ADD(work->a, &lines, hint ? hint : cause ? advice_for_build(work, spec, cause) : NULL);
+	work->has_failed_upstream = true;
+	return error_set(work->err, "%s", strings_join(work->a, &lines, "\n"));
 }
 
-static int command(struct work *work, const struct build_spec *spec, const char *action, const char *answer,
-		   struct process *process)
+/* `env` is NULL for an action that does not call the backend. */
+static int command(struct work *work, const struct build_spec *spec, const struct python_env *env, const char *action,
+		   const char *answer, struct process *process)
 {
 	struct tools tools;
 
@@ -24,7 +30,8 @@ static int command(struct work *work, const struct build_spec *spec, const char 
 		return -1;
 	*process = tools_script(work->a, &tools, "backend.py");
 	process->dir = build_spec_dir(work->a, spec);
-	STRINGS_ADD(work->a, &process->argv, action, answer);
+	STRINGS_ADD(work->a, &process->argv, action, answer, env ? env->program : NULL,
+		    json_compact(work->a, spec->compile.config_settings));
 	return 0;
 }
 
@@ -35,16 +42,16 @@ static int call(struct work *work, const struct build_spec *spec, const struct p
 	struct process process;
 	struct strings variables;
 
-	if (command(work, spec, action, answer, &process) < 0 || launcher_set_up(work, spec, env, pass, &variables) < 0)
+	if (command(work, spec, env, action, answer, &process) < 0 ||
+	    launcher_set_up(work, spec, env, pass, &variables) < 0)
 		return -1;
 	process.env = &variables;
-	STRINGS_ADD(work->a, &process.argv, env->program, json_compact(work->a, spec->compile.config_settings));
 	return inputs_record(work, &process);
 }
 
-static int require_success(struct work *work, int status)
+static int require_success(struct work *work, const struct build_spec *spec, int status)
 {
-	return status <= 0 ? status : backend_blame(work, "upstream's build failed");
+	return status <= 0 ? status : backend_blame(work, spec, "upstream's build failed");
 }
 
 /* Upstream's pin of torch gives way to the target's: it is what isolated builds would have installed. */
@@ -70,7 +77,7 @@ int backend_add_listed_requirements(struct work *work, struct build_spec *spec)
 	const char *answer = work_path(work, "requires.json");
 	struct process process;
 
-	if (command(work, spec, "static", answer, &process) < 0)
+	if (command(work, spec, NULL, "static", answer, &process) < 0)
 		return -1;
 	process.env = &variables;
 	if (process_run_quietly(work->a, process, work->err) < 0)
@@ -83,7 +90,7 @@ int backend_add_asked_requirements(struct work *work, struct build_spec *spec, c
 {
 	const char *answer = work_path(work, "requires.json");
 
-	if (require_success(work, call(work, spec, env, pass, "dynamic", answer)) < 0)
+	if (require_success(work, spec, call(work, spec, env, pass, "dynamic", answer)) < 0)
 		return -1;
 	return add_requirements(work, spec, answer);
 }
@@ -94,7 +101,7 @@ int backend_metadata(struct work *work, const struct build_spec *spec, const str
 	const char *answer = work_path(work, "tmp/METADATA");
 	char *text;
 
-	if (require_success(work, call(work, spec, env, (struct pass){ 0 }, "metadata", answer)) < 0 ||
+	if (require_success(work, spec, call(work, spec, env, (struct pass){ 0 }, "metadata", answer)) < 0 ||
 	    file_read(work->a, answer, &text, NULL, work->err) < 0)
 		return -1;
 	*metadata = text;
@@ -117,12 +124,20 @@ int backend_build(struct work *work, const struct build_spec *spec, const struct
 	return build_into(work, spec, env, (struct pass){ 0 }, work_path(work, "built"));
 }
 
-int backend_take_wheel(struct work *work, int status, const char **wheel)
+int backend_build_command(struct work *work, const struct build_spec *spec, const struct python_env *env,
+			  struct process *process)
+{
+	const char *dir = work_path(work, "built");
+
+	return dir_create(dir, work->err) < 0 ? -1 : command(work, spec, env, "build", dir, process);
+}
+
+int backend_take_wheel(struct work *work, const struct build_spec *spec, int status, const char **wheel)
 {
 	const char *dir = work_path(work, "built");
 	struct strings made = dir_names(work->a, dir);
 
-	if (require_success(work, status) < 0)
+	if (require_success(work, spec, status) < 0)
 		return -1;
 	if (made.n != 1)
 		return error_set(work->err, "upstream's build left %zu files instead of one wheel", made.n);

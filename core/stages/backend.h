@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/settings.h"
+#include "os/process.h"
 #include "stages/work.h"
 
 /* Those of pyproject.toml. Runs no code of upstream's. */
@@ -18,6 +19,9 @@ int backend_pass(struct work *work, const struct build_spec *spec, const struct 
 /* Runs it for its wheel, and gives the same. */
 int backend_build(struct work *work, const struct build_spec *spec, const struct python_env *env) CHECKED;
 /* Gives the wheel as upstream made it, if that ended with the status 0. */
-int backend_take_wheel(struct work *work, int status, const char **wheel) CHECKED;
+int backend_take_wheel(struct work *work, const struct build_spec *spec, int status, const char **wheel) CHECKED;
 /* Sets the error, and adds the cause that the log shows. Returns -1. */
-int backend_blame(struct work *work, const char *what);
+int backend_blame(struct work *work, const struct build_spec *spec, const char *what);
+/* What backend_build runs, without its variables. */
+int backend_build_command(struct work *work, const struct build_spec *spec, const struct python_env *env,
+			  struct process *process) CHECKED;

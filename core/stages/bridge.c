@@ -6,7 +6,6 @@
 #include "launcher/events.h"
 #include "stages/inputs.h"
 #include "stages/launcher_setup.h"
-#include "wheel/version.h"
 
 #define ARCHIVE "tmp/libcuwheel_bridge.a"
 
@@ -28,9 +27,9 @@ int bridge_make(struct work *work, const struct build_spec *spec, const struct p
 		return 0;
 	if (launcher_set_up(work, spec, env, (struct pass){ 0 }, &variables) < 0)
 		return -1;
-	STRINGS_ADD(a, &compile, "g++", version_compare(spec->target.torch, "2.13") < 0 ? "-std=c++17" : "-std=c++20",
-		    "-O2", "-fPIC", "-fvisibility-inlines-hidden", "-I", path_join(a, env->torch_dir, "include"), "-I",
-		    "toolkit/include", "-c", LAUNCHER_STAND_INS "/bridge.cpp", "-o", "tmp/bridge.o");
+	STRINGS_ADD(a, &compile, "g++", "-O2", "-fPIC", "-fvisibility-inlines-hidden", "-I",
+		    path_join(a, env->torch_dir, "include"), "-I", "toolkit/include", "-c",
+		    (LAUNCHER_STAND_INS "/bridge.cpp"), "-o", "tmp/bridge.o");
 	/* In an archive, it reaches only the libraries that need it. */
 	STRINGS_ADD(a, &archive, "ar", "rcD", ARCHIVE, "tmp/bridge.o");
 	if ((status = run(work, &variables, compile, &said)) == 0)

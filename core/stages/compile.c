@@ -50,13 +50,15 @@ static int check_metadata(struct work *work, const struct build_spec *spec, cons
 
 	if ((name && version && version_normalize(work->a, version) &&
 	     wheel_check_identity(work, spec, name, version) < 0) ||
-	    smoke_dependencies(work, spec, metadata, request) < 0)
+	    smoke_dependencies(work, spec, requirements_change(work->a, metadata, &spec->finish.dependencies),
+			       request) < 0)
 		return -1;
 	if (pythons && !requirement_can_be_met(work->a, arena_printf(work->a, "%s,==%s", pythons, env->version)))
 		return error_input(work->err, "the source needs Python %s, and this cell has %s", pythons,
 				   env->version);
 	if (packages_resolve(work->a, request, &resolved, work->err) < 0)
-		return error_wrap(work->err, "installing the wheel's dependencies would fail");
+		return error_wrap(work->err, "installing the wheel's dependencies would fail; the recipe's key "
+					     "dependencies can change them");
 	return 0;
 }
 

@@ -7,14 +7,21 @@
 #define AT_A_LINE "\\S.{0,400}?(?::\\d+|\\(\\d+\\)): (?:fatal |catastrophic )?error(?: #[\\w-]+)?: .*" FOLLOWING
 #define OF_A_CUDA_TOOL "(?:nvcc|ptxas|nvlink|fatbinary)\\b.{0,400}?(?:fatal|error) +: .*"
 #define OF_THE_DRIVER "\\S+: (?:fatal |internal compiler )?error: (?!ld returned).*"
-#define OF_THE_LINKER ".{0,400}(?:undefined reference to|multiple definition of|ld: cannot find) .*"
+#define OF_THE_LINKER                                                                                       \
+	".{0,400}(?:undefined reference to|multiple definition of|ld: cannot find|relocation truncated to " \
+	"fit:|failed to convert GOTPCREL|ld: final link failed:) .*"
+/* The line that ends the last traceback, with the place where it was raised. */
+#define OF_PYTHON \
+	"(?s:.*)^(  File \".*\\n(?:    .*\\n)*[\\w.]+(?::.*)?$(?:\\n(?!\\S*(?:error|Error)|\\+ |== )\\S.*){0,2})"
 
 /* In the order of preference. None may match a command line, where "-Werror" and "error.cpp" abound. */
 static const char *const patterns[] = {
 	"^cuwheel: error: .*",
 	("^(?:" AT_A_LINE "|" OF_A_CUDA_TOOL "|" OF_THE_DRIVER "|" OF_THE_LINKER "|Killed$)"),
 	("^CMake Error.*" FOLLOWING),
+	(OF_PYTHON),
 	"(?s:.*)^((?:[\\w.]+(?:Error|Exception)|error): .*)",
+	"(?s:.*)^((?!\\+ |== )\\S.*)", /* as sys.exit prints it */
 };
 
 const char *diagnose_log(struct arena *a, const char *log)

@@ -3,7 +3,7 @@
 #include "base/dir.h"
 #include "stages/launcher_setup.h"
 #include "stages/repair.h"
-#include "stages/smoke.h"
+#include "stages/smoke_tests.h"
 #include "stages/wheel_checks.h"
 #include "wheel/rewrite.h"
 
@@ -11,7 +11,8 @@
 static int rewrite(struct work *work, const struct build_spec *spec, struct wheel *wheel, const char *folder,
 		   const char *record)
 {
-	struct rewrite changes = { spec->wheel, spec->finish.torch_minor, record, spec->finish.exclude };
+	struct rewrite changes = { spec->wheel, spec->finish.torch_minor, record, spec->finish.exclude,
+				   spec->finish.dependencies };
 	const char *path;
 
 	if (wheel_rewrite(work->a, wheel, &changes, work_path(work, folder), &path, work->err) < 0)
@@ -96,6 +97,8 @@ static int verify_and_test(struct work *work, struct build_spec *spec, const str
 	    create_test_environment(&smoke, raw) < 0 ||
 	    wheel_check_all(work, spec, raw, wheel, &finished->record.grafted, &smoke.env, &libraries) < 0)
 		return -1;
+	if (strings_has(&spec->finish.skipped_checks, "symbols")) /* then they need not load here */
+		libraries.n = 0;
 	if (work_step(work, "smoke") < 0 || clear_build(work) < 0 || smoke_install(&smoke) < 0 ||
 	    smoke_run(&smoke, &libraries) < 0)
 		return -1;

@@ -185,6 +185,10 @@ static void set_variables(struct arena *a, const struct setup *s, struct strings
 		environ_prepend(a, env, "PATH", path_join(a, cuda, "bin"));
 		environ_set(a, env, "CUDA_HOME", cuda);
 		environ_set(a, env, "CUDA_PATH", cuda);
+		/* For -lcuda on a machine without a driver. The linker looks here last. */
+		environ_set(a, env, "LIBRARY_PATH",
+			    arena_printf(a, "%s%s%s/lib64/stubs", value_of(env, "LIBRARY_PATH"),
+					 *value_of(env, "LIBRARY_PATH") ? ":" : "", cuda));
 		environ_set(a, env, "CUDACXX", path_join(a, cuda, "bin/nvcc"));
 		/* CMake links a target of CUDA files alone with this one. */
 		environ_set(a, env, "CUDAHOSTCXX", path_join(a, bin, "g++"));
@@ -230,7 +234,7 @@ static struct strings build_variables(const struct work *work, const struct setu
 	environ_inherit(a, &env, TOOLCHAIN_SEARCH_VARIABLES);
 	environ_set(a, &env, "SOURCE_DATE_EPOCH", WORK_FIXED_TIME);
 	environ_set(a, &env, "PYTHONHASHSEED", "0");
-	/* The tree has no history, and must not be taken for part of a repository above it. */
+	/* The tree has one commit at most, and must not be taken for part of a repository above it. */
 	environ_set(a, &env, "SETUPTOOLS_SCM_PRETEND_VERSION", s->spec->version);
 	environ_set(a, &env, "GIT_CEILING_DIRECTORIES", s->work);
 	for (size_t i = 0; i < plugin->n; i++) {
@@ -282,6 +286,9 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 		.bridge = work->bridge,
 		.stand_ins = work->bridge ? work_path(work, LAUNCHER_STAND_INS "/include") : NULL,
 		.torch_headers = work->bridge ? path_join(a, env->torch_dir, "include") : NULL,
+		.torch_standard = !spec->target.torch				    ? 0
+				  : version_compare(spec->target.torch, "2.13") < 0 ? 17
+										    : 20,
 		.python_libdir = env->libdir,
 		.ccache = ccache_find(a),
 		.cache_dir = work->settings->compile_cache,
@@ -292,6 +299,7 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 	heed_user_flags(a, spec, &settings);
 	set_variables(a, &setup, variables);
 	if (link_programs(a, &setup, err) < 0 || link_aliases(a, &setup, &settings, err) < 0 ||
+	    shown_gpus_set_up(work, spec, &settings, variables) < 0 ||
 	    objects_prepare(a, work->settings->compile_cache, err) < 0)
 		return -1;
 	return launcher_settings_save(a, &settings, err);

@@ -9,10 +9,10 @@
 #pragma once
 
 #include "launcher/settings.h"
-#include "stages/work.h"
+#include "stages/shown_gpus.h"
 
 #define LAUNCHER_STAND_INS "stand-ins"
-#define LAUNCHER_FOLDERS "bin cuda miss toolkit host site env python " LAUNCHER_STAND_INS
+#define LAUNCHER_FOLDERS "bin cuda miss toolkit host site env python " LAUNCHER_STAND_INS " " SHOWN_GPUS_FOLDER
 
 /* Refuses settings of the user's that the launcher can't work with. */
 int launcher_check_variables(struct work *work, const struct build_spec *spec) CHECKED;

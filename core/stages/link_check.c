@@ -62,7 +62,8 @@ int link_check_run(struct work *work, const struct build_spec *spec, const struc
 
 	if (!events.only_object)
 		return backend_blame(
-			work, arena_printf(work->a, "upstream's build did not get as far as compiling %s", dispatcher));
+			work, spec,
+			arena_printf(work->a, "upstream's build did not get as far as compiling %s", dispatcher));
 	if (undefined_in(work, events.only_object, &symbols) < 0)
 		return -1;
 

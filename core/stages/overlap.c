@@ -53,6 +53,7 @@ static int check_link(struct work *work, struct work *side, struct build_spec sp
 	send_output_to(usual);
 	close(usual);
 	work->checks = side->checks;
+	work->has_failed_upstream = side->has_failed_upstream;
 	/* Whichever of the two came second has taken the dispatcher from the cache. */
 	for (size_t i = 0; i < events.file_count; i++)
 		if (events_add_compile(work->a, work->dir, &events.files[i], rc < 0 ? ERROR_IGNORED : work->err) < 0)
@@ -82,5 +83,5 @@ int overlap_build(struct work *work, const struct build_spec *spec, const struct
 		smoke_prepare(work, smoke, env);
 	while (!task_wait(&task, 60))
 		continue;
-	return backend_take_wheel(work, task.exit_status, wheel);
+	return backend_take_wheel(work, spec, task.exit_status, wheel);
 }

@@ -1,9 +1,21 @@
 #include "stages/prepare.h"
 
 #include "env/packages.h"
+#include "source/edit.h"
+#include "source/history.h"
 #include "source/patch.h"
 #include "source/source.h"
 #include "stages/backend.h"
+
+int prepare_keep_original(struct work *work, const struct build_spec *spec)
+{
+	const char *copy = work_path(work, WORK_ORIGINAL);
+
+	if (dir_copy(work->a, spec->tree, copy, work->err) < 0)
+		return -1;
+	history_remove(work->a, copy);
+	return 0;
+}
 
 int prepare_source(struct work *work, const struct cell *cell, struct build_spec *spec)
 {
@@ -12,12 +24,17 @@ int prepare_source(struct work *work, const struct cell *cell, struct build_spec
 
 	spec->tree = work_path(work, "src");
 	if (work_make_home(work) < 0 || work_step(work, "fetch") < 0 ||
-	    source_fetch(work->a, recipe, work->settings->out, spec->source_id, spec->tree, work->err) < 0 ||
-	    work_step(work, "patch") < 0)
+	    source_fetch(work->a, recipe, work->settings->out, spec->source_id, spec->tree, &work->omitted, work->err) <
+		    0 ||
+	    (work->keeps_original && prepare_keep_original(work, spec) < 0) || work_step(work, "patch") < 0)
 		return -1;
 	for (size_t i = 0; i < recipe->patch_count; i++)
 		if (cell_matches(work->a, cell, &recipe->patches[i].when) &&
 		    patch_apply(work->a, spec->tree, &recipe->patches[i], work->err) < 0)
+			return -1;
+	for (size_t i = 0; i < recipe->edit_count; i++)
+		if (cell_matches(work->a, cell, &recipe->edits[i].when) &&
+		    edit_apply(work->a, spec->tree, &recipe->edits[i], work->err) < 0)
 			return -1;
 
 	int trims = hooks_run(&job, HOOK_PATCH) < 0 ? -1 : hooks_has(spec, HOOK_TRIM, work->err);

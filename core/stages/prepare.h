@@ -15,3 +15,5 @@ int prepare_variables(struct work *work, struct build_spec *spec, const struct p
 
 /* All three, for a spec that is to be compiled elsewhere. */
 int prepare_for_elsewhere(struct work *work, const struct cell *cell, struct build_spec *spec) CHECKED;
+/* Copies the tree as it is now to WORK_ORIGINAL. */
+int prepare_keep_original(struct work *work, const struct build_spec *spec) CHECKED;

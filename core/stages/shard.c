@@ -78,7 +78,7 @@ int shard_compile(struct work *work, struct build_spec *spec, struct python_env 
 	struct strings names = events_read(a, work->dir).deferred;
 
 	if (status != 0 && names.n == 0)
-		return backend_blame(work, "upstream's build failed");
+		return backend_blame(work, spec, "upstream's build failed");
 	if (names.n == 0)
 		return error_set(work->err,
 				 "this build has no file that the compile cache can take, so shards can't help it");
@@ -95,10 +95,11 @@ int shard_compile(struct work *work, struct build_spec *spec, struct python_env 
 	*slice = pass.slice;
 	for (size_t i = 0; i < slice->n; i++)
 		if (strings_has(&events.failed, slice->v[i]) && !events_has_compiled(&events, slice->v[i]))
-			return backend_blame(work, "upstream's build failed");
+			return backend_blame(work, spec, "upstream's build failed");
 	for (size_t i = 0; i < slice->n; i++)
 		if (!events_has_compiled(&events, slice->v[i]))
 			return backend_blame(
-				work, arena_printf(a, "upstream's build ended before it had compiled %s", slice->v[i]));
+				work, spec,
+				arena_printf(a, "upstream's build ended before it had compiled %s", slice->v[i]));
 	return 0;
 }

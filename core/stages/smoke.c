@@ -136,6 +136,9 @@ static struct strings environment(const struct smoke *smoke, const struct string
 	environ_inherit(a, &env, "CUDA_VISIBLE_DEVICES");
 	json_object_set_new(setup, "torch", json_boolean(smoke->spec->target.torch));
 	json_put_strings(setup, "forbidden", hidden);
+	json_put_strings(setup, "absent", &smoke->absent);
+	json_put_text(setup, "loaded", work_path(work, SMOKE_LOADED));
+	json_put_text(setup, "bytecode", state_path(a, "bytecode"));
 	environ_set(a, &env, "CUWHEEL_SMOKE", json_compact(a, setup));
 	environ_set(a, &env, "CUWHEEL_OPTIONS", json_compact(a, smoke->spec->options));
 	return env;
@@ -153,96 +156,9 @@ struct process smoke_process(const struct smoke *smoke, const char *script)
 				 .hidden = process_can_hide() ? hidden : NULL };
 }
 
-static int run_test(struct smoke *smoke, const char *name, const char *action, const char *target, struct error *err)
-{
-	struct work *work = smoke->work;
-	struct arena *a = work->a;
-	struct process process = smoke_process(smoke, target);
-
-	if (!process.hidden)
-		note("this machine allows no mount namespace; checking the loaded libraries instead of hiding the "
-		     "toolkit");
-	STRINGS_ADD(a, &process.argv, smoke->env.program, "-I", "-u", "-X", "faulthandler",
-		    state_data(a, "python", "smoke.py"), action, target);
-	process_log(a, &process);
-
-	size_t start = file_size(WORK_LOG);
-	int status = process_status(a, &process, err);
-	struct strings lines = strings_split(a, work_log_since(work, start), "\n");
-	const char *last = lines.n ? lines.v[lines.n - 1] : "no output";
-
-	if (status < 0)
-		return -1;
-	if (status != 0 && status != SMOKE_EXIT_SKIPPED) {
-		checks_add(&work->checks, name, CHECK_FAIL, "%s", last);
-		return error_set(err, "%s failed%s: %s", name, status > 128 ? " with a crash" : "", last);
-	}
-	checks_add(&work->checks, name, status ? CHECK_SKIPPED : CHECK_PASS, "%s",
-		   status ? last : "in a fresh environment");
-	return 0;
-}
-
-static int import(void *context, const char *module, struct error *err)
-{
-	struct smoke *smoke = context;
-
-	return run_test(smoke, arena_printf(smoke->work->a, "import %s", module), "import", module, err);
-}
-
 bool smoke_has_suitable_gpu(struct arena *a, const struct target *target)
 {
 	struct archs gpus = cuda_local_gpus(a);
 
 	return gpus.n && (target->archs.n == 0 || archs_serve(&target->archs, gpus.v[0].sm) != ARCH_NO);
-}
-
-static int run_script(void *context, const char *path, bool needs_gpu, struct error *err)
-{
-	struct smoke *smoke = context;
-	struct work *work = smoke->work;
-	const char *name = arena_printf(work->a, "script %s", path_base(path));
-	/* The original may be hidden. */
-	const char *copy = path_join(work->a, work_path(work, "scripts"), path_base(path));
-
-	if (needs_gpu && !smoke_has_suitable_gpu(work->a, &smoke->spec->target)) {
-		checks_add(&work->checks, name, CHECK_SKIPPED, SMOKE_NO_GPU);
-		strings_push(work->a, &smoke->pending, name);
-	} else if (file_copy(path, copy, err) < 0 || run_test(smoke, name, "script", copy, err) < 0) {
-		return -1;
-	}
-	if (needs_gpu && work->checks.v[work->checks.n - 1].result == CHECK_SKIPPED)
-		smoke->skipped_gpu_test = true;
-	return 0;
-}
-
-static int load_each(struct smoke *smoke, const struct strings *libraries)
-{
-	for (size_t i = 0; i < libraries->n; i++)
-		if (!strstr(libraries->v[i], ".data/") &&
-		    run_test(smoke, arena_printf(smoke->work->a, SMOKE_LOAD "%s", libraries->v[i]), "load",
-			     libraries->v[i], smoke->work->err) < 0)
-			return -1;
-	return 0;
-}
-
-int smoke_run(struct smoke *smoke, const struct strings *libraries)
-{
-	const struct smoke_spec *tests = &smoke->spec->finish.smoke;
-	struct error *err = smoke->work->err;
-	struct cw_job job = work_hooks(smoke->work, smoke->spec, smoke->build_env);
-	int has_hook = hooks_has(smoke->spec, HOOK_SMOKE, err);
-
-	if (has_hook == 0 && tests->imports.n + tests->scripts.n == 0)
-		return load_each(smoke, libraries);
-	job.wheel = smoke->wheel;
-	job.smoke = (struct smoke_services){ import, run_script, smoke };
-	if (hooks_run(&job, HOOK_SMOKE) < 0)
-		return -1;
-	for (size_t i = 0; i < tests->imports.n; i++)
-		if (import(smoke, tests->imports.v[i], err) < 0)
-			return -1;
-	for (size_t i = 0; i < tests->scripts.n; i++)
-		if (run_script(smoke, tests->scripts.v[i].file, tests->scripts.v[i].needs_gpu, err) < 0)
-			return -1;
-	return 0;
 }

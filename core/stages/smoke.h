@@ -5,8 +5,8 @@
 #include "stages/work.h"
 
 #define SMOKE_NO_GPU "this machine has no GPU that the wheel serves"
-/* With a library's path, the name of the check that loads it. */
-#define SMOKE_LOAD "load "
+/* In the work folder: the libraries that the tests have loaded, one on each line. */
+#define SMOKE_LOADED "loaded"
 enum { SMOKE_EXIT_SKIPPED = 77 };
 
 struct smoke {
@@ -15,6 +15,7 @@ struct smoke {
 	const struct wheel *wheel;
 	const struct python_env *build_env; /* or NULL */
 	struct python_env env;		    /* the fresh one */
+	struct strings absent;		    /* the packages that are to seem not installed */
 	struct strings pending;		    /* the tests that were skipped for lack of a GPU */
 	bool skipped_gpu_test;		    /* one of those, or one that skipped itself */
 };
@@ -26,8 +27,6 @@ int smoke_dependencies(struct work *work, const struct build_spec *spec, const c
 void smoke_prepare(struct work *work, const struct package_request *request, const struct python_env *build_env);
 int smoke_create_environment(struct smoke *smoke, const struct package_request *request) CHECKED;
 int smoke_install(struct smoke *smoke) CHECKED;
-/* The plugin's tests, then the recipe's; if neither has any, each library is loaded. Adds to work->checks. */
-int smoke_run(struct smoke *smoke, const struct strings *libraries) CHECKED;
 
 /* How to run a program there, with its variables and folder, and with the toolkit hidden. */
 struct process smoke_process(const struct smoke *smoke, const char *script);

@@ -1,17 +1,34 @@
 #include "stages/wheel_checks.h"
 
-#include "base/path.h"
+#include "base/dir.h"
 #include "base/regex.h"
 #include "os/state.h"
+#include "stages/advice.h"
 #include "verify/verify.h"
 #include "wheel/version.h"
 
-#define DOWNLOAD_HINT                                                                                            \
-	"; upstream's build may have downloaded a prebuilt wheel or skipped its extension, so turn that off in " \
+#define DOWNLOAD_HINT                                                                                          \
+	"upstream's build may have downloaded a prebuilt wheel or skipped its extension, so turn that off in " \
 	"build.env"
 #define CUDA_LIBRARY \
 	"\\Alib(?:(?:torch|c10)_cuda|cu(?:da|dnn|blas|fft|rand|solver|sparse)|nvrtc|nvJitLink|nccl|nvidia-)"
 #define VENDORED_HINT "; if it is vendored, list the package's own binaries in verify.binaries"
+#define LEFTOVER_HINT                                                                                    \
+	", but lies in the source's folder. If an earlier build left it there, delete it or list it in " \
+	"source.exclude" VENDORED_HINT
+
+static bool is_left_over(struct arena *a, const struct build_spec *spec, const struct binary *binary)
+{
+	const char *source = spec->finish.smoke.local_source;
+	struct strings files;
+
+	if (!source || dir_files(a, source, NULL, NULL, &files, ERROR_IGNORED) < 0)
+		return false;
+	for (size_t i = 0; i < files.n; i++)
+		if (text_ends(files.v[i], binary->path))
+			return true;
+	return false;
+}
 
 /* The launcher noted the build id of all that it linked. */
 static void prove_origin(struct work *work, const struct build_spec *spec, const struct raw_wheel *raw,
@@ -31,15 +48,17 @@ static void prove_origin(struct work *work, const struct build_spec *spec, const
 		} else if (!strings_has(grafted, binary->path) &&
 			   (patterns->n == 0 || path_matches_any(patterns, binary->path))) {
 			strings_printf(a, &problems, "%s was not linked by this build%s", binary->path,
-				       patterns->n ? "" : VENDORED_HINT);
+				       is_left_over(a, spec, binary) ? LEFTOVER_HINT
+				       : patterns->n		     ? ""
+								     : VENDORED_HINT);
 		}
 	}
 	if (!is_pure && own.n == 0) {
 		problems = (struct strings){ 0 };
-		strings_push(a, &problems, "nothing in the wheel was compiled here" DOWNLOAD_HINT);
+		strings_printf(a, &problems, "nothing in the wheel was compiled here; %s",
+			       spec->target.archs.n ? advice_for_no_kernels(work, spec) : DOWNLOAD_HINT);
 	} else if (spec->target.archs.n && raw->cuda_files == 0) {
-		strings_push(a, &problems,
-			     "no CUDA file was compiled here; if the package has no kernels, set device_code: none");
+		strings_printf(a, &problems, "no CUDA file was compiled here; %s", advice_for_no_kernels(work, spec));
 	}
 	checks_conclude(&work->checks, "compiled-here", &problems, "%s",
 			own.n ? strings_join(a, &own, ", ") : "the recipe expects no binary");

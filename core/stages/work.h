@@ -9,6 +9,7 @@
 #define WORK_FIXED_TIME "315532800"
 /* Output goes straight to the cell's log: a pipe would stay open as long as any process that a program started. */
 #define WORK_LOG "/proc/self/fd/2"
+#define WORK_ORIGINAL "a"
 
 /* Paths are absolute. */
 struct work_settings {
@@ -26,6 +27,9 @@ struct work {
 	struct machine machine;
 	struct toolchain toolchain;	/* zeroed until a stage needs it */
 	struct checks checks;		/* all that have run */
+	struct strings omitted;		/* what the source lacks, as source_fetch gives it */
+	bool keeps_original;		/* a copy of the source as it came, in WORK_ORIGINAL */
+	bool has_failed_upstream;	/* its own build has */
 	const char *bridge;		/* the archive that shared kernels are linked with, once there is one */
 	struct python_env smoke_env;	/* if it was made ahead of the wheel */
 	const char *smoke_requirements; /* that it was made for; or NULL */

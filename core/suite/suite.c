@@ -5,7 +5,7 @@
 #include "spec/changes.h"
 #include "spec/key.h"
 #include "stages/prepare.h"
-#include "stages/smoke.h"
+#include "stages/smoke_tests.h"
 #include "suite/results.h"
 #include "wheel/version.h"
 
@@ -118,7 +118,7 @@ static int install(struct tester *t)
 	return smoke_create_environment(&t->smoke, &request) < 0 ? -1 : smoke_install(&t->smoke);
 }
 
-/* Those that the build loaded, if the recipe has no smoke test of its own. */
+/* Those that the build loaded by themselves. */
 static struct strings loaded_libraries(struct arena *a, const struct checks *checks)
 {
 	struct strings libraries = { 0 };

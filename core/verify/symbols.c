@@ -275,6 +275,9 @@ static const char *likely_cause(struct resolver *r, const struct binary *binary,
 	if (is_torchs)
 		return arena_printf(r->a, "the wheel was built against another torch than this build of %s",
 				    r->target->env.torch_version ? r->target->env.torch_version : "it");
+	if (regex_find(r->a, "\\A__(?:cudaRegisterLinkedBinary|fatbinwrap)_", import->name))
+		return "its CUDA files were compiled with -rdc=true, but no device link followed; with torch, pass "
+		       "dlink=True to CUDAExtension";
 	if (is_pythons(import->name))
 		return "the wheel was built for another Python";
 	if (is_drivers(import->name))

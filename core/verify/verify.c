@@ -115,6 +115,11 @@ static void verify_run_paths(const struct verification *v, const char *name)
 					       binary->path, path);
 		}
 	}
+	if (problems.n && build)
+		strings_push(v->a, &problems,
+			     "take that run path (-rpath, runtime_library_dirs) out of upstream's build with the "
+			     "recipe's edits, "
+			     "or make it start at $ORIGIN; verify.skip: [run-paths] allows it");
 	strings_sort(&fixed);
 	checks_conclude(v->checks, name, &problems, "%s",
 			fixed.n ? arena_printf(v->a, "besides $ORIGIN, only system folders: %s",

@@ -207,3 +207,17 @@ struct requirements requirements_of(struct arena *a, const char *metadata, const
 	}
 	return list;
 }
+
+const char *requirements_change(struct arena *a, const char *metadata, const struct dependency_changes *changes)
+{
+	struct strings old = metadata_values(a, metadata, "Requires-Dist"), kept = { 0 };
+
+	if (changes->add.n + changes->remove.n == 0)
+		return metadata;
+	for (size_t i = 0; i < old.n; i++)
+		if (!strings_has(&changes->remove, name_of_requirement(a, old.v[i])) &&
+		    !strings_has(&changes->add, old.v[i]))
+			strings_push(a, &kept, old.v[i]);
+	strings_extend(a, &kept, &changes->add);
+	return metadata_replace(a, metadata, "Requires-Dist", &kept);
+}

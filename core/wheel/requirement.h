@@ -24,3 +24,11 @@ struct requirements {
 struct requirements requirements_of(struct arena *a, const char *metadata, const struct wheel_name *wheel);
 /* Whether any version meets the specifier. One that can't be read counts as met. */
 bool requirement_can_be_met(struct arena *a, const char *specifier);
+
+struct dependency_changes {
+	struct strings add;    /* requirements */
+	struct strings remove; /* normalised names */
+};
+
+/* The METADATA text with those changes to its Requires-Dist. */
+const char *requirements_change(struct arena *a, const char *metadata, const struct dependency_changes *changes);

@@ -93,6 +93,7 @@ static int add_dist_info(struct writer *w, const struct wheel *from, const struc
 	if (!about)
 		return error_set(w->err, "%s has no WHEEL file", from->path);
 	about = metadata_replace_one(a, metadata_replace(a, about, "Tag", &tags), "Build", changes->name.build);
+	metadata = requirements_change(a, metadata, &changes->dependencies);
 	if (changes->torch_minor)
 		metadata = pin_torch(a, metadata, changes->torch_minor);
 	if (add_text(w, folder, "METADATA", metadata) < 0 || add_text(w, folder, "WHEEL", about) < 0 ||

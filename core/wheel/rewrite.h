@@ -1,6 +1,7 @@
 /* Writing a wheel again under another name, without recompressing what does not change. */
 #pragma once
 
+#include "wheel/requirement.h"
 #include "wheel/wheel.h"
 
 struct rewrite {
@@ -8,6 +9,7 @@ struct rewrite {
 	const char *torch_minor;  /* pin torch to this, as in "2.13"; or NULL */
 	const char *build_record; /* to embed; or NULL */
 	struct strings exclude;	  /* shell patterns of members to leave out */
+	struct dependency_changes dependencies;
 };
 
 /*

@@ -1,36 +1,113 @@
-"""Runs one smoke test inside the fresh environment: smoke.py import MODULE | load FILE | script FILE.
+"""Runs one smoke test inside the fresh environment: smoke.py import MODULE | load FILE [MODULE...] | script FILE.
 
-$CUWHEEL_SMOKE is JSON: whether to import torch first, and the folders that nothing may be loaded from.
+`load` imports the modules first. $CUWHEEL_SMOKE is JSON:
+
+    torch      whether to import torch first
+    forbidden  the folders that nothing may be loaded from
+    absent     the packages that are to seem not installed
+    loaded     a file that gets the libraries that have been loaded
+    bytecode   a folder in which all cells keep what Python has compiled
 """
 
 from __future__ import annotations
 
+import _imp
+import contextlib
 import ctypes
-import importlib
+import importlib.machinery
+import importlib.util
 import json
+import marshal
 import os
 import runpy
 import sys
 import sysconfig
+from typing import Any
+
+
+def mapped_files() -> set[str]:
+    with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
+        return {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
 
 
 def refuse_libraries_from(folders: list[str]) -> None:
     """Catches what the loader's cache finds on machines where the folders could not be hidden."""
-    with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
-        files = {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
-    for file in sorted(files):
+    for file in sorted(mapped_files()):
         if any(file.startswith(folder + "/") for folder in folders):
             sys.exit(f"error: {file} was loaded, which only the build machine has")
 
 
-def main(action: str, target: str) -> None:
+def loaded_libraries() -> set[str]:
+    """A module that failed to start stays mapped, so that is no proof for one."""
+    files = {file for file in mapped_files() if os.path.basename(file).startswith("lib")}
+    for module in list(sys.modules.values()):
+        if type(module) is type(sys):  # any other kind may be lazy
+            files.add(str(vars(module).get("__file__")))
+    if "torch" in sys.modules and hasattr(sys.modules["torch"], "ops"):
+        files.update(sys.modules["torch"].ops.loaded_libraries)
+    site = os.path.realpath(sysconfig.get_path("platlib"))
+    return {os.path.relpath(os.path.realpath(file), site) for file in files if ".so" in file}
+
+
+def hide(packages: list[str]) -> None:
+    for package in packages:
+        for file in importlib.import_module("importlib.metadata").files(package) or []:
+            name = file.parts[0].split(".")[0]
+            if name.isidentifier() and (len(file.parts) == 1 or file.parts[1:] == ("__init__.py",)):
+                sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+
+
+def share_bytecode(folder: str) -> None:
+    """In a fresh environment, a large package takes longer to compile than to import."""
+    loader: Any = importlib.machinery.SourceFileLoader
+    compile_source = loader.source_to_code
+
+    def source_to_code(self: Any, source: Any, path: Any, *arguments: Any, **options: Any) -> Any:
+        if options or not isinstance(source, bytes):
+            return compile_source(self, source, path, *arguments, **options)
+        # Python's hash for cached bytecode, which differs with the format of that.
+        file = os.path.join(folder, importlib.util.source_hash(source).hex())
+        with contextlib.suppress(OSError, EOFError, ValueError), open(file, "rb") as kept:
+            code = marshal.loads(kept.read())
+            _imp._fix_co_filename(code, os.fspath(path))  # type: ignore[attr-defined]
+            return code
+        code = compile_source(self, source, path, *arguments)
+        with contextlib.suppress(OSError):
+            os.makedirs(folder, exist_ok=True)
+            with open(f"{file}.{os.urandom(4).hex()}", "wb") as new:
+                new.write(marshal.dumps(code))
+            os.replace(new.name, file)
+        return code
+
+    loader.source_to_code = source_to_code
+    sys.dont_write_bytecode = True
+
+
+def load(file: str) -> None:
+    """A module is started too, without its package."""
+    path, name = os.path.join(sysconfig.get_path("platlib"), file), file.split(".")[0].replace("/", ".")
+    if not hasattr(ctypes.CDLL(path, os.RTLD_NOW), "PyInit_" + name.rpartition(".")[2]):
+        return
+    loader = importlib.machinery.ExtensionFileLoader(name, path)
+    try:
+        loader.exec_module(importlib.util.module_from_spec(importlib.machinery.ModuleSpec(name, loader, origin=path)))
+    except SystemError as error:
+        if "without raising an exception" not in str(error):  # a library of torch operators has such a dummy
+            raise
+
+
+def main(action: str, target: str, *modules: str) -> None:
     setup = json.loads(os.environ["CUWHEEL_SMOKE"])
+    share_bytecode(setup["bytecode"])
+    hide(setup["absent"])
     if setup["torch"]:
         importlib.import_module("torch")
+    for module in modules:
+        importlib.import_module(module)
     if action == "import":
         importlib.import_module(target)
     elif action == "load":
-        ctypes.CDLL(os.path.join(sysconfig.get_path("platlib"), target), os.RTLD_NOW)
+        load(target)
     else:
         sys.argv = [target]
         try:
@@ -39,6 +116,8 @@ def main(action: str, target: str) -> None:
             if end.code:
                 raise
     refuse_libraries_from(setup["forbidden"])
+    with open(setup["loaded"], "a", encoding="utf-8", errors="replace") as loaded:
+        loaded.writelines(f"{file}\n" for file in loaded_libraries())
 
 
 if __name__ == "__main__":

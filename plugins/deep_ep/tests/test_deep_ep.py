@@ -41,6 +41,7 @@ def kernels(binary, arch):
     return set(re.findall(r"STO_ENTRY +_Z\d+(within_node|between_nodes|low_latency)", symbols))
 
 
+@pytest.mark.full
 @pytest.mark.long
 def test_one_wheel_serves_ampere_and_hopper(cuwheel):
     answers = {

@@ -9,6 +9,7 @@ KERNELS = "csrc/selective_scan"
 LAUNCHERS = [f"{KERNELS}/selective_scan_{way}_kernel.cuh" for way in ["fwd", "bwd"]]
 
 
+@pytest.mark.full
 def test_cxx20_only_where_torch_needs_it(cuwheel):
     for torch, standard in [("2.12.1", "17"), ("2.13.0", "20"), ("2.14.1", "20")]:
         setup = (cuwheel.source("mamba-ssm", "--torch", torch) / "setup.py").read_text()

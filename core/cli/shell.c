@@ -1,0 +1,72 @@
+#include "stages/shell.h"
+#include "base/file.h"
+#include "cli/progress.h"
+#include "cli/selection.h"
+
+static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
+{
+	(void)a;
+	(void)outcome;
+	(void)entry;
+}
+
+/* The tree goes when the shell ends. */
+static void save_changes(struct arena *a, const struct outcome *outcome)
+{
+	const char *file = arena_printf(a, "%s.patch", outcome->log), *diff = "";
+	struct error err;
+
+	if (shell_changes(a, outcome->work, &diff, &err) < 0 || (*diff && file_write_text(file, diff, &err) < 0))
+		note("warning: changes to the source are lost: %s", err.text);
+	else if (*diff)
+		note("The changes to the source's files are in %s; list a copy of it under the recipe's patches.",
+		     file);
+}
+
+static int run(struct invocation *call)
+{
+	struct strings *operands = &call->flags.operands, command = { 0 };
+	struct progress progress;
+
+	for (size_t i = call->flags.before_dashes; i < operands->n; i++)
+		strings_push(call->a, &command, operands->v[i]);
+	operands->n = call->flags.before_dashes;
+	if (operands->n > 1)
+		return error_input(call->err, "shell takes one recipe; put -- before a command");
+	if (progress_select(call, RUN_SHELL, DEFAULT_OUT, &progress) < 0)
+		return -1;
+	if (progress.cells.n != 1 || outcome_is_skipped(progress.outcomes))
+		return error_input(call->err,
+				   "shell takes one cell of this machine, and %zu are selected; choose with --python, "
+				   "--torch or --cell",
+				   progress.cells.n);
+
+	int status = progress_show(call, RUN_SHELL, &progress, report);
+
+	if (status != 0)
+		return status;
+	if (command.n == 0)
+		note("This is the source of %s, with the environment of its build.\n"
+		     "  " SHELL_AGAIN "  repeats the compile that failed in the latest build\n"
+		     "  " SHELL_BUILD "    runs upstream's whole build\n"
+		     "  exit           ends this shell, and saves your changes as a patch",
+		     progress.cells.v[0].id);
+	if ((status = shell_run(call->a, progress.outcomes->work, &command, call->document != NULL, call->err)) < 0)
+		return -1;
+	save_changes(call->a, progress.outcomes);
+	if (call->document)
+		json_object_set_new(call->document, "status", json_integer(status));
+	return status;
+}
+
+const struct cli_command command_shell = {
+	.name = "shell",
+	.operands = "[RECIPE] [-- COMMAND...]",
+	.summary = "Open a shell in a cell's prepared source, with the environment and compilers of its build.",
+	.flags = (const struct flag_use[]){ SELECTION_FLAGS,
+					    RESOURCE_FLAGS,
+					    { FLAG_COMPILE_CACHE,
+					      "the compile cache (default: ccache in $CUWHEEL_HOME)" },
+					    { 0 } },
+	.run = run,
+};

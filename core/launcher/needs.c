@@ -1,0 +1,73 @@
+#include "launcher/needs.h"
+
+#include "base/file.h"
+#include "base/regex.h"
+
+static void add(struct arena *a, struct arguments *list, const char *name, const char *value)
+{
+	*ARRAY_PUSH(a, list->v, list->n) =
+		(struct argument){ name, value, strings_of(a, arena_printf(a, "%s=%s", name, value)) };
+}
+
+static bool is_cxx_with_torch(struct arena *a, const struct arguments *arguments)
+{
+	bool has_torch = false, has_cxx = false;
+
+	for (size_t i = 0; i < arguments->n; i++) {
+		const struct argument *each = &arguments->v[i];
+
+		has_cxx = has_cxx || (!each->name && regex_find(a, "\\.(?:cu|cc|cpp|cxx|c\\+\\+|C)\\z", each->value));
+		has_torch = has_torch || (argument_is(each, "-I --include-path -isystem --system-include") &&
+					  regex_find(a, "/torch/include/?(?:,|\\z)", each->value));
+	}
+	return has_torch && has_cxx;
+}
+
+/* As in "c++20" or "gnu++20"; NULL if upstream's choice will do. */
+static const char *standard_for(struct arena *a, const struct launcher_settings *settings, const struct call *call)
+{
+	const struct argument *chosen = arguments_find(&call->arguments, "-std --std");
+	const char *older = settings->torch_standard < 20 ? "(?:98|0.|1[14y])" : "(?:98|[01].)";
+
+	if (!settings->torch_standard || !is_cxx_with_torch(a, &call->arguments))
+		return NULL;
+	if (!chosen)
+		return arena_printf(a, "%s++%ld", call->is_nvcc ? "c" : "gnu", settings->torch_standard);
+
+	const char *dialect = regex_find(a, arena_printf(a, "\\A(c|gnu)\\+\\+%s\\z", older), chosen->value);
+
+	return dialect ? arena_printf(a, "%s++%ld", dialect, settings->torch_standard) : NULL;
+}
+
+struct arguments needs_apply(struct arena *a, const struct launcher_settings *settings, const struct call *call)
+{
+	const char *standard = standard_for(a, settings, call);
+	struct arguments out = { 0 };
+
+	for (size_t i = 0; i < call->arguments.n; i++) {
+		const struct argument *each = &call->arguments.v[i];
+		bool is_native = call->is_nvcc && settings->gpus.n && argument_is(each, "-arch --gpu-architecture") &&
+				 text_equal(each->value, "native");
+
+		for (size_t j = 0; is_native && j < settings->gpus.n; j++)
+			add(a, &out, "-gencode",
+			    arena_printf(a, "arch=compute_%s,code=sm_%s", settings->gpus.v[j], settings->gpus.v[j]));
+		if (!is_native && !(standard && argument_is(each, "-std --std")))
+			*ARRAY_PUSH(a, out.v, out.n) = *each;
+	}
+	if (standard)
+		add(a, &out, "-std", standard);
+	return out;
+}
+
+struct strings needs_of_probe(struct arena *a, const struct launcher_settings *settings, const char *source)
+{
+	struct strings flags = { 0 };
+
+	/* What nvcc hands to the host compiler has the header in it already. CMake asks in a header of its own. */
+	if (settings->probe_header && !regex_find(a, "\\.cudafe1\\.|\\.ii?\\z", source) &&
+	    regex_find(a, "cudaGetDevice|cudaDeviceGetAttribute|CMakeCompilerCUDAArch", file_text(a, source)))
+		STRINGS_ADD(a, &flags, arena_printf(a, "-DCUWHEEL_GPU_LIST=%s", strings_join(a, &settings->gpus, "_")),
+			    "-include", settings->probe_header);
+	return flags;
+}

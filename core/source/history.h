@@ -1,0 +1,27 @@
+/*
+ * The .git folder of a source tree. Builds ask git for the tracked files and the version, so a tree that comes from a
+ * repository gets one commit, with the recipe's version as its tag. It has no remote, and fetches nothing.
+ */
+#pragma once
+
+#include "base/dir.h"
+#include "os/process.h"
+
+/* git with these words, in that folder, without the user's settings or any repository around it. */
+struct process history_git(struct arena *a, const char *dir, const char *words);
+/* The files that git tracks in a folder of the user's, sorted; none if it lies in no checkout. */
+struct strings history_tracked(struct arena *a, const char *dir);
+
+/* Makes the tree a checkout of that commit, whose objects stay in the other repository. */
+int history_borrow(struct arena *a, const char *tree, const char *git_dir, const char *commit, const char *version,
+		   struct error *err) CHECKED;
+/* Commits those files. The commit's id depends on them alone. */
+int history_start(struct arena *a, const char *tree, const struct strings *tracked, const char *version,
+		  struct error *err) CHECKED;
+/* Submodules count as set up if `is_there`, and are never updated. */
+int history_settle_submodule(struct arena *a, const char *tree, const char *name, bool is_there,
+			     struct error *err) CHECKED;
+
+dir_skip_fn history_skip;
+/* From the tree and its submodules. */
+void history_remove(struct arena *a, const char *tree);

@@ -1,0 +1,141 @@
+#include "stages/advice.h"
+
+#include "base/dir.h"
+#include "base/regex.h"
+#include "launcher/events.h"
+#include "source/submodules.h"
+
+#define NO_MODULE "No module named '(\\w+)"
+#define NO_FILE                                                                                                     \
+	"(?:fatal error: |No such file or directory: ')([^:']+)(?:: No such file|')|missing and no known rule|not " \
+	"contain a CMakeLists|not an existing directory"
+#define EDITS "  edits:\n    - {file: \"%s\", find: \"OLD TEXT\", replace: \"NEW TEXT\"}"
+
+/* The first that matches counts. */
+static const struct {
+	const char *pattern, *advice;
+} usual[] = {
+	{ "No module named 'pkg_resources'",
+	  "newer versions of setuptools lack it; add \"setuptools<81\" to build.requires" },
+	{ "URLError|ConnectionError|Could not resolve host|Failed to clone|Each download failed|Build step for \\S+ "
+	  "failed",
+	  "upstream's build downloads something; look in its build files for the variable that turns that off, and set "
+	  "it in build.env" },
+	{ "no NVIDIA driver|No CUDA GPUs are available|CUDA driver version is insufficient",
+	  "upstream's build is told of the cell's GPUs, but can't run code on them; try build.show_gpus: false" },
+	{ "relocation truncated|GOTPCREL",
+	  "the library has grown past the linker's limit of 2 GiB; build for fewer arches, or leave kernels out" },
+	{ "cannot find -lcuda\\b", "this toolkit has no stub of the driver; set smoke.driver_stub: true, and "
+				   "toolchain: pinned to get one that has" },
+	{ "cannot find -l", "install that library, or add its folder to LIBRARY_PATH" },
+};
+
+static const char *for_missing_file(struct work *work, const struct build_spec *spec, const char *cause)
+{
+	struct arena *a = work->a;
+	struct strings empty = submodules_empty(a, spec->tree);
+	const char *name = regex_find(a, NO_FILE, cause);
+
+	for (size_t i = 0; name && i < work->omitted.n; i++)
+		if (strstr(cause, path_base(text_before(a, work->omitted.v[i], ":"))))
+			return arena_printf(a, "cuwheel left out %s", work->omitted.v[i]);
+	if (name && empty.n)
+		return arena_printf(
+			a,
+			"the source has empty submodules: %s. For a git source, list the one that it needs in "
+			"source.submodules; in a checkout, run `git submodule update --init --recursive`",
+			strings_join(a, &empty, ", "));
+	if (!name || regex_find(a, "\\A(?:THC?|ATen|c10|torch|caffe2)/", name))
+		return NULL;
+	return "if that file is the package's own, its release lacks it, and `cuwheel add --git URL` takes the "
+	       "repository instead. If it is a library's, install that, and add its folder to CPATH";
+}
+
+/* The file of the source that an error points to, from its root; or NULL. */
+static const char *own_file(struct work *work, const struct build_spec *spec, const char *cause)
+{
+	struct arena *a = work->a;
+	const char *name =
+		regex_find(a, "\\A(\\S.*?)(?::\\d+|\\(\\d+\\))(?::\\d+)?: (?:fatal |catastrophic )?error", cause);
+	const char *path = name ? path_real(a, path_join(a, build_spec_dir(a, spec), name)) : NULL;
+
+	return path ? path_below(path, spec->tree) : NULL;
+}
+
+static const char *for_compiler(struct work *work, const struct build_spec *spec, const char *cause)
+{
+	struct arena *a = work->a;
+	const struct target *target = &spec->target;
+	const char *file = own_file(work, spec, cause);
+	struct strings failed = events_read(a, work->dir).failed, versions = { 0 };
+
+	if (!regex_find(a, "(?::\\d+|\\(\\d+\\)): (?:fatal |catastrophic )?error", cause) || (!file && failed.n == 0))
+		return NULL;
+	if (target->torch)
+		strings_printf(a, &versions, "torch %s", target->torch);
+	if (target_uses_cuda(target))
+		strings_printf(a, &versions, "CUDA %s", target->cuda);
+	return arena_printf(a,
+			    "the package's own code does not compile with %s. Try %sa newer release of the package, or "
+			    "change its code in the recipe:\n" EDITS,
+			    versions.n ? strings_join(a, &versions, " and ") : "this compiler",
+			    target->torch ? "an older --torch, " : "", file ? file : failed.v[0]);
+}
+
+const char *advice_for_build(struct work *work, const struct build_spec *spec, const char *cause)
+{
+	struct arena *a = work->a;
+	const char *module = regex_find(a, NO_MODULE, cause), *advice;
+
+	for (size_t i = 0; i < COUNT_OF(usual); i++)
+		if (regex_find(a, usual[i].pattern, cause))
+			return usual[i].advice;
+	if (module)
+		return arena_printf(a,
+				    "upstream's build imports %s without asking for it; add the package that has it to "
+				    "build.requires",
+				    module);
+	if (regex_find(a, "Command '\\[?'?git\\b", cause) && !file_exists(path_join(a, spec->tree, ".git")))
+		return "upstream's build asks git, and this source has no .git; `cuwheel add --git URL` takes the "
+		       "repository instead";
+	if ((advice = for_missing_file(work, spec, cause)) || (advice = for_compiler(work, spec, cause)))
+		return advice;
+	if (text_starts(cause, "  File"))
+		return "upstream's build script stopped there. If a variable of its own settles that, set it in "
+		       "build.env; the recipe's key edits can change the script";
+	return NULL;
+}
+
+const char *advice_for_smoke(struct arena *a, const char *said)
+{
+	const char *module = regex_find(a, NO_MODULE, said);
+
+	if (module)
+		return arena_printf(
+			a,
+			"if the package needs %s and does not say so, add to its recipe:\n  dependencies: {add: [%s]}",
+			module, text_equal(module, "pkg_resources") ? "\"setuptools<81\"" : module);
+	if (strstr(said, "libcuda.so.1: cannot open"))
+		return "the package links NVIDIA's driver, which this machine lacks; set smoke.driver_stub: true to "
+		       "test it with the toolkit's stub";
+	return NULL;
+}
+
+const char *advice_for_no_kernels(struct work *work, const struct build_spec *spec)
+{
+	struct strings files;
+
+	if (dir_files(work->a, spec->tree, NULL, NULL, &files, ERROR_IGNORED) < 0)
+		files.n = 0;
+	for (size_t i = 0; i < files.n; i++)
+		if (text_ends(files.v[i], ".cu"))
+			return arena_printf(
+				work->a,
+				"the source has %s, so its build may have downloaded a prebuilt wheel or skipped its "
+				"kernels. Look for a variable such as FORCE_CUDA or FORCE_BUILD, and set it in "
+				"build.env%s",
+				files.v[i],
+				spec->compile.shows_gpus ? "" : "; or it sees no GPU, since build.show_gpus is false");
+	return "the source has no .cu file. If its release lacks them, `cuwheel add --git URL` takes the repository "
+	       "instead; if the package has no kernels, set device_code: none";
+}

@@ -1,0 +1,16 @@
+/* A cell's prepared tree with the environment of its build, for a person to work in. */
+#pragma once
+
+#include "stages/work.h"
+
+/* The commands that it adds to PATH. */
+#define SHELL_AGAIN "compile-again"
+#define SHELL_BUILD "build-wheel"
+
+/* In the cell's process, after prepare. `failed_call` is a copy of LAUNCHER_FAILED_CALL, and need not exist. */
+int shell_prepare(struct work *work, struct build_spec *spec, struct python_env *env, const char *failed_call) CHECKED;
+/* Afterwards, in any process. Runs the command, or without one the user's shell. Gives its exit status, or -1. */
+int shell_run(struct arena *a, const char *work, const struct strings *command, bool spares_stdout,
+	      struct error *err) CHECKED;
+/* What has been done to the files of the source since, as a patch. */
+int shell_changes(struct arena *a, const char *work, const char **diff, struct error *err) CHECKED;

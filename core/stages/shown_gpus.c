@@ -1,0 +1,53 @@
+#include "stages/shown_gpus.h"
+
+#include "base/environ.h"
+#include "base/file.h"
+#include "os/state.h"
+#include "wheel/gpu.h"
+
+static const char *model_of(struct arena *a, int sm)
+{
+	for (const struct gpu *gpu = gpu_generations; gpu->name; gpu++)
+		if (gpu->sm == sm)
+			return gpu->name;
+	return arena_printf(a, "sm_%d", sm);
+}
+
+static int put_files(struct work *work)
+{
+	static const char *const places[] = { SHOWN_GPUS_FOLDER "/sitecustomize.py", "bin/nvidia-smi",
+					      "cuda/bin/__nvcc_device_query" };
+	char *script;
+
+	if (file_read(work->a, state_data(work->a, "python", "gpus/show.py"), &script, NULL, work->err) < 0)
+		return -1;
+	script = arena_printf(work->a, "#!/usr/bin/env python3\n%s", script);
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (file_write_as(work_path(work, places[i]), true, script, strlen(script), work->err) < 0)
+			return -1;
+	return 0;
+}
+
+int shown_gpus_set_up(struct work *work, const struct build_spec *spec, struct launcher_settings *settings,
+		      struct strings *variables)
+{
+	struct arena *a = work->a;
+	const struct archs *archs = &spec->target.archs;
+	struct strings named = { 0 };
+
+	if (!spec->compile.shows_gpus || !work->toolchain.cuda.home || archs->n == 0)
+		return 0;
+	for (size_t i = 0; i < archs->n; i++) {
+		const char *number = arena_printf(a, "%d", archs->v[i].sm);
+
+		if (strings_has(&settings->gpus, number))
+			continue;
+		strings_push(a, &settings->gpus, number);
+		strings_printf(a, &named, "%s=%s", number, model_of(a, archs->v[i].sm));
+	}
+	settings->probe_header = state_data(a, "python", "gpus/probe.h");
+	environ_set(a, variables, "CUWHEEL_GPUS", strings_join(a, &named, ","));
+	environ_set(a, variables, "CUWHEEL_GPUS_CUDA", spec->target.cuda);
+	environ_prepend(a, variables, "PYTHONPATH", work_path(work, SHOWN_GPUS_FOLDER));
+	return put_files(work);
+}

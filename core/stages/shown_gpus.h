@@ -1,0 +1,11 @@
+/* Upstream's build is told that the machine has the cell's GPUs, whichever it really has. */
+#pragma once
+
+#include "launcher/settings.h"
+#include "stages/work.h"
+
+#define SHOWN_GPUS_FOLDER "gpus"
+
+/* One GPU for each compute capability of the arch list, the oldest first. Does nothing if there are none to show. */
+int shown_gpus_set_up(struct work *work, const struct build_spec *spec, struct launcher_settings *settings,
+		      struct strings *variables) CHECKED;

@@ -1,0 +1,25 @@
+"""Other people's packages, by `add` and `build` alone. Read a release for downloads before you list it."""
+
+import re
+
+import pytest
+from support import ROOT, find_python
+
+ROWS = re.findall(r"(?m)^\| ([\w-]+) \| (\d[\w.]*) \| (builds|fails)", (ROOT / "docs/corpus.md").read_text())
+TARGET = ["--python", "3.12", "--torch", "2.13.0", "--memory", "12GB"]
+
+
+@pytest.mark.upstream
+@pytest.mark.parametrize(("name", "version", "result"), ROWS, ids=[row[0] for row in ROWS])
+def test_the_result_is_as_the_manual_says(cuwheel, name, version, result):
+    if not find_python("3.12"):
+        pytest.skip("needs Python 3.12")
+    cuwheel("add", f"{name}=={version}", "--archs", "9.0")
+    if result == "fails":
+        done = cuwheel("build", name, *TARGET, status=None)
+        assert done.returncode in [1, 2] and "torch" in done.stderr and not cuwheel.wheels()
+        return
+    cell = cuwheel.build(name, *TARGET)
+    [wheel] = cuwheel.json("inspect", cell["wheel"])["wheels"]
+    loads = [check["result"] for check in cell["checks"] if check["name"].startswith(("import ", "load "))]
+    assert wheel["gpus"]["9.0"] == "native" and set(loads) == {"pass"}

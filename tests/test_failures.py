@@ -1,0 +1,108 @@
+"""A failure says what happened, what to try, and how to go on."""
+
+import json
+import re
+import shlex
+import sysconfig
+from pathlib import Path
+
+import pytest
+from support import NVCC, compile_library, edit, make_index, make_wheel, toolkit_of, write
+
+SHELL = "import subprocess; subprocess.run({!r}, shell=True, check=True)"
+MODULE = f"-shared -fPIC -I{sysconfig.get_path('include')} module.c -o out/tiny/_C.so"
+BROKEN_MODULE = """
+    #include <Python.h>
+    PyMODINIT_FUNC PyInit__C(void) { PyErr_SetString(PyExc_ImportError, "it is broken"); return 0; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("steps", "words"),
+    [
+        ("raise Exception('no CPU version')", ['File "steps.py", line 1', "Exception: no CPU version", "build.env"]),
+        ("import absent.inner", ["No module named 'absent'", "build.requires"]),
+        ("import sys; sys.exit('Set HOME_OF_X first')", ["Set HOME_OF_X first"]),
+        ("import subprocess; subprocess.check_call(['git', 'describe'])", ["has no .git", "--git URL"]),
+        (SHELL.format("gcc -c absent.c"), ["absent.c: No such file", "its release lacks it"]),
+        (SHELL.format("gcc -shared fine.c -labsent"), ["cannot find -labsent", "LIBRARY_PATH"]),
+        (SHELL.format("gcc -shared -fPIC large.c"), ["relocation truncated", "2 GiB"]),
+        (SHELL.format("gcc -c wrong.c"), ["wrong.c:1:", "own code does not compile", 'edits:\n    - {file: "wrong.c"']),
+    ],
+)
+def test_the_cause_and_what_to_try(cuwheel, steps, words):
+    source = cuwheel.pure_package(steps)
+    write(source / "fine.c", "")
+    write(source / "wrong.c", "int x = y;")
+    write(source / "large.c", "static char a[1L << 31], b[1L << 31]; char *f(int i) { return i ? a : b; }")
+    error = cuwheel.failure("tiny")
+    assert [each for each in words if each not in error] == [], error
+
+
+def test_a_missing_header_may_be_a_submodules(cuwheel):
+    source = cuwheel.pure_package(SHELL.format("gcc -c a.c"))
+    write(source / "a.c", '#include "cute.h"')
+    write(source / ".gitmodules", '[submodule "x"]\npath = third/cutlass\nurl = ../x\n')
+    assert re.search("(?s)cute.h: No such file.*third/cutlass.*source.submodules", cuwheel.failure("tiny"))
+
+
+def test_the_shell_repeats_the_failed_compile_and_saves_changes(cuwheel):
+    steps = "import os; os.makedirs('b/o'); " + SHELL.format("cd b; gcc -c $PWD/../a.c -DN=\\'1\\' -o o/a.o")
+    source = cuwheel.pure_package(steps)
+    write(source / "a.c", "int x = N + y;\n")
+    cell = cuwheel.build("tiny", "--set", "build.env.GIVEN=it's so", status=1)
+    program, *shell = shlex.split(cell["next"])
+    assert program == "cuwheel" and "a.c:1:" in cuwheel(*shell, "--", "compile-again", status=1).stderr
+    script = 'echo "$GIVEN $SECRET_TOKEN"; sed -i s/y/2/ a.c && compile-again && rm -r b && build-wheel && exit 7'
+    done = cuwheel(*shell, "--", "sh", "-c", script, status=7, env={"SECRET_TOKEN": "x"})
+    patch = re.search(r"are in (\S+\.patch);", done.stderr)[1]
+    assert done.stdout == "it's so \n" and (source / "a.c").read_text() == "int x = N + y;\n"
+    assert cuwheel.build("tiny", "--set", f"patches=[{{file: {patch}}}]")["next"] is None
+    with write(cuwheel.dir / "typed", "basename $(command -v python)\nexit 3\n").open() as typed:
+        assert cuwheel("shell", "tiny", stdin=typed, status=3, env={"SHELL": "/bin/sh"}).stdout == "python\n"
+    assert json.loads(cuwheel("shell", "tiny", "--json", "--", "echo", "text").stdout)["status"] == 0
+    assert "2 are selected" in cuwheel.refusal("shell", "tiny", "--python", "3.11,3.12")
+    assert not list(cuwheel.home.glob("work/*/src"))
+
+
+def test_a_module_that_its_package_does_without_is_still_loaded(cuwheel):
+    steps = SHELL.format(f"mkdir out/tiny; cp init.py out/tiny/__init__.py; gcc {MODULE}")
+    source = cuwheel.package(steps=steps, cuda=False, smoke={"imports": "tiny"})
+    write(source / "init.py", "try:\n    from . import _C\nexcept ImportError:\n    pass\n")
+    write(source / "module.c", BROKEN_MODULE)
+    assert "load tiny/_C.so failed: ImportError: it is broken" in cuwheel.failure("tiny")
+
+
+def test_a_leftover_in_the_checkout_is_named(cuwheel):
+    source = cuwheel.package(steps=SHELL.format("gcc -shared a.c -o out/libnew.so"), cuda=False)
+    write(source / "a.c", "")
+    write(source / "out/libold.so", compile_library(""))
+    assert re.search("libold.so was not linked .* an earlier build left it there", cuwheel.failure("tiny"))
+
+
+def test_a_source_without_kernels(cuwheel):
+    source = cuwheel.package(steps=SHELL.format("gcc -shared a.c -o out/libtiny.so"))
+    write(source / "a.c", "")
+    assert re.search("the source has kernel.cu, .* FORCE_CUDA", cuwheel.failure("tiny"))
+    (source / "kernel.cu").unlink()
+    assert "the source has no .cu file" in cuwheel.failure("tiny")
+
+
+def test_a_missing_device_link_and_the_drivers_stub(cuwheel):
+    if not (toolkit_of(NVCC) / "lib64/stubs/libcuda.so").exists():
+        pytest.skip("needs a toolkit with stubs")
+    edit(cuwheel.package() / "steps.py", '"-shared"', '"-shared", "-lcuda"')
+    error = cuwheel.failure("tiny", "--set", "build.env.TINY_FLAGS=-rdc=true", env={"LIBRARY_PATH": None})
+    assert "no device link followed" in error
+
+
+@pytest.mark.full
+def test_a_rebuild_needs_no_network(cuwheel, web):
+    make_index(web.dir, make_wheel(cuwheel.dir, "needed-1-py3-none-any.whl", {"needed.py": ""}))
+    cuwheel.pure_package("METADATA = 'Requires-Dist: needed\\n'", smoke={"imports": "needed"})
+    cuwheel("doctor", "tiny")  # installs the tools from the usual index
+    env = {"UV_DEFAULT_INDEX": f"{web.url}/simple", "UV_CACHE_DIR": cuwheel.dir / "uv", "UV_HTTP_RETRIES": 0}
+    cuwheel.build("tiny", env=env)
+    web.fault = lambda request: True
+    cell = cuwheel.build("tiny", "--force", env=env)
+    assert cell["status"] == "built" and "needed" in Path(cell["log"]).read_text()
