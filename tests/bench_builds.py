@@ -175,34 +175,43 @@ def count_files(cuwheel):
     print(f"  it compiled {len(seconds)} CUDA files; the longest took {max(seconds, default=0):.0f} s", flush=True)
 
 
-def torches():
+@contextlib.contextmanager
+def undone(cuwheel):
+    """Afterwards the state and the output have no file that they did not have before."""
+    before = set(cuwheel.dir.rglob("*"))
+    yield
+    for path in sorted(set(cuwheel.dir.rglob("*")) - before, reverse=True):
+        path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
+
+
+def matrix():
     """pip's time for each torch counts for every Python, since it can reuse nothing."""
-    print("mamba-ssm for 9.0, three torch versions and three Pythons")
-    minors = ["3.11", "3.12", "3.13"]
-    with cold() as cuwheel:
-        download(cuwheel, "mamba-ssm", minors, TORCHES)
-        faster = ours(cuwheel, "mamba-ssm", "--archs", "9.0", "--python", ",".join(minors), torch=",".join(TORCHES))
-        faster.show("cuwheel")
-        count_files(cuwheel)
-        order = [record_of(cell["wheel"])["inputs"]["torch"] for cell in cuwheel.cells]
-    plain = {torch: usual("mamba-ssm", torch) for torch in TORCHES}
-    conclude([plain[torch] for torch in order], faster)
-
-
-def pythons():
-    print("mamba-ssm for 9.0 with nothing to reuse, and then for three more Pythons")
+    print("mamba-ssm for 9.0: one cell with nothing to reuse, and from there four Pythons or three by three cells")
     flags, others = ["mamba-ssm", "--archs", "9.0"], [minor for minor in PYTHONS if minor != PYTHON][:3]
+    three = [PYTHON, *others[-2:]]
     with cold() as cuwheel:
-        download(cuwheel, "mamba-ssm", [PYTHON, *others])
-        first = ours(cuwheel, *flags).show("cuwheel, one Python")
+        download(cuwheel, "mamba-ssm", others[:1])
+        download(cuwheel, "mamba-ssm", three, TORCHES)
+        first = ours(cuwheel, *flags).show("cuwheel, one cell")
+        count_files(cuwheel)
         start = clocks()
         cuwheel("build", *flags, "--torch", TORCH)
         print(f"  an unchanged rerun takes {since(start)[0]:.2f} s")
-        rest = ours(cuwheel, *flags, "--python", ",".join(others)).show("cuwheel, three more")
+        with undone(cuwheel):
+            pythons = ours(cuwheel, *flags, "--python", ",".join(others)).show("cuwheel, three more Pythons")
+            count_files(cuwheel)
+        cells = ours(cuwheel, *flags, "--python", ",".join(three), torch=",".join(TORCHES)).show(
+            "cuwheel, eight more cells"
+        )
         count_files(cuwheel)
-    plain = usual("mamba-ssm")
-    conclude([plain], first)
-    conclude([plain] * 4, replace(first, seconds=first.seconds + rest.seconds, kernels=first.kernels + rest.kernels))
+        order = [record_of(cell["wheel"])["inputs"]["torch"] for cell in cuwheel.cells]
+    plain = {torch: usual("mamba-ssm", torch) for torch in sorted(TORCHES, key=lambda each: each != TORCH)}
+    conclude([plain[TORCH]], first)
+    conclude(
+        [plain[TORCH]] * 4,
+        replace(first, seconds=first.seconds + pythons.seconds, kernels=first.kernels + pythons.kernels),
+    )
+    conclude([plain[torch] for torch in order], replace(cells, seconds=first.seconds + cells.seconds))
 
 
 def one_torch_after_another(recipe):
@@ -266,6 +275,5 @@ def dropping():
 
 
 BENCHMARKS = {
-    each.__name__.replace("_", "-"): each
-    for each in [torches, pythons, long_file, next_torch, memory, shards, dropping]
+    each.__name__.replace("_", "-"): each for each in [matrix, long_file, next_torch, memory, shards, dropping]
 }
