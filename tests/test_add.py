@@ -73,6 +73,7 @@ def test_all_that_is_inferred_has_its_reason(cuwheel):
     assert "my-kernels.yaml exists" in cuwheel.refusal("add", "--path", "upstream")
 
 
+@pytest.mark.full
 def test_from_the_index_without_cuda(cuwheel, web):
     source = tree(cuwheel, PURE | {"PKG-INFO": "Name: pure\nVersion: 1.0\n"})
     with tarfile.open(cuwheel.dir / "pure-1.0.tar.gz", "w:gz") as archive:

@@ -23,6 +23,7 @@ def result_of(cell, name):
     return next(f"{each['result']}: {each['detail']}" for each in cell["checks"] if each["name"] == name)
 
 
+@pytest.mark.full
 def test_upstreams_features_are_kept_and_a_file_for_one_chip_is_explained(cuwheel):
     source = package(cuwheel, f"{KERNEL} -gencode arch=compute_90a,code=sm_90a; {LIBRARY}")
     cell = cuwheel.build("tiny", "--set", "verify.skip=features")

@@ -109,7 +109,7 @@ def test_new_reads_an_sdist_without_running_it(cuwheel, installed, web):
     assert (cuwheel.source("--config", folder / "cuwheel.yaml") / "a.cu").exists()
     recipe, plugin = ((folder / name).read_text() for name in ["recipes/fancy-kernels.yaml", "plugin/plugin.c"])
     assert 'version: "1.10"' in recipe and "imports: [fancy]" in recipe and "torch: false" not in recipe
-    assert re.findall(r'set_env\(job, "(\w+)", "(\w+)"', plugin) == [("FANCY_FORCE_BUILD", "TRUE"), ("FORCE_CUDA", "1")]
+    assert re.findall(r'set_env\(job, "(\w+)", "(\w+)"', plugin) == [("FANCY_FORCE_BUILD", "1"), ("FORCE_CUDA", "1")]
 
     cuwheel("new", "older", "--pypi", "fancy==1.9", "--out", "older/")
     assert sha256(cuwheel.dir / "fancy-1.9.tar.gz") in (cuwheel.dir / "older/recipes/older.yaml").read_text()

@@ -42,6 +42,7 @@ def test_form_does_not_change_the_key(cuwheel):
     assert cuwheel.key(write(source / "tiny.yaml", text), env={"MAX_JOBS": "7"}) == key
 
 
+@pytest.mark.full
 def test_every_input_changes_the_key(cuwheel):
     source = cuwheel.package(torch=True, patches=[{"file": "p.patch"}])
     patch = write(cuwheel.dir / "recipes/p.patch", PATCH)

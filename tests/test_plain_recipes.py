@@ -61,8 +61,9 @@ def path_without(cuwheel, program):
     return farm
 
 
+@pytest.mark.full
 @pytest.mark.long
-def test_torch_extension(cuwheel, is_full):
+def test_torch_extension(cuwheel):
     keys = {"name": "twice", "version": "0.1", "torch": None, "archs": "8.0;9.0+PTX", "smoke": {"imports": "twice"}}
     odd = in_an_odd_folder(cuwheel, "torch_extension", **keys)
     cell = odd.build("torch_extension", "--jobs", 1, env={"PATH": path_without(cuwheel, "ninja")})
@@ -82,13 +83,12 @@ def test_torch_extension(cuwheel, is_full):
     report = json.loads(run(*pip, "--find-links", cuwheel.dir / "torches", wheel))
     assert {item["metadata"]["name"]: item["metadata"]["version"] for item in report["install"]}["torch"] == "2.13.1"
 
-    assert_shards_elsewhere_give_the_same_wheel(cuwheel, "torch_extension", wheel, is_full)
+    assert_shards_elsewhere_give_the_same_wheel(cuwheel, "torch_extension", wheel, True)
     code = "import torch, twice; print(twice.__name__)"
     assert install_and_run(cuwheel.dir / "user", "pip", wheel, code) == "twice\n"
     assert cuwheel.build("torch_extension")["status"] == "cached"
-    if is_full:  # which downloads a second torch
-        second = cuwheel.build("torch_extension", "--python", other_python())
-        assert second["compiles"] == {"cuda": {"compiled": 0, "reused": 1}, "host": {"compiled": 1, "reused": 0}}
+    second = cuwheel.build("torch_extension", "--python", other_python())
+    assert second["compiles"] == {"cuda": {"compiled": 0, "reused": 1}, "host": {"compiled": 1, "reused": 0}}
 
 
 @pytest.mark.long

@@ -75,6 +75,7 @@ def test_however_a_file_was_reached(cuwheel, reader):
         assert marks(cuwheel.build("tiny")) == [mark]
 
 
+@pytest.mark.full
 def test_a_file_that_changes_during_the_build(cuwheel):
     header, later = define(cuwheel.dir / "include/mark.h", "a"), define(cuwheel.dir / "later.h", "b")
     package(cuwheel, f"$CC -fPIC -I{header.parent} -c host.c -o host.o; {LINK}; mv {later} {header} || true")
@@ -131,6 +132,7 @@ def test_where_the_kernel_reports_nothing_the_build_runs_again_from_the_cache(cu
     assert cell["compiles"]["host"] == {"compiled": 0, "reused": 1}
 
 
+@pytest.mark.full
 def test_a_source_is_preprocessed_again_only_if_something_that_it_asked_for_differs(cuwheel):
     calls = cuwheel.dir / "calls"
     compiler = write(cuwheel.dir / "noting-gcc", f'#!/bin/sh\necho "$*" >> {calls}\nexec {shutil.which("gcc")} "$@"\n')

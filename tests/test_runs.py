@@ -76,6 +76,7 @@ def test_one_failure_leaves_the_others_running(cuwheel):
     assert result.stdout.splitlines() == [str(cuwheel.out / name) for name in cuwheel.wheels()] != []
 
 
+@pytest.mark.full
 def test_progress_is_one_line_on_a_terminal_and_plain_in_ci(cuwheel):
     steps = cuwheel.package() / "steps.py"
     steps.write_text(steps.read_text() + "import time; time.sleep(1)\n")

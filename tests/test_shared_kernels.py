@@ -124,6 +124,7 @@ def test_the_bridge_refuses_a_torch_that_has_changed(cuwheel, header, old, new, 
         run("g++", "-std=c++20", "-O2", *folders, "-c", ROOT / "core/data/torch/bridge.cpp", "-o", "/dev/null")
 
 
+@pytest.mark.full
 def test_a_torch_that_does_not_fit_gets_a_full_compile_and_the_reason(cuwheel):
     files = {"torch/__init__.py": "", "torch/version.py": "__version__ = '1.96.0'\ncuda = '13.0'\n"}
     wheel = make_wheel(cuwheel.dir / "links", "torch-1.96.0-py3-none-any.whl", files)

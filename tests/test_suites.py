@@ -20,6 +20,7 @@ def results(cell):
     return {f"{each['environment']} {each['name']}": each["result"] for each in cell["suites"]}
 
 
+@pytest.mark.full
 def test_suites_pass_fail_skip_and_follow_and_all_is_kept(cuwheel):
     noisy = (
         "import os; os.makedirs('traces/deep'); open('traces/deep/a.txt', 'w').write('kept');"

@@ -97,8 +97,6 @@ static int verify_and_test(struct work *work, struct build_spec *spec, const str
 	    create_test_environment(&smoke, raw) < 0 ||
 	    wheel_check_all(work, spec, raw, wheel, &finished->record.grafted, &smoke.env, &libraries) < 0)
 		return -1;
-	if (strings_has(&spec->finish.skipped_checks, "symbols")) /* then they need not load here */
-		libraries.n = 0;
 	if (work_step(work, "smoke") < 0 || clear_build(work) < 0 || smoke_install(&smoke) < 0 ||
 	    smoke_run(&smoke, &libraries) < 0)
 		return -1;

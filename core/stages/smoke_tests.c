@@ -142,6 +142,7 @@ int smoke_run(struct smoke *smoke, const struct strings *libraries)
 	struct work *work = smoke->work;
 	struct tests tests = { .smoke = smoke, .undeclared = find_undeclared(smoke) };
 	struct cw_job job = work_hooks(work, smoke->spec, smoke->build_env);
+	size_t checks = work->checks.n;
 
 	dir_remove(work_path(work, SMOKE_LOADED));
 	job.wheel = smoke->wheel;
@@ -154,6 +155,9 @@ int smoke_run(struct smoke *smoke, const struct strings *libraries)
 	for (size_t i = 0; i < listed->scripts.n; i++)
 		if (run_script(&tests, listed->scripts.v[i].file, listed->scripts.v[i].needs_gpu, work->err) < 0)
 			return -1;
+	/* Such a recipe expects libraries that can't be loaded here, and says itself what to test. */
+	if (work->checks.n > checks && strings_has(&smoke->spec->finish.skipped_checks, "symbols"))
+		return 0;
 
 	struct strings loaded = strings_split(work->a, file_text(work->a, work_path(work, SMOKE_LOADED)), "\n");
 

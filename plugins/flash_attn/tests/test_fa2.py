@@ -7,6 +7,8 @@ import zipfile
 import pytest
 from support import NVCC, ROOT, device_code, install_and_run, member, run, write
 
+pytestmark = pytest.mark.full  # the sdist has thousands of files
+
 KERNELS = "csrc/flash_attn/src"
 
 
@@ -16,7 +18,6 @@ def kernel_files(tree):
     return on_disk
 
 
-@pytest.mark.full
 def test_a_kernel_file_needs_nothing_of_torch(cuwheel):
     tree = cuwheel.source("flash-attn-train")
     folders = [ROOT / "core/data/torch/include", tree / KERNELS, tree / "csrc/cutlass/include"]
@@ -35,7 +36,6 @@ def test_training_recipe_keeps_eight_files(cuwheel):
     ]
 
 
-@pytest.mark.full
 def test_upstream_names_no_chip_features_unless_its_arches_are_kept(cuwheel):
     assert cuwheel.plugin_variables("flash-attn")["FLASH_ATTN_CUDA_ARCHS"] == "80"
     assert "FLASH_ATTN_CUDA_ARCHS" not in cuwheel.plugin_variables("flash-attn", "--set", "device_code=per_file")

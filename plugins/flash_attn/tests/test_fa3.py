@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from support import device_code, member, record_of, write
 
+pytestmark = pytest.mark.full  # the sdist has thousands of files
+
 API = """
     #include <Python.h>
     const char *messages[] = {
@@ -45,7 +47,6 @@ def test_options_become_upstreams_knobs(cuwheel, flags):
     assert (variables["FLASH_ATTENTION_OFFLINE_BUILD"], variables["FLASH_ATTENTION_FORCE_BUILD"]) == ("1", "TRUE")
 
 
-@pytest.mark.full
 @pytest.mark.long
 def test_options_reach_upstreams_knobs_and_its_own_nvcc_is_not_fetched(cuwheel, flags):
     cell = cuwheel.build(*flags, "--archs", "9.0", "--set", f"options={{dtypes: bf16, head_dims: [128], {OFF}}}")

@@ -20,6 +20,7 @@ def inside_macro_arguments(text):
     return text[text.index("BOOL_SWITCH(") : text.rindex("});")]
 
 
+@pytest.mark.full
 def test_msvc_edit_is_for_windows_idempotent_and_counted(cuwheel):
     linux = cuwheel.source("mamba-ssm")
     windows = cuwheel.source("mamba-ssm", "--platform", "win_amd64")
