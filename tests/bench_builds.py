@@ -175,6 +175,16 @@ def count_files(cuwheel):
     print(f"  it compiled {len(seconds)} CUDA files; the longest took {max(seconds, default=0):.0f} s", flush=True)
 
 
+def rerun(cuwheel, *flags):
+    """The first may have to ask the index whether the build requirements are still current."""
+    seconds = []
+    for _ in range(4):
+        start = clocks()
+        cuwheel("build", *flags, "--torch", TORCH)
+        seconds.append(since(start)[0])
+    print(f"  an unchanged rerun takes {seconds[0]:.2f} s, and then {statistics.median(seconds[1:]):.2f} s")
+
+
 @contextlib.contextmanager
 def undone(cuwheel):
     """Afterwards the state and the output have no file that they did not have before."""
@@ -194,9 +204,7 @@ def matrix():
         download(cuwheel, "mamba-ssm", three, TORCHES)
         first = ours(cuwheel, *flags).show("cuwheel, one cell")
         count_files(cuwheel)
-        start = clocks()
-        cuwheel("build", *flags, "--torch", TORCH)
-        print(f"  an unchanged rerun takes {since(start)[0]:.2f} s")
+        rerun(cuwheel, *flags)
         with undone(cuwheel):
             pythons = ours(cuwheel, *flags, "--python", ",".join(others)).show("cuwheel, three more Pythons")
             count_files(cuwheel)
@@ -223,6 +231,7 @@ def one_torch_after_another(recipe):
             results[torch] = ours(cuwheel, recipe, "--archs", "9.0", torch=torch).show(f"cuwheel, torch {torch}")
             count_files(cuwheel)
             print(f"  that is {results[torch].cpu / results[TORCH].cpu:.1%} of the first's CPU time")
+        rerun(cuwheel, recipe, "--archs", "9.0")
     for torch, result in results.items():
         conclude([usual(recipe, torch)], result)
 
