@@ -1,13 +1,12 @@
 name: Install cuwheel
-description: Builds this revision of cuwheel, and puts it on PATH. For Linux runners and containers.
+description: Puts this revision of cuwheel on PATH, from its release's wheel or else by building it. For Linux runners and containers.
 runs:
   using: composite
   steps:
-    - name: Build cuwheel
+    - name: Install cuwheel
       shell: bash
       env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
         CUWHEEL_WERROR: "OFF" # another compiler's new warning must not fail the job
-      # The folder is the action's own, and holds no input.
-      run: | # zizmor: ignore[github-env]
-        "$GITHUB_ACTION_PATH/dev" build
-        echo "$GITHUB_ACTION_PATH/build" >> "$GITHUB_PATH"
+      run: '"$GITHUB_ACTION_PATH/.ci/install"'

@@ -28,6 +28,8 @@ generate(recipe-schema share/cuwheel/schemas/recipe.json)
 generate(config-schema share/cuwheel/schemas/cuwheel.json)
 generate(man share/man/man1/cuwheel.1 core/data/templates/cuwheel.1.in)
 generate(bash-completion share/bash-completion/completions/cuwheel core/data/templates/completion.bash.in)
+generate(zsh-completion share/zsh/site-functions/_cuwheel core/data/templates/completion.zsh.in)
+generate(fish-completion share/fish/vendor_completions.d/cuwheel.fish core/data/templates/completion.fish.in)
 
 install(TARGETS cuwheel DESTINATION bin)
 install(TARGETS launcher DESTINATION lib/cuwheel)

@@ -10,7 +10,7 @@ build:
   requires: [packaging]
   job_memory: 2GB
   estimates:
-    - {files: "*_bwd*.cu", count: 9, time: 40s, memory: 600MB}
+    - {files: "*_bwd*.cu", count: 9, time: 65s, memory: 500MB}
     - {files: "*_fwd.cu", time: 25s, memory: 530MB}
     - {files: "*_update.cu", time: 8s, memory: 390MB}
     - {files: "*.cpp", time: 38s, memory: 1.7GB}

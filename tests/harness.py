@@ -3,6 +3,7 @@
 import functools
 import http.server
 import os
+import ssl
 import threading
 
 import pytest
@@ -12,7 +13,7 @@ pytest.register_assert_rewrite("support", "stores", "actions")
 from servers import running_gitea  # noqa: E402
 from stand_ins import GitHub, Proxy  # noqa: E402
 from stores import Folder, OnGitea, OnGitHub  # noqa: E402
-from support import ROOT, Cuwheel  # noqa: E402
+from support import ROOT, Cuwheel, run  # noqa: E402
 
 
 @pytest.hookimpl(trylast=True)  # after the selection
@@ -68,16 +69,33 @@ class Files(http.server.SimpleHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def web(tmp_path):
-    folder = tmp_path / "www"
+def serve(folder, context=None):
     folder.mkdir()
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Files, directory=folder)) as server:
-        server.dir, server.url = folder, f"http://127.0.0.1:{server.server_port}"
+        server.dir, server.url = folder, f"http{'s' if context else ''}://127.0.0.1:{server.server_port}"
+        if context:
+            server.socket = context.wrap_socket(server.socket, server_side=True)
         server.requests, server.fault = [], lambda request: False
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def web(tmp_path):
+    yield from serve(tmp_path / "www")
+
+
+@pytest.fixture
+def secure_web(tmp_path):
+    """Its certificate is signed by the authority in ca.pem alone."""
+    new = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
+    run(*new, "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem", "-addext", "keyUsage=keyCertSign", cwd=tmp_path)
+    leaf = ["-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE", "-subj", "/CN=site"]
+    run(*new, *leaf, "-CA", "ca.pem", "-CAkey", "ca.key", "-keyout", "site.key", "-out", "site.pem", cwd=tmp_path)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "site.pem", tmp_path / "site.key")
+    yield from serve(tmp_path / "secure", context)
 
 
 @pytest.fixture

@@ -69,6 +69,15 @@ def commit(repository, text):
     return git(repository, "rev-parse", "HEAD")
 
 
+def copy_checkout(repository):
+    """A new repository with the project's files as they are now."""
+    for file in git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"):
+        if (ROOT / file).is_file():
+            shutil.copy(ROOT / file, write(repository / file, b""))
+    run("git", "init", repository)
+    commit(repository, "all")
+
+
 def sha256(path):
     return hashlib.sha256(Path(path).read_bytes()).hexdigest()
 

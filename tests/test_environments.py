@@ -36,7 +36,9 @@ def test_toolkit_of_another_major(cuwheel):
     cuwheel.package()
     nvcc = write(cuwheel.dir / "old/bin/nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 11.8, V11.8.89'\n")
     nvcc.chmod(0o755)
-    problem = failed(cuwheel, "--cuda", "13.0", env={"CUDA_HOME": cuwheel.dir / "old"})["cuda"]
+    old = {"CUDA_HOME": cuwheel.dir / "old"}
+    assert "nvcc 13." in cuwheel("doctor", "tiny", "--cuda", "13.0", env=old).stdout
+    problem = failed(cuwheel, "--cuda", "13.0", "--set", "toolchain=system", env=old)["cuda"]
     assert "CUDA_HOME holds nvcc 11.8.89; point it at a CUDA 13 toolkit" in problem
     on_path = {"CUDA_HOME": None, "PATH": f"{nvcc.parent}:{cuwheel.env['PATH']}"}
     assert "nvcc 13." in cuwheel("doctor", "tiny", "--cuda", "13.0", env=on_path).stdout
@@ -126,3 +128,23 @@ def test_another_index_in_a_configuration_file_means_another_environment(cuwheel
         wheel = make_wheel(cuwheel.dir / version, f"helper-{version}-py3-none-any.whl", {"helper.py": version})
         cell = cuwheel.build("tiny", env=only_pip_settings(cuwheel, f"no-index = true\nfind-links = {wheel.parent}"))
         assert member(cell["wheel"], "helper.py") == version.encode()
+
+
+@pytest.mark.parametrize("setting", ["cert", "trusted-host", "proxy"])
+def test_a_mirror_works_wherever_it_does_for_pip(cuwheel, web, secure_web, setting):
+    def as_proxy(request):
+        request.path = request.path.removeprefix("http://127.0.0.1:9")
+
+    for server in [web, secure_web]:
+        make_index(server.dir, make_wheel(cuwheel.dir, "helper-1.0-py3-none-any.whl"))
+    cuwheel.pure_package(build={"requires": ["helper"]})
+    cuwheel("doctor", "tiny", "--set", "build.requires=[]")  # so that the tools are there
+    url, value = {
+        "cert": (secure_web.url, cuwheel.dir / "ca.pem"),
+        "trusted-host": (secure_web.url, secure_web.url.removeprefix("https://")),
+        "proxy": ("http://127.0.0.1:9", web.url),
+    }[setting]
+    web.fault = as_proxy
+    settings = write(cuwheel.dir / "pip.conf", f"[install]\nindex-url = {url}/simple\n{setting} = {value}\n")
+    env = dict.fromkeys(name for name in cuwheel.env if name.upper().startswith(("PIP_", "UV_INDEX", "NO_PROXY")))
+    assert cuwheel.cell("doctor", "tiny", env=env | {"PIP_CONFIG_FILE": settings})["status"] == "ready"

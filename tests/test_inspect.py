@@ -107,7 +107,7 @@ DAMAGE = {
     "truncated": (None, lambda wheel: wheel[: len(wheel) // 2], "truncated"),
     "flipped": (None, lambda wheel: changed(wheel, 5000, b"\xff\0\xff\0"), "x.so is damaged"),
     "bomb": (None, lambda wheel: with_size(wheel, 3000), "longer than the archive says"),
-    "short": (None, lambda wheel: with_size(wheel, 2**31), "size or CRC is wrong"),
+    "short": (None, lambda wheel: with_size(wheel, 2**27), "size or CRC is wrong"),
     "cut-binary": (lambda so: so[: len(so) // 2], None, "x.so: its section headers are missing"),
     "container": (
         lambda so: changed(so, so.rindex(MAGIC + b"\1\0\x10\0") + 8, b"\xff" * 8),

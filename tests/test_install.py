@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import NVCC, ROOT, commit, device_code, git, make_index, member, run, sha256, write
+from support import NVCC, ROOT, copy_checkout, device_code, make_index, member, run, sha256, write
 
 
 def use(cuwheel, folder):
@@ -158,13 +158,37 @@ def test_completion(cuwheel, line, offers):
     )
 
 
+def test_completion_in_fish(cuwheel):
+    script = write(cuwheel.dir / "completion", cuwheel("generate", "fish-completion").stdout.encode())
+    env = cuwheel.env | {"PATH": f"{cuwheel.program.parent}:{cuwheel.env['PATH']}"}
+    for line, offer in [("insta", "install"), ("install --no-b", "--no-build"), ("install mam", "mamba-ssm")]:
+        said = run(
+            "fish", "--no-config", "-c", f"source {script}; complete -C 'cuwheel {line}'", env=env, cwd=cuwheel.dir
+        )
+        assert [each.split("\t")[0] for each in said.splitlines()] == [offer]
+
+
+def test_completion_in_zsh(cuwheel):
+    write(cuwheel.dir / "functions/_cuwheel", cuwheel("generate", "zsh-completion").stdout.encode())
+    typing = """
+        zmodload zsh/zpty; zpty shell zsh -f
+        zpty -w shell 'fpath=($PWD/functions $fpath); autoload compinit; compinit -u -D'
+        zpty -w shell $'cuwheel insta\\tmam\\t--no-b\\t\\C-aprint -r -- \\C-e > typed; exit'
+        zpty -r shell >/dev/null
+    """
+    env = cuwheel.env | {
+        "PATH": f"{cuwheel.program.parent}:{cuwheel.env['PATH']}",
+        "TERM": "xterm",
+        "EDITOR": "",
+        "VISUAL": "",
+    }
+    run("zsh", "-fc", typing, env=env, cwd=cuwheel.dir, timeout=100)
+    assert (cuwheel.dir / "typed").read_text() == "cuwheel install mamba-ssm --no-build\n"
+
+
 def install_from_a_clone(top, way):
     origin, clone, root = top / "origin", top / "clone", top / way
-    for file in git(ROOT, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0"):
-        if (ROOT / file).is_file():
-            shutil.copy(ROOT / file, write(origin / file, b""))
-    run("git", "init", origin)
-    commit(origin, "all")
+    copy_checkout(origin)
     run("git", "clone", f"file://{origin}", clone)
     if way == "package":
         run(clone / "dev", "package")

@@ -35,7 +35,7 @@ def test_a_named_environment(cuwheel, pick):
     assert pick("pkg", "--env", environment(cuwheel.dir / "b", "2.9.0", "12.6")) == wheels["2.9.0", "12.8"]
     assert pick("pkg", *ASK, "--platform", "win_amd64").endswith("win_amd64.whl")
     misses = pick("pkg", "--env", environment(cuwheel.dir / "c", "2.9.0+cpu", None), status=1)
-    assert ["is for CUDA 13.0, not the CPU"] in misses
+    assert ["is for CUDA 13, not the CPU"] in misses
     assert ["is for torch 2.13, not 2.14"] in pick("pkg", *ASK[:3], "2.14", *ASK[4:], status=1)
     assert any("pass --cuda" in miss[0] for miss in pick("pkg", *ASK[:4], status=1))
     assert "has no wheel of other" in cuwheel("pick", "other", "--from", "dir:wheelhouse", status=1).stderr

@@ -213,5 +213,6 @@ def test_small_files_that_expand_get_a_short_answer(cuwheel):
         archive.writestr("x-1.dist-info/WHEEL", f"Tag: {many[:80]}-{many[:80]}-{many[:80]}\n" * 3000)
         archive.writestr("x-1.dist-info/RECORD", "," * 30_000_000)
     other = make_wheel(cuwheel.dir, "y-1-py3-none-any.whl", metadata="Requires-Dist: dep>=1\n" * 3000)
-    tags, record = set_problems(cuwheel, wheel, other)[0]
+    checks = cuwheel.json("verify", wheel, other, status=1)["wheels"][0]["checks"]
+    tags, record = (check["detail"] for check in checks if check["result"] in ["fail", "warning"])
     assert (len(tags) < 2000, "over three fields" in record) == (True, True)

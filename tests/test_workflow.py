@@ -8,7 +8,7 @@ import yaml
 from actions import Repository, assert_lint_free, write_workflow
 from stand_ins import Proxy
 from stores import OnGitea, OnGitHub, pinned_recipe, write_config
-from support import PLATFORM, PYTHON, ROOT, edit, other_python, run, write
+from support import PLATFORM, PYTHON, edit, other_python, write
 
 NOTHING = dict.fromkeys(["preview", "plan", "warm", "build", "test", "publish"], "skipped")
 
@@ -247,14 +247,3 @@ def test_an_old_run_does_not_publish_over_a_newer_one(cuwheel):
     for _ in range(2):
         cuwheel.publish("new", "--plan", "new.json")
     assert "was published after the plan was made" in cuwheel("publish", "old", "--plan", "old.json", status=1).stderr
-
-
-def test_the_action_puts_the_program_on_the_path(tmp_path):
-    [step] = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
-    run(
-        "bash",
-        "-ec",
-        step["run"],
-        env=os.environ | {"GITHUB_ACTION_PATH": str(ROOT), "GITHUB_PATH": str(tmp_path / "path")},
-    )
-    assert run("cuwheel", "--version", env={"PATH": (tmp_path / "path").read_text().strip()}).startswith("cuwheel ")

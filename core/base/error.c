@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/markup.h"
+
 static void append_cause(struct error *err, const char *cause)
 {
 	size_t used = strlen(err->text);
@@ -55,10 +57,11 @@ int error_report(const struct error *err)
 
 void note(const char *format, ...)
 {
+	struct arena a = { 0 };
 	va_list args;
 
 	va_start(args, format);
-	vfprintf(stderr, format, args);
+	fprintf(stderr, "%s\n", markup_terminal(&a, arena_vprintf(&a, format, args)));
 	va_end(args);
-	fputc('\n', stderr);
+	arena_release(&a);
 }

@@ -33,5 +33,5 @@ void error_prefix(struct error *err, const char *format, ...) PRINTF(2, 3);
 /* Prints the error to stderr and returns its exit status. */
 int error_report(const struct error *err);
 
-/* Prints one line to stderr, which inside a cell is the cell's log. */
+/* Prints one line to stderr, which inside a cell is the cell's log. It passes through markup_terminal. */
 void note(const char *format, ...) PRINTF(1, 2);

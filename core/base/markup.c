@@ -72,3 +72,19 @@ const char *markup_shorten(struct arena *a, const char *text, size_t most, const
 		length--;
 	return arena_printf(a, "%.*s%s", (int)length, text, ending);
 }
+
+const char *markup_terminal(struct arena *a, const char *text)
+{
+	char *copy = text_replace(a, text ? text : "", "\r\n", "\n");
+	bool is_line_blank = true;
+
+	for (unsigned char *c = (unsigned char *)copy; *c; c++) {
+		if (*c == 0xc2 && c[1] >= 0x80 && c[1] <= 0x9f) /* the second block of controls, in UTF-8 */
+			*c = c[1] = '?';
+		if ((*c < ' ' && *c != '\n' && *c != '\t') || *c == 0x7f || text_starts((char *)c, "##[") ||
+		    (is_line_blank && text_starts((char *)c, "::")))
+			*c = '?';
+		is_line_blank = *c == '\n' || (is_line_blank && (*c == ' ' || *c == '\t' || *c >= 0x80));
+	}
+	return copy;
+}

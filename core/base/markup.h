@@ -11,3 +11,5 @@ const char *markup_from_html(struct arena *a, const char *html);
 const char *markup_markdown(struct arena *a, const char *text);
 /* The first whole lines that fit into `most` bytes together with `ending`, which is added if any were cut. */
 const char *markup_shorten(struct arena *a, const char *text, size_t most, const char *ending);
+/* Without control characters but line breaks and tabs, and without what a CI runner takes for a command. NULL is "". */
+const char *markup_terminal(struct arena *a, const char *text);

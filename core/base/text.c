@@ -359,20 +359,26 @@ const char *strings_for_shell(struct arena *a, const struct strings *words)
 	return strings_join(a, &quoted, " ");
 }
 
-const char *strings_nearest(struct arena *a, const struct strings *list, const char *text)
+const char *strings_suggest(struct arena *a, const struct strings *list, const char *text)
 {
-	const char *best = NULL;
-	size_t least = SIZE_MAX;
+	enum { LONGEST = 100, SHORTEST_PART = 4 };
+	const char *typed = text_lower(a, text + strspn(text, "-")), *best = NULL;
+	size_t length = strlen(typed), least = SIZE_MAX;
 
-	for (size_t i = 0; i < list->n; i++) {
-		size_t distance = edit_distance(a, text, list->v[i]);
+	for (size_t i = 0; length <= LONGEST && i < list->n; i++) {
+		const char *known = list->v[i] + strspn(list->v[i], "-");
+		size_t distance = edit_distance(a, typed, known);
 
-		if (distance < least) {
+		/* Two neighbours that changed places count as two. */
+		if (distance < least && (distance <= (length < 4    ? 1
+						      : length < 10 ? 2
+								    : 3) ||
+					 (length >= SHORTEST_PART && strstr(known, typed)))) {
 			least = distance;
 			best = list->v[i];
 		}
 	}
-	return best;
+	return !best ? "" : arena_printf(a, *best == '-' ? "; did you mean %s?" : "; did you mean '%s'?", best);
 }
 
 struct strings strings_from_words(struct arena *a, const char *text)

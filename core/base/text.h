@@ -79,7 +79,7 @@ struct strings strings_split(struct arena *a, const char *text, const char *sepa
 const char *strings_join(struct arena *a, const struct strings *list, const char *separator);
 /* As a command line that can be pasted. */
 const char *strings_for_shell(struct arena *a, const struct strings *words);
-/* The entry with the smallest edit distance to the text, or NULL if the list is empty. */
-const char *strings_nearest(struct arena *a, const struct strings *list, const char *text);
+/* "; did you mean …?" with the nearest entry, or "" if none is a near miss. */
+const char *strings_suggest(struct arena *a, const struct strings *list, const char *text);
 /* Splits flags as a shell does, with quotes and backslashes but no expansion. */
 struct strings strings_from_words(struct arena *a, const char *text);

@@ -50,9 +50,9 @@ static int run(struct invocation *call)
 		json_put_strings(call->document, "warnings", &addition.warnings);
 		return STATUS_OK;
 	}
-	note("%s", print_safe(a, addition.text));
+	note("%s", markup_terminal(a, addition.text));
 	for (size_t i = 0; i < addition.warnings.n; i++)
-		note("warning: %s", print_safe(a, addition.warnings.v[i]));
+		note("warning: %s", markup_terminal(a, addition.warnings.v[i]));
 	if (addition.is_listed)
 		note("%s now lists it.", config);
 	note("To build it: cuwheel build %s", addition.name);

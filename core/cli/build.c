@@ -1,3 +1,5 @@
+#include "cli/build.h"
+
 #include <stdio.h>
 
 #include "cli/print.h"
@@ -33,7 +35,7 @@ static void name_compiled(struct arena *a, const struct events *events)
 
 	for (size_t i = 0; i < events->file_count && names.n < MOST_NAMED; i++)
 		if (!events->files[i].was_reused)
-			strings_push(a, &names, print_safe(a, events->files[i].name));
+			strings_push(a, &names, markup_terminal(a, events->files[i].name));
 	if (names.n && events->cuda.reused + events->host.reused)
 		note("  not in the cache: %s%s", strings_join(a, &names, ", "),
 		     compiled > MOST_NAMED ? arena_printf(a, " and %ld more", compiled - MOST_NAMED) : "");
@@ -56,7 +58,7 @@ static void summarize(struct arena *a, const struct outcome *outcome)
 		note("  skipped %s", skipped.v[i]);
 }
 
-static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
+void build_report_quietly(struct arena *a, const struct outcome *outcome, json_t *entry)
 {
 	const char *wheel = outcome->report.wheel;
 	const char *earlier = outcome->error ? outcome->report.earlier_wheel : NULL;
@@ -77,9 +79,14 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 		note("  %s is from an earlier build", earlier);
 	} else if (!outcome->error) {
 		summarize(a, outcome);
-		if (wheel)
-			puts(wheel);
 	}
+}
+
+static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
+{
+	build_report_quietly(a, outcome, entry);
+	if (!entry && !outcome->error && outcome->report.wheel)
+		puts(outcome->report.wheel);
 }
 
 static int run(struct invocation *call)

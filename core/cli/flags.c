@@ -65,6 +65,7 @@ static const struct {
 	[FLAG_GIT] = { "git", "URL" },
 	[FLAG_REF] = { "ref", "REF" },
 	[FLAG_PATH] = { "path", "DIR" },
+	[FLAG_NO_BUILD] = { "no-build", NULL },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };
@@ -85,7 +86,7 @@ static int refuse_unknown(struct arena *a, const struct option *options, const c
 	word = text_before(a, word, "=");
 	if (strings_has(&names, word))
 		return error_input(err, "%s takes no value", word);
-	return error_input(err, "%s has no flag %s; did you mean %s?", command, word, strings_nearest(a, &names, word));
+	return error_input(err, "%s has no flag %s%s", command, word, strings_suggest(a, &names, word));
 }
 
 int flags_parse(struct arena *a, const struct flag_use *uses, int argc, char **argv, struct flags *flags,

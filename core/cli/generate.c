@@ -24,19 +24,50 @@ static void put_manual(struct arena *a, const struct cli_command *command, struc
 				      flag->value ? flag->value : "", roff(a, flag->help));
 }
 
-/* The small words among the operands are the command's actions. */
-static void put_completion(struct arena *a, const struct cli_command *command, struct buffer *out)
+/* The small words among the operands. */
+static const char *actions_of(struct arena *a, const struct cli_command *command)
 {
-	struct strings words = strings_split(a, command->operands, " []|"), actions = { 0 }, flags = { 0 },
-		       with_value = { 0 };
+	struct strings words = strings_split(a, command->operands, " []|"), actions = { 0 };
 
 	for (size_t i = 0; i < words.n; i++)
 		STRINGS_ADD(a, &actions, regex_find(a, "\\A[a-z-]+\\z", words.v[i]));
+	return strings_join(a, &actions, " ");
+}
+
+static bool takes_recipes(const struct cli_command *command)
+{
+	return strstr(command->operands, "RECIPE") || text_ends(command->operands, "VERSION]...");
+}
+
+/* For bash and zsh. */
+static void put_completion(struct arena *a, const struct cli_command *command, struct buffer *out)
+{
+	struct strings flags = { 0 }, with_value = { 0 };
+
 	for (const struct flag_help *flag = flags_describe(a, command->flags); flag->name; flag++)
 		strings_printf(a, flag->value ? &with_value : &flags, "--%s", flag->name);
 	buffer_printf(a, out, "\t%s) actions='%s' recipes=%d flags='%s' with_value='%s' ;;\n", command->name,
-		      strings_join(a, &actions, " "), strstr(command->operands, "RECIPE") != NULL,
-		      strings_join(a, &flags, " "), strings_join(a, &with_value, " "));
+		      actions_of(a, command), takes_recipes(command), strings_join(a, &flags, " "),
+		      strings_join(a, &with_value, " "));
+}
+
+static const char *for_fish(struct arena *a, const char *text)
+{
+	return text_replace(a, text_replace(a, text, "\\", "\\\\"), "'", "\\'");
+}
+
+static void put_fish_completion(struct arena *a, const struct cli_command *command, struct buffer *out)
+{
+	const char *start = arena_printf(a, "complete -c cuwheel -n '__cuwheel_in %s'", command->name);
+
+	buffer_printf(a, out, "complete -c cuwheel -n __fish_use_subcommand -f -a %s -d '%s'\n", command->name,
+		      for_fish(a, command->summary));
+	if (*actions_of(a, command) || takes_recipes(command))
+		buffer_printf(a, out, "%s -a '%s'\n", start,
+			      *actions_of(a, command) ? actions_of(a, command) : "(__cuwheel_recipes)");
+	for (const struct flag_help *flag = flags_describe(a, command->flags); flag->name; flag++)
+		buffer_printf(a, out, "%s -l %s%s -d '%s'\n", start, flag->name, flag->value ? " -r" : "",
+			      for_fish(a, flag->help));
 }
 
 static int from_commands(struct invocation *call, const char *template,
@@ -63,6 +94,10 @@ static int make(struct invocation *call, const char *what, const char **text)
 		return from_commands(call, "cuwheel.1.in", put_manual, text);
 	if (text_equal(what, "bash-completion"))
 		return from_commands(call, "completion.bash.in", put_completion, text);
+	if (text_equal(what, "zsh-completion"))
+		return from_commands(call, "completion.zsh.in", put_completion, text);
+	if (text_equal(what, "fish-completion"))
+		return from_commands(call, "completion.fish.in", put_fish_completion, text);
 	if (text_equal(what, "recipe-schema"))
 		*text = json_pretty(call->a, json_schema_of(call->a, &recipe_schema, "A cuwheel recipe"));
 	else if (text_equal(what, "config-schema"))
@@ -89,8 +124,8 @@ static int run(struct invocation *call)
 
 const struct cli_command command_generate = {
 	.name = "generate",
-	.operands = "recipe-schema | config-schema | man | bash-completion",
-	.summary = "Print a JSON Schema for editors, the man page, or the completion script.",
+	.operands = "recipe-schema | config-schema | man | bash-completion | zsh-completion | fish-completion",
+	.summary = "Print a JSON Schema for editors, the man page, or a completion script.",
 	.flags = (const struct flag_use[]){ { FLAG_OUTPUT, "a file to write it to" }, { 0 } },
 	.run = run,
 };

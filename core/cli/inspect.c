@@ -97,7 +97,7 @@ static void print_row(struct arena *a, const char *label, const struct strings *
 		return;
 	printf("  %-*s", INDENT - 2, label);
 	for (size_t i = 0; i < items->n; i++) {
-		const char *item = text_replace(a, print_safe(a, items->v[i]), "\n", " ");
+		const char *item = text_replace(a, markup_terminal(a, items->v[i]), "\n", " ");
 		bool fits = i == 0 || column + strlen(item) + 2 <= WIDTH;
 
 		printf("%s%*s%s", i == 0 ? "" : fits ? ", " : ",\n", fits ? 0 : INDENT, "", item);
@@ -213,13 +213,13 @@ static void print_record(struct arena *a, const struct record *record)
 
 static void print_wheel(struct arena *a, const struct contents *contents)
 {
-	printf("%s (%s)\n", print_safe(a, path_base(contents->wheel.path)),
+	printf("%s (%s)\n", markup_terminal(a, path_base(contents->wheel.path)),
 	       text_bytes(a, file_size(contents->wheel.path)));
 	for (size_t i = 0; i < contents->binary_count; i++) {
 		const struct binary *binary = &contents->binaries[i];
 		size_t files = binary->fatbin.file_count;
 
-		printf("  [%zu] %s: %s %s, %s, %zu kernel file%s\n", i + 1, print_safe(a, binary->path),
+		printf("  [%zu] %s: %s %s, %s, %zu kernel file%s\n", i + 1, markup_terminal(a, binary->path),
 		       binary->format == BINARY_ELF ? "ELF" : "PE", binary->machine, text_bytes(a, binary->size), files,
 		       files == 1 ? "" : "s");
 	}
@@ -246,7 +246,7 @@ static int run(struct invocation *call)
 		if (entry)
 			json_put_text(entry, "file", files->v[i]);
 		if (contents_read(&a, files->v[i], BINARY_DEVICE_CODE, &contents, call->err) < 0) {
-			note("cuwheel: %s", print_safe(&a, call->err->text));
+			note("cuwheel: %s", markup_terminal(&a, call->err->text));
 			status = STATUS_INPUT;
 			if (entry)
 				json_put_text(entry, "error", call->err->text);

@@ -1,5 +1,8 @@
+#include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 
@@ -39,8 +42,7 @@ static int dispatch(struct invocation *call, int argc, char **argv)
 		call->document = NULL;
 		return print_help(call->a, commands[i]);
 	}
-	return error_input(call->err, "there is no command '%s'; did you mean '%s'?", name,
-			   strings_nearest(call->a, &names, name));
+	return error_input(call->err, "there is no command '%s'%s", name, strings_suggest(call->a, &names, name));
 }
 
 static int run_command(int argc, char **argv)
@@ -71,8 +73,17 @@ static int run_command(int argc, char **argv)
 	return status;
 }
 
+/* A file that is opened later must not take the place of a closed stream. Writing to that stream still fails. */
+static void fill_closed_streams(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == STDERR_FILENO ? O_WRONLY : O_RDONLY) != fd)
+			abort();
+}
+
 int main(int argc, char **argv)
 {
+	fill_closed_streams();
 	setlocale(LC_CTYPE, "C.UTF-8"); /* for the names in archives */
 	if (argc == 2 && text_among(argv[1], "--version version")) {
 		puts("cuwheel " CUWHEEL_VERSION);

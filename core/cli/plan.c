@@ -16,9 +16,9 @@ static void print_table(struct arena *a, const struct plan *plan)
 			width = (int)strlen(plan->v[i].cell->id);
 	for (const struct decision *each = plan->v; each < plan->v + plan->n; each++)
 		printf("%-5s  %-*s  %s\n", each->build ? "build" : "skip", width, each->cell->id,
-		       text_replace(a, print_safe(a, each->reason), "\n", " "));
+		       text_replace(a, markup_terminal(a, each->reason), "\n", " "));
 	printf("\n%zu to build, %zu up to date in %s\n", plan->builds, plan->n - plan->builds,
-	       print_safe(a, plan->store));
+	       markup_terminal(a, plan->store));
 	if (plan->memory)
 		printf("compiling takes about %s from an empty cache, and the largest file needs %s%s\n",
 		       text_duration(a, plan->seconds), text_bytes(a, plan->memory),

@@ -23,7 +23,7 @@ static int run(struct invocation *call)
 		} else if (entries) {
 			json_array_append(entries, plugin.description);
 		} else {
-			printf("%-20s %s\n", plugin.name, plugin.summary);
+			printf("%-20s %s\n", plugin.name, markup_terminal(call->a, plugin.summary));
 			print_options(call->a, &plugin, NULL);
 		}
 	}

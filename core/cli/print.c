@@ -4,22 +4,12 @@
 
 #include "config/options.h"
 
-const char *print_safe(struct arena *a, const char *text)
-{
-	char *copy = arena_strdup(a, text ? text : "");
-
-	for (char *c = copy; *c; c++)
-		if (((unsigned char)*c < ' ' && *c != '\n') || *c == 0x7f)
-			*c = '?';
-	return copy;
-}
-
 void print_checks(struct arena *a, const struct checks *checks)
 {
 	int width = 0;
 
 	for (size_t i = 0; i < checks->n; i++) {
-		int length = (int)strlen(print_safe(a, checks->v[i].name));
+		int length = (int)strlen(markup_terminal(a, checks->v[i].name));
 
 		width = length > width ? length : width;
 	}
@@ -28,8 +18,9 @@ void print_checks(struct arena *a, const struct checks *checks)
 
 		printf("  %-7s  %-*s  %s\n",
 		       check->result == CHECK_FAIL ? "FAIL" : checks_result_name(a, check->result), width,
-		       print_safe(a, check->name),
-		       text_replace(a, print_safe(a, check->detail), "\n", arena_printf(a, "\n%*s", width + 13, "")));
+		       markup_terminal(a, check->name),
+		       text_replace(a, markup_terminal(a, check->detail), "\n",
+				    arena_printf(a, "\n%*s", width + 13, "")));
 	}
 }
 
@@ -41,6 +32,7 @@ void print_options(struct arena *a, const struct plugin *plugin, const json_t *v
 
 		if (option->type == CW_SET)
 			value = arena_printf(a, "[%s]", text_replace(a, value, " ", ", "));
+		value = markup_terminal(a, value);
 		printf("    %-36s %s", arena_printf(a, "%s: %s", option->name, value), option->help);
 		if (option->choices)
 			printf(" (%s of: %s)", option->type == CW_SET ? "any" : "one", option->choices);

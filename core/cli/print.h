@@ -1,6 +1,7 @@
 /* Output for people, shared between commands. */
 #pragma once
 
+#include "base/markup.h"
 #include "plugin/plugin.h"
 #include "spec/checks.h"
 
@@ -8,5 +9,3 @@
 void print_checks(struct arena *a, const struct checks *checks);
 /* A plugin's options with their values, or with their defaults if `values` is NULL. */
 void print_options(struct arena *a, const struct plugin *plugin, const json_t *values);
-/* The text with its control characters as "?", so that names from a file can't steer the terminal. */
-const char *print_safe(struct arena *a, const char *text);

@@ -60,7 +60,7 @@ static const char *describe(struct arena *a, const struct outcome *outcome)
 	if (outcome->seconds_left >= 1)
 		buffer_printf(a, &text, ", about %s left", text_duration(a, outcome->seconds_left));
 	if (shown.n)
-		buffer_printf(a, &text, "; now %s", print_safe(a, strings_join(a, &shown, ", ")));
+		buffer_printf(a, &text, "; now %s", markup_terminal(a, strings_join(a, &shown, ", ")));
 	if (outcome->running.n > shown.n)
 		buffer_printf(a, &text, " and %zu more", outcome->running.n - shown.n);
 	return text.data;
@@ -134,7 +134,7 @@ static void show_slowest(const struct display *d, size_t count)
 	note("%zu files compiled, with a peak of %s in all. The slowest:", compiled, text_bytes(a, d->peak_memory));
 	for (size_t i = 0; i < compiled && i < MOST_SHOWN; i++)
 		note("  %7s  %8s  %s", text_duration(a, files[i].seconds), text_bytes(a, files[i].peak),
-		     print_safe(a, files[i].name));
+		     markup_terminal(a, files[i].name));
 }
 
 /* For a build that failed in upstream's code: the command that opens its tree. Otherwise NULL. */
@@ -174,7 +174,7 @@ static void show_result(void *context, const struct outcome *outcome)
 		note("%s: FAILED: %s\n  log: %s", outcome->cell->id, text_replace(a, outcome->error, "\n", "\n    "),
 		     outcome->log ? outcome->log : "none");
 	if (next_command(d, outcome))
-		note("  to look into it: %s", print_safe(a, next_command(d, outcome)));
+		note("  to look into it: %s", markup_terminal(a, next_command(d, outcome)));
 	if (outcome->kept_work)
 		note("  work folder: %s", outcome->kept_work);
 	if (outcome_is_skipped(outcome))

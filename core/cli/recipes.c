@@ -40,7 +40,8 @@ static int run(struct invocation *call)
 		} else if (entries) {
 			describe(call->a, &recipe, json_push_object(entries));
 		} else {
-			printf("%-26s %-13s %s\n", recipe.id, recipe.version, print_safe(call->a, recipe.description));
+			printf("%-26s %-13s %s\n", recipe.id, recipe.version,
+			       markup_terminal(call->a, recipe.description));
 			print_options(call->a, recipe.plugin, recipe.options);
 		}
 	}

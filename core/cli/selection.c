@@ -2,8 +2,10 @@
 
 #include "base/environ.h"
 #include "base/file.h"
+#include "base/regex.h"
 #include "config/rules.h"
 #include "env/probes.h"
+#include "net/uv.h"
 #include "plugin/plugin.h"
 #include "spec/selection.h"
 
@@ -76,6 +78,8 @@ int selection_cells(struct invocation *call, const struct config *config, const 
 				     .settings = call->flags.values[FLAG_SET],
 				     .archs = archs->n ? strings_join(call->a, archs, ";") : NULL,
 				     .with_optional = flags_has(&call->flags, FLAG_OPTIONAL),
+				     .has_torch_index = selection_torch_index(call) ||
+							regex_find(call->a, "/cu1\\d\\d\\b", uv_sources(call->a)),
 				     .find_plugin = plugin_find,
 				     .probes = &probes_here };
 

@@ -27,6 +27,9 @@
 
 #define RESOURCE_FLAGS \
 	{ FLAG_TORCH_INDEX, "the package index that has torch; {cuda_tag} stands for cu130 and so on" }, \
+	LIMIT_FLAGS
+
+#define LIMIT_FLAGS \
 	{ FLAG_JOBS, "the most cores to compile on (default: $MAX_JOBS, or else all)" }, \
 	{ FLAG_MEMORY, "the memory that the run may take, as in 16GB (default: what is free)" }, \
 	{ FLAG_DEADLINE, "stop with status 124 after this long, as in 90m; finished objects are kept" }

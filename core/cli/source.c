@@ -11,7 +11,7 @@ static void print_diff(struct arena *a, const struct outcome *outcome)
 	const char *diff = outcome->report.diff;
 
 	note("%s: %s", outcome->cell->id, *diff ? "these changes are made to the source" : "the source is not changed");
-	fputs(isatty(STDOUT_FILENO) ? print_safe(a, text_replace(a, diff, "\t", "    ")) : diff, stdout);
+	fputs(isatty(STDOUT_FILENO) ? markup_terminal(a, text_replace(a, diff, "\t", "    ")) : diff, stdout);
 }
 
 static void report(struct arena *a, const struct outcome *outcome, json_t *entry)
@@ -26,7 +26,7 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 			json_put_text(entry, "diff", outcome->report.diff);
 	} else if (!outcome->error && !outcome_is_skipped(outcome)) {
 		for (size_t i = 0; i < skipped.n; i++)
-			note("%s: skipped %s", outcome->cell->id, print_safe(a, skipped.v[i]));
+			note("%s: skipped %s", outcome->cell->id, markup_terminal(a, skipped.v[i]));
 		if (outcome->report.diff)
 			print_diff(a, outcome);
 		else

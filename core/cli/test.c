@@ -31,7 +31,7 @@ static void report(struct arena *a, const struct outcome *outcome, json_t *entry
 
 		printf("  %-7s  %s in %s on Python %s: %s\n", checks_result_name(a, each->result), each->name,
 		       each->environment, each->python,
-		       each->result == CHECK_FAIL ? each->log : print_safe(a, each->detail));
+		       each->result == CHECK_FAIL ? each->log : markup_terminal(a, each->detail));
 	}
 }
 

@@ -81,8 +81,12 @@ static int run(struct invocation *call)
 			checks_put(a, entry, &results[i]);
 			continue;
 		}
-		printf("%s%s: %zu passed, %zu failed, %zu skipped\n", i ? "\n" : "", print_safe(a, request.files.v[i]),
-		       results[i].n - failed - skipped, failed, skipped);
+
+		size_t warned = checks_with(a, &results[i], CHECK_WARNING).n;
+
+		printf("%s%s: %zu passed, %zu failed, %zu skipped%s\n", i ? "\n" : "",
+		       markup_terminal(a, request.files.v[i]), results[i].n - failed - skipped - warned, failed,
+		       skipped, warned ? arena_printf(a, ", %zu with a warning", warned) : "");
 		print_checks(a, &results[i]);
 	}
 	return !is_complete ? STATUS_INPUT : has_failed ? STATUS_FAILED : STATUS_OK;

@@ -73,8 +73,9 @@ static int locate(struct arena *a, const char *reference, const char *base, cons
 
 	if (is_path || names.n == 0)
 		return error_input(err, "there is no recipe file %s", reference);
-	return error_input(err, "no recipe is named '%s'; did you mean '%s'? `cuwheel recipes` lists them", reference,
-			   strings_nearest(a, &names, reference));
+	return error_input(err,
+			   "no recipe is named '%s'%s (`cuwheel recipes` lists them, and `cuwheel add` writes one)",
+			   reference, strings_suggest(a, &names, reference));
 }
 
 int catalog_locate(struct arena *a, const struct node *reference, const char **path, struct error *err)

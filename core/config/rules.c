@@ -19,7 +19,8 @@ static const char *unless_among(struct arena *a, const char *words, const char *
 
 /* These patterns go into the JSON Schema too, so they keep to what JavaScript knows. */
 #define PATTERN_RULES(X)                                                                                      \
-	X(rule_python, "3\\.(?:[89]|[1-9]\\d)", "is not a Python version from 3.8 on, such as 3.12")          \
+	X(rule_python, "3\\.(?:[89]|1[0-2]|(?:1[3-9]|[2-9]\\d)t?)",                                           \
+	  "is not a Python version from 3.8 on, such as 3.12 or 3.14t")                                       \
 	X(rule_torch, "\\d{1,2}\\.\\d{1,3}(?:\\.\\d{1,3}(?:(?:a|b|rc|\\.dev)\\d+)?)?",                        \
 	  "is not a torch version such as 2.13.0")                                                            \
 	X(rule_cuda, "cpu|[1-9]\\d\\.\\d", "is not 'cpu' or a CUDA version such as 13.0")                     \
@@ -43,7 +44,7 @@ static const char *unless_among(struct arena *a, const char *words, const char *
 	X(rule_platform, PLATFORMS)             \
 	X(rule_toolchain, "auto system pinned") \
 	X(rule_device_code, DEVICE_CODE_MODES)  \
-	X(rule_check, "archs symbols run-paths cuda-major cxx-abi all-compiled features portable")
+	X(rule_check, "archs symbols run-paths stack cuda-major cxx-abi all-compiled features portable")
 
 #define DEFINE_PATTERN_RULE(name, pattern, complaint)            \
 	const char *name(struct arena *a, const char *text)      \
@@ -200,7 +201,8 @@ const char *rule_store(struct arena *a, const char *text)
 		return "holds credentials, which belong into the environment";
 	return unless_like(a,
 			   "dir:.+|(?:github:|gitea:https?://[^\\s@?#]+/)[\\w.-]+/[\\w.-]+@[^\\s~^:?*\\[\\\\]+|"
-			   "pypi:(?:[\\w.-]+|https?://\\S+)",
+			   "pypi:(?:[\\w.-]+|https?://\\S+)|https?://\\S+",
 			   text,
-			   "is not dir:PATH, github:OWNER/REPO@TAG, gitea:URL/OWNER/REPO@TAG or pypi:NAME-OR-URL");
+			   "is not dir:PATH, github:OWNER/REPO@TAG, gitea:URL/OWNER/REPO@TAG, pypi:NAME-OR-URL or the "
+			   "URL of a site");
 }

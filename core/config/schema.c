@@ -6,9 +6,8 @@ static int check(struct arena *a, const struct schema *schema, const struct node
 int schema_unknown_key(struct arena *a, const struct node *key, const char *where, const struct strings *valid,
 		       struct error *err)
 {
-	return node_error(key, err, "unknown key '%s'%s%s; did you mean '%s'? (valid: %s)", key->text,
-			  *where ? " in " : "", where, strings_nearest(a, valid, key->text),
-			  strings_join(a, valid, ", "));
+	return node_error(key, err, "unknown key '%s'%s%s%s (valid: %s)", key->text, *where ? " in " : "", where,
+			  strings_suggest(a, valid, key->text), strings_join(a, valid, ", "));
 }
 
 static const char *below(struct arena *a, const char *where, const char *key)

@@ -116,7 +116,7 @@ static int find_chosen(struct arena *a, const char *version, struct cuda *cuda, 
 	if (version_meets(a, cuda->version, major) != 1)
 		return error_set(err,
 				 "the cell is for CUDA %s, but CUDA_HOME holds nvcc %s; point it at a CUDA %s "
-				 "toolkit, unset it to have one installed, or pass --cuda %s",
+				 "toolkit, set toolchain: auto, or pass --cuda %s",
 				 version, cuda->version, major, version_prefix(a, cuda->version, 2));
 	return 0;
 }
@@ -126,8 +126,13 @@ int cuda_find(struct arena *a, const struct target *target, enum toolchain_use u
 {
 	if (use == TOOLCHAIN_PINNED)
 		return find_pinned(a, target, pins, cuda, err);
-	if (chosen_home())
-		return find_chosen(a, target->cuda, cuda, err);
+	if (chosen_home()) {
+		int rc = find_chosen(a, target->cuda, cuda, err);
+
+		if (rc == 0 || !cuda->version || use == TOOLCHAIN_SYSTEM)
+			return rc;
+		note("passing over CUDA_HOME, whose nvcc %s can't build for CUDA %s", cuda->version, target->cuda);
+	}
 
 	struct strings homes = usual_homes(a);
 
@@ -189,16 +194,4 @@ struct strings cuda_parts(struct arena *a, const struct cuda *cuda)
 	for (size_t i = 0; i < names.n; i++)
 		names.v[i] = path_join(a, cuda->home, names.v[i]);
 	return names;
-}
-
-struct archs cuda_local_gpus(struct arena *a)
-{
-	struct process process = { 0 };
-	struct archs gpus;
-	const char *output;
-
-	STRINGS_ADD(a, &process.argv, "nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader");
-	if (process_output(a, process, &output, ERROR_IGNORED) < 0 || archs_parse(a, output, &gpus, ERROR_IGNORED) < 0)
-		return (struct archs){ 0 };
-	return gpus;
 }

@@ -1,4 +1,4 @@
-/* The CUDA toolkit, and this machine's GPUs. */
+/* The CUDA toolkit. */
 #pragma once
 
 #include "spec/pins.h"
@@ -12,7 +12,8 @@ struct cuda {
 
 /* The toolkit that $CUDA_HOME names, or else the one on PATH or in /usr/local/cuda. */
 bool cuda_find_default(struct arena *a, struct cuda *cuda);
-/* That of $CUDA_HOME, which is binding; or an installed one of the cell's minor or major; or the pinned one. */
+/* That of $CUDA_HOME, if it is of the cell's major; or an installed one of the cell's minor or major; or the pinned
+ * one. */
 int cuda_find(struct arena *a, const struct target *target, enum toolchain_use use, const struct pins *pins,
 	      struct cuda *cuda, struct error *err) CHECKED;
 /* Whether nvcc can build for it. */
@@ -22,6 +23,3 @@ int cuda_check_archs(struct arena *a, const struct cuda *cuda, const struct arch
 long cuda_newest_gcc(struct arena *a, const struct cuda *cuda);
 /* The programs and data that turn source into objects. */
 struct strings cuda_parts(struct arena *a, const struct cuda *cuda);
-
-/* Empty if there is no GPU. */
-struct archs cuda_local_gpus(struct arena *a);

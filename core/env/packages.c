@@ -3,7 +3,9 @@
 #include "base/dir.h"
 #include "base/hash.h"
 #include "base/regex.h"
+#include "env/lending.h"
 #include "env/local_packages.h"
+#include "net/url.h"
 #include "os/state.h"
 
 /* As long as the public index lets its clients remember a page. */
@@ -25,6 +27,15 @@ struct package_request packages_for(struct arena *a, const struct target *target
 	return request;
 }
 
+void packages_borrow(const struct python_env *lender, struct package_request *request)
+{
+	request->lender = lender;
+	for (size_t i = 0; lender && i < request->requirements.n; i++)
+		if (text_starts(request->requirements.v[i], "torch==") && lender->torch_version &&
+		    text_starts(lender->torch_version, text_after(request->requirements.v[i], "torch==")))
+			request->requirements.v[i] = "torch";
+}
+
 /* Tells uv whose packages they are. */
 static int add_python(struct arena *a, const struct package_request *request, struct strings *argv, struct error *err)
 {
@@ -36,14 +47,15 @@ static int add_python(struct arena *a, const struct package_request *request, st
 	}
 	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
-	STRINGS_ADD(a, argv, "--python", tools.python, "--python-version", request->python, "--no-build",
-		    uv_platform(request->platform) ? "--python-platform" : NULL, uv_platform(request->platform));
+	STRINGS_ADD(a, argv, "--python", tools.python, "--python-version", text_before(a, request->python, "t"),
+		    "--no-build", uv_platform(request->platform) ? "--python-platform" : NULL,
+		    uv_platform(request->platform));
 	return 0;
 }
 
-/* The last argument becomes a file with these lines. They may hold credentials, so it goes as soon as uv is done. */
-static int run_with_list(struct arena *a, const struct package_request *request, struct strings argv,
-			 const struct strings *lines, const char **output, struct error *err)
+/* The lines may hold credentials, so it goes as soon as uv is done. */
+int packages_run_with_list(struct arena *a, const struct uv_indexes *indexes, struct strings argv,
+			   const struct strings *lines, const char **output, struct error *err)
 {
 	struct arena scratch = { 0 };
 	const char *dir;
@@ -54,9 +66,25 @@ static int run_with_list(struct arena *a, const struct package_request *request,
 		rc = file_write_text(argv.v[argv.n - 1], strings_join(a, lines, "\n"), err);
 	}
 	if (rc == 0)
-		rc = uv_run(a, &request->indexes, &argv, output, err);
+		rc = uv_run(a, indexes, &argv, output, err);
 	arena_release(&scratch);
 	return rc;
+}
+
+static int add_lent(struct arena *a, const struct package_request *request, struct strings *argv, struct error *err)
+{
+	struct strings names = strings_of(a, request->borrows_all ? NULL : "torch"), pins;
+
+	if (!request->lender)
+		return 0;
+	if (lending_pins(a, request->lender, &names, request->borrows_all, &pins, err) < 0)
+		return -1;
+
+	const char *text = strings_join(a, &pins, "\n"),
+		   *file = state_path(a, "placeholders/%s.txt", hash_short(a, text));
+
+	STRINGS_ADD(a, argv, arena_printf(a, "--constraints=file://%s", url_encode_path(a, file)));
+	return file_write_text(file, text, err);
 }
 
 int packages_resolve(struct arena *a, const struct package_request *request, struct strings *resolved,
@@ -68,15 +96,16 @@ int packages_resolve(struct arena *a, const struct package_request *request, str
 	/* A plain web server says nothing of how long its pages hold, and uv would guess. */
 	if (request->is_fresh && regex_find(a, "https?://", uv_sources(a)))
 		strings_push(a, &argv, "--refresh");
-	if (request->requirements.n && (add_python(a, request, &argv, err) < 0 ||
-					run_with_list(a, request, argv, &request->requirements, &output, err) < 0))
+	if (request->requirements.n &&
+	    (add_python(a, request, &argv, err) < 0 || add_lent(a, request, &argv, err) < 0 ||
+	     packages_run_with_list(a, &request->indexes, argv, &request->requirements, &output, err) < 0))
 		return -1;
 	*resolved = strings_split(a, text_without_credentials(a, output), "\n");
 	return 0;
 }
 
 /* The versions are held to those that were resolved, since the index may have changed in between. */
-static int install(struct arena *a, const struct package_request *request, const struct strings *resolved,
+static int fill_in(struct arena *a, const struct package_request *request, const struct strings *resolved,
 		   const char *dir, struct error *err)
 {
 	struct strings create = { 0 }, fill = strings_split(a, "pip install --quiet", " "), versions = { 0 };
@@ -92,6 +121,8 @@ static int install(struct arena *a, const struct package_request *request, const
 	}
 	if (request->base ? uv_run_offline(a, &create, err) < 0 : add_python(a, request, &fill, err) < 0)
 		return -1;
+	if (add_lent(a, request, &fill, err) < 0)
+		return -1;
 	for (size_t i = 0; i < resolved->n; i++)
 		STRINGS_ADD(a, &versions, regex_find(a, "\\A\\w[\\w.-]*==[^\\\\]+", resolved->v[i]));
 	/* uv's cache would miss most changes to these. */
@@ -101,7 +132,15 @@ static int install(struct arena *a, const struct package_request *request, const
 	if (versions.n == 0)
 		return request->requirements.n ? uv_run(a, &request->indexes, &fill, &output, err) : 0;
 	strings_push(a, &fill, "--constraints");
-	return run_with_list(a, request, fill, &versions, &output, err);
+	return packages_run_with_list(a, &request->indexes, fill, &versions, &output, err);
+}
+
+static int install(struct arena *a, const struct package_request *request, const struct strings *resolved,
+		   const char *dir, struct error *err)
+{
+	if (fill_in(a, request, resolved, dir, err) < 0)
+		return -1;
+	return request->lender ? lending_attach(a, request->lender, dir, err) : 0;
 }
 
 static int open_as_requested(struct arena *a, const struct package_request *request, const char *dir,
@@ -135,6 +174,9 @@ static const char *path_for(struct arena *a, const struct package_request *reque
 	else
 		STRINGS_ADD(a, &facts, request->python,
 			    uv_platform(request->platform) ? uv_platform(request->platform) : machine_here(a).platform);
+	if (request->lender)
+		STRINGS_ADD(a, &facts, request->lender->site, request->lender->torch_dir,
+			    request->lender->torch_version);
 	STRINGS_ADD(a, &facts, strings_join(a, packages, "\n"), request->indexes.first);
 	return state_path(a, "envs/%s", hash_short(a, text_without_credentials(a, strings_join(a, &facts, "\n"))));
 }

@@ -15,11 +15,19 @@ struct package_request {
 	const struct python_env *base; /* the interpreter */
 	/* Without one: the Python, and the platform as a wheel's tag, for a folder of packages from wheels alone. */
 	const char *python, *platform;
+	/* The user's environment, whose torch serves in place of an index's; or NULL. All else in it is visible too. */
+	const struct python_env *lender;
+	bool borrows_all; /* none of the lender's packages is replaced */
 };
 
 /* With the target's torch in place of a bare "torch". `base` and `torch_index` may be NULL. */
 struct package_request packages_for(struct arena *a, const struct target *target, const struct python_env *base,
 				    const struct strings *requirements, const char *torch_index);
+/* Takes torch from that environment, unless it is NULL. */
+void packages_borrow(const struct python_env *lender, struct package_request *request);
+/* Runs uv with these arguments, and a file with those lines as the last. */
+int packages_run_with_list(struct arena *a, const struct uv_indexes *indexes, struct strings argv,
+			   const struct strings *lines, const char **output, struct error *err) CHECKED;
 /* What the request would install, as "name==version". Downloads only metadata where the index offers it. */
 int packages_resolve(struct arena *a, const struct package_request *request, struct strings *resolved,
 		     struct error *err) CHECKED;

@@ -1,6 +1,7 @@
 #include "env/probes.h"
 
 #include "env/cuda.h"
+#include "env/gpus.h"
 #include "env/python_env.h"
 
 static struct default_python probe_python(struct arena *a)
@@ -9,7 +10,7 @@ static struct default_python probe_python(struct arena *a)
 
 	if (python_env_probe(a, "python3", &python, ERROR_IGNORED) < 0)
 		return (struct default_python){ 0 };
-	return (struct default_python){ python.version, python.torch_version, python.torch_cuda };
+	return (struct default_python){ python_env_minor(a, &python), python.torch_version, python.torch_cuda };
 }
 
 static const char *probe_toolkit(struct arena *a)
@@ -19,4 +20,4 @@ static const char *probe_toolkit(struct arena *a)
 	return cuda_find_default(a, &cuda) ? cuda.version : NULL;
 }
 
-const struct probes probes_here = { .python = probe_python, .toolkit = probe_toolkit, .gpus = cuda_local_gpus };
+const struct probes probes_here = { .python = probe_python, .toolkit = probe_toolkit, .gpus = gpus_all };

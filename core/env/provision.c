@@ -135,3 +135,15 @@ int provision_host(struct arena *a, const struct pins *pins, const char **cxx, c
 	*binutils = arena_printf(a, "%s/%s/bin", dir, triplet(a));
 	return 0;
 }
+
+int provision_python(struct arena *a, const char *minor, const char **program, struct error *err)
+{
+	const char *package = arena_printf(a, "python%s=%s", text_ends(minor, "t") ? "-freethreading" : "",
+					   text_before(a, minor, "t")),
+		   *dir;
+
+	if (conda_shared(a, &(struct conda_spec){ .packages = strings_of(a, package) }, &dir, err) < 0)
+		return -1;
+	*program = path_join(a, dir, "bin/python");
+	return 0;
+}

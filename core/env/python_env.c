@@ -5,12 +5,18 @@
 #include "base/regex.h"
 #include "net/tools.h"
 #include "os/state.h"
+#include "wheel/version.h"
 
 const struct field python_env_fields[] = {
-	FIELD(struct python_env, program),    FIELD(struct python_env, version),
-	FIELD(struct python_env, executable), FIELD(struct python_env, include),
-	FIELD(struct python_env, libdir),     FIELD(struct python_env, site),
-	FIELD(struct python_env, torch_dir),  { 0 },
+	FIELD(struct python_env, program),
+	FIELD(struct python_env, version),
+	FIELD(struct python_env, executable),
+	FIELD(struct python_env, include),
+	FIELD(struct python_env, libdir),
+	FIELD(struct python_env, site),
+	FIELD(struct python_env, torch_dir),
+	FIELD(struct python_env, is_free_threaded),
+	{ 0 },
 };
 
 /* Importing torch would take seconds. */
@@ -58,11 +64,12 @@ static const char *find_site(struct arena *a, struct python_env *env)
 
 	for (size_t i = 0; i < names.n; i++) {
 		const char *site = arena_printf(a, "%s/lib/%s/site-packages", env->dir, names.v[i]);
-		const char *version = regex_find(a, "\\Apython(3\\.\\d+)\\z", names.v[i]);
+		const char *version = regex_find(a, "\\Apython(3\\.\\d+)t?\\z", names.v[i]);
 
 		/* conda adds the link python3.1 beside python3.1x. */
 		if (version && file_is_dir(site) && !dir_link_target(a, path_dir(a, site))) {
 			env->version = version;
+			env->is_free_threaded = text_ends(names.v[i], "t");
 			env->executable = path_real(a, arena_printf(a, "%s/bin/python%s", env->dir, version));
 			return site;
 		}
@@ -107,7 +114,8 @@ int python_env_find(struct arena *a, const char *minor, struct python_env *env, 
 	environ_inherit(a, &variables, "XDG_* UV_CACHE_DIR UV_NO_CACHE UV_PYTHON_INSTALL_DIR");
 	environ_set(a, &variables, "PATH", tools_python_path(a));
 	if (uv_python(a, &variables,
-		      arena_printf(a, "find --no-config --no-project --python-preference system cpython@%s+gil", minor),
+		      arena_printf(a, "find --no-config --no-project --python-preference system cpython@%s%s", minor,
+				   text_ends(minor, "t") ? "" : "+gil"),
 		      &program, err) < 0)
 		return -1;
 	return python_env_probe(a, program, env, err);
@@ -124,6 +132,11 @@ int python_env_provide(struct arena *a, const char *minor, struct python_env *en
 		return error_wrap(err, "Python %s is neither on PATH nor in pyenv; install it, since uv could not",
 				  minor);
 	return 0;
+}
+
+const char *python_env_minor(struct arena *a, const struct python_env *env)
+{
+	return arena_printf(a, "%s%s", version_prefix(a, env->version, 2), env->is_free_threaded ? "t" : "");
 }
 
 struct strings python_env_packages(struct arena *a, const struct python_env *env)

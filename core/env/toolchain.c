@@ -3,6 +3,7 @@
 #include "base/environ.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "env/provision.h"
 #include "net/tools.h"
 #include "os/state.h"
 
@@ -28,8 +29,28 @@ const struct field toolchain_fields[] = {
 	{ 0 },
 };
 
+/* A distribution's Python may lack its headers, which only root could add. */
+static int find_python(struct arena *a, const struct build_spec *spec, const struct python_env *lender,
+		       struct python_env *python, struct error *err)
+{
+	const char *program;
+
+	if ((lender ? python_env_probe(a, lender->executable, python, err)
+		    : python_env_provide(a, spec->target.python, python, err)) < 0)
+		return -1;
+	if (!spec->is_compiled || spec->compile.toolchain == TOOLCHAIN_SYSTEM ||
+	    file_exists(path_join(a, python->include, "Python.h")))
+		return 0;
+	if (provision_python(a, spec->target.python, &program, err) < 0)
+		return error_wrap(err,
+				  "%s has no Python.h; install python%s-dev, since installing another Python failed",
+				  python->executable, spec->target.python);
+	return python_env_probe(a, program, python, err);
+}
+
 int toolchain_find(struct arena *a, const struct machine *machine, const struct build_spec *spec,
-		   struct toolchain *toolchain, const char **missing, struct error *err)
+		   const struct python_env *lender, struct toolchain *toolchain, const char **missing,
+		   struct error *err)
 {
 	struct toolchain found = { 0 };
 	struct tools tools;
@@ -41,7 +62,7 @@ int toolchain_find(struct arena *a, const struct machine *machine, const struct 
 	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
 	*missing = "python";
-	if (python_env_provide(a, spec->target.python, &found.python, err) < 0)
+	if (find_python(a, spec, lender, &found.python, err) < 0)
 		return -1;
 	*missing = "cuda";
 	if (spec->is_compiled && target_uses_cuda(&spec->target) &&

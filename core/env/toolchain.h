@@ -13,9 +13,11 @@ struct toolchain {
 
 extern const struct field toolchain_fields[];
 
-/* If it fails, *missing is the name of the part: "platform", "tools", "python", "cuda" or "host-compiler". */
+/* `lender` is the environment whose Python is wanted, or NULL. If it fails, *missing is the name of the part:
+ * "platform", "tools", "python", "cuda" or "host-compiler". */
 int toolchain_find(struct arena *a, const struct machine *machine, const struct build_spec *spec,
-		   struct toolchain *toolchain, const char **missing, struct error *err) CHECKED;
+		   const struct python_env *lender, struct toolchain *toolchain, const char **missing,
+		   struct error *err) CHECKED;
 /* What the build record says of it, and of the torch in `env`. */
 int toolchain_observe(struct arena *a, const struct toolchain *toolchain, const struct python_env *env,
 		      struct observed *observed, struct error *err) CHECKED;

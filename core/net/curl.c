@@ -1,7 +1,9 @@
 #include "net/curl.h"
 
 #include "base/environ.h"
+#include "base/file.h"
 #include "net/http.h"
+#include "os/state.h"
 
 static void release_handle(void *curl)
 {
@@ -16,12 +18,35 @@ CURL *curl_owned(struct arena *a)
 	return curl;
 }
 
+/* The wheel's own libcurl does not know where this distribution keeps them. */
+static const char *certificates(struct arena *a)
+{
+	const char *const places[] = {
+		environ_value("CURL_CA_BUNDLE"),
+		environ_value("SSL_CERT_FILE"),
+		environ_value("REQUESTS_CA_BUNDLE"),
+		"/etc/ssl/certs/ca-certificates.crt",
+		"/etc/pki/tls/certs/ca-bundle.crt",
+		"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+		"/etc/ssl/ca-bundle.pem",
+		"/etc/ssl/cert.pem",
+		state_resource(a, "share/cuwheel/cacert.pem"),
+	};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (places[i] && file_exists(places[i]))
+			return places[i];
+	return NULL;
+}
+
 void curl_configure(CURL *curl, const char *url, char *message)
 {
-	const char *bundle = environ_value("CURL_CA_BUNDLE");
+	struct arena a = { 0 };
+	const char *bundle = certificates(&a);
 
-	if (bundle || (bundle = environ_value("SSL_CERT_FILE")))
+	if (bundle)
 		curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
+	arena_release(&a);
 	curl_easy_setopt(curl, CURLOPT_URL, url);
 	curl_easy_setopt(curl, CURLOPT_USERAGENT, "cuwheel/" CUWHEEL_VERSION);
 	curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, message);

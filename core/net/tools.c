@@ -7,6 +7,7 @@
 #include "os/retry.h"
 #include "os/state.h"
 
+#define OWN_WHEELS "share/cuwheel/wheels"
 #define PYTHONS "python3 python3.14 python3.13 python3.12 python3.11 python3.10"
 
 struct strings tools_installer_environment(struct arena *a)
@@ -98,6 +99,26 @@ static int install(struct arena *a, const char *dir, const void *context, struct
 	return error_wrap(err, "installing uv and ninja");
 }
 
+/* The wheel's command names its Python, uv and ninja, and the wheel holds the rest. */
+static int assemble(struct arena *a, const char *dir, const void *context, struct error *err)
+{
+	const struct tools *tools = context;
+	const char *wheels = state_resource(a, OWN_WHEELS), *uv = environ_value("CUWHEEL_UV");
+	struct strings env = environ_scrubbed(a), names = dir_names(a, wheels);
+	struct process create = { .env = &env }, fill = { .env = &env };
+
+	STRINGS_ADD(a, &create.argv, uv, "venv", "--no-config", "--no-cache", "--offline", "--no-project", "--python",
+		    environ_value("CUWHEEL_PYTHON"), dir);
+	STRINGS_ADD(a, &fill.argv, uv, "pip", "install", "--no-config", "--no-cache", "--offline", "--no-deps",
+		    "--python", dir);
+	for (size_t i = 0; i < names.n; i++)
+		strings_push(a, &fill.argv, path_join(a, wheels, names.v[i]));
+	if (process_run_quietly(a, create, err) < 0 || process_run_quietly(a, fill, err) < 0 ||
+	    file_symlink(uv, tools->uv, err) < 0)
+		return -1;
+	return file_symlink(environ_value("CUWHEEL_NINJA"), tools->ninja, err);
+}
+
 static bool is_sound(struct arena *a, const char *dir, const void *context)
 {
 	const struct tools *tools = context;
@@ -116,10 +137,14 @@ int tools_ensure(struct arena *a, struct tools *tools, struct error *err)
 	if (file_read(a, state_data(a, "python", "tools.txt"), &pins, NULL, err) < 0)
 		return error_wrap(err, "cuwheel's own files are incomplete");
 
-	const char *dir =
-		state_path(a, "tools/%s", hash_short(a, arena_printf(a, "%s%s", pins, machine_here(a).platform)));
+	bool is_from_wheel = environ_value("CUWHEEL_PYTHON") && environ_value("CUWHEEL_UV") &&
+			     environ_value("CUWHEEL_NINJA") && file_exists(state_resource(a, OWN_WHEELS));
+	const char *facts = arena_printf(a, "%s%s%s", pins, machine_here(a).platform,
+					 is_from_wheel ? environ_value("CUWHEEL_UV") : "");
+	const char *dir = state_path(a, "tools/%s", hash_short(a, facts));
 
 	*tools = (struct tools){ path_join(a, dir, "bin/python"), path_join(a, dir, "bin/uv"),
 				 path_join(a, dir, "bin/ninja") };
-	return state_install(a, dir, &(struct state_installer){ install, is_sound, tools }, err);
+	return state_install(a, dir, &(struct state_installer){ is_from_wheel ? assemble : install, is_sound, tools },
+			     err);
 }

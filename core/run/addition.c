@@ -37,6 +37,15 @@ static int write_text(struct arena *a, const struct survey_request *request, str
 	return 0;
 }
 
+int addition_write(struct arena *a, const struct survey_request *request, struct addition *addition, struct error *err)
+{
+	*addition = (struct addition){ 0 };
+	if (check_free(a, request->recipe_dir, name_normalize(a, request->name), addition, err) < 0 ||
+	    write_text(a, request, addition, err) < 0)
+		return -1;
+	return file_write_text(addition->file, addition->text, err);
+}
+
 int addition_make(struct arena *a, struct survey_request request, const char *config, struct addition *addition,
 		  struct error *err)
 {

@@ -10,6 +10,9 @@ struct addition {
 	struct strings warnings;
 };
 
+/* The recipe alone, for a request with a name and a folder. */
+int addition_write(struct arena *a, const struct survey_request *request, struct addition *addition,
+		   struct error *err) CHECKED;
 /* `config` is the wheelhouse's file, or NULL. Unless all can be done, nothing is written. */
 int addition_make(struct arena *a, struct survey_request request, const char *config, struct addition *addition,
 		  struct error *err) CHECKED;

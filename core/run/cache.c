@@ -60,6 +60,8 @@ int cache_survey(struct arena *a, const char *compile_cache, struct cache_parts 
 		{ LAUNCHER_MEMOS, "what each source came to, and what it read", "\\A[0-9a-f]{64}\\z" },
 		{ "bytecode", "Python code that smoke tests have compiled", "\\A[0-9a-f]{16}(?:\\.[0-9a-f]{8})?\\z" },
 		{ "described", "facts about a package index's wheels", "\\A[0-9a-f]{64}\\.json\\z" },
+		{ "placeholders", "stand-ins for installed packages",
+		  "-py3-none-any\\.whl\\z|\\A[0-9a-f]{16}\\.txt\\z" },
 		{ "downloads", "sources", "\\A[0-9a-f]{64}(?!.*lock\\z)" },
 		{ "git", "mirrors of repositories", "\\A[0-9a-f]{16}\\z" },
 		{ "envs", "build environments, mostly shared with uv's cache", "\\A[0-9a-f]{16}(?!.*lock\\z)" },

@@ -4,6 +4,7 @@
 #include "base/environ.h"
 #include "base/regex.h"
 #include "env/ccache.h"
+#include "env/gpus.h"
 #include "env/packages.h"
 #include "launcher/costs.h"
 #include "stages/compile.h"
@@ -65,8 +66,7 @@ static const char *check_archs(const struct doctor *d)
 static const char *check_requirements(const struct doctor *d)
 {
 	const struct build_spec *spec = d->spec;
-	struct package_request request = packages_for(d->a, &spec->target, &d->work->toolchain.python,
-						      &d->cell->recipe->requirements, spec->torch_index);
+	struct package_request request = work_packages(d->work, spec, &d->cell->recipe->requirements);
 	const char *asked = text_without_credentials(d->a, strings_join(d->a, &request.requirements, ", "));
 	struct strings resolved;
 
@@ -209,6 +209,12 @@ int doctor_examine(struct work *work, const struct cell *cell, const struct buil
 		if (!detail && d->err->status > worst)
 			worst = d->err->status;
 	}
+
+	const char *driver = gpus_driver_problem(d->a, cell->target.cuda);
+
+	if (driver)
+		checks_add(&work->checks, "driver", CHECK_WARNING, "%s. The wheel can be built here, but not run",
+			   driver);
 	if (d->work->toolchain.host.cxx) {
 		const char *ccache = ccache_find(d->a);
 

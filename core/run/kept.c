@@ -85,8 +85,7 @@ static const char *reason_from_output(const struct work *work, const struct buil
 static const char *reason_from_machine(struct work *work, const struct build_spec *spec, const struct kept *kept)
 {
 	struct arena *a = work->a;
-	struct package_request request =
-		packages_for(a, &spec->target, &work->toolchain.python, &kept->requirements, spec->torch_index);
+	struct package_request request = work_packages(work, spec, &kept->requirements);
 	struct python_env env;
 	struct observed now;
 
@@ -116,7 +115,7 @@ const char *kept_reason_to_build(struct work *work, const struct build_spec *spe
 		return "the kept wheel is from another version of cuwheel";
 	if (spec->is_compiled && (reason = reason_from_machine(work, spec, &kept)))
 		return reason;
-	if (kept.pending.n && smoke_has_suitable_gpu(work->a, &spec->target))
+	if (kept.pending.n && !gpus_choose(work->a, &spec->target).problem)
 		return "this machine now has a GPU for the smoke tests";
 	if (!has_digest(work->a, kept_wheel(work->a, spec), kept.sha256))
 		return "the kept wheel is missing or damaged";

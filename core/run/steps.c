@@ -36,8 +36,8 @@ static int find_toolchain(struct cell_run *run)
 	struct toolchain *toolchain = &run->report.toolchain;
 	const char *missing;
 
-	if (!toolchain->python.executable &&
-	    toolchain_find(work->a, &work->machine, &run->spec, toolchain, &missing, work->err) < 0) {
+	if (!toolchain->python.executable && toolchain_find(work->a, &work->machine, &run->spec, work->settings->lender,
+							    toolchain, &missing, work->err) < 0) {
 		checks_add(&work->checks, missing, CHECK_FAIL, "%s", work->err->text);
 		return -1;
 	}

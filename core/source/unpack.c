@@ -32,7 +32,14 @@ static int unpack_into(struct arena *a, const char *archive, const char *dir, st
 	struct archive_entry *entry;
 	int status;
 
-	archive_read_support_filter_all(in);
+	archive_read_support_filter_gzip(in);
+	archive_read_support_filter_bzip2(in);
+	archive_read_support_filter_xz(in);
+	archive_read_support_filter_lzma(in);
+	archive_read_support_filter_lzip(in);
+	archive_read_support_filter_zstd(in);
+	archive_read_support_filter_lz4(in);
+	archive_read_support_filter_compress(in);
 	archive_read_support_format_tar(in);
 	archive_read_support_format_zip(in);
 	archive_write_disk_set_options(out, ARCHIVE_EXTRACT_SECURE_SYMLINKS | ARCHIVE_EXTRACT_SECURE_NODOTDOT);

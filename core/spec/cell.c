@@ -10,6 +10,11 @@ bool cell_is_rehost(const struct cell *cell)
 	return cell->recipe->source.kind == SOURCE_WHEEL;
 }
 
+bool cell_is_abi3(const struct cell *cell)
+{
+	return cell->recipe->abi3 && !text_ends(cell->target.python, "t");
+}
+
 static const char *without_dots(struct arena *a, const char *version)
 {
 	return text_replace(a, version, ".", "");
@@ -62,8 +67,8 @@ void cell_name(struct arena *a, struct cell *cell)
 		cell->wheel = recipe->source.wheel;
 	} else {
 		cell->wheel = (struct wheel_name){ .distribution = name_for_file(a, recipe->name),
-						   .python = python,
-						   .abi = recipe->abi3 ? "abi3" : python,
+						   .python = text_before(a, python, "t"),
+						   .abi = cell_is_abi3(cell) ? "abi3" : python,
 						   .platform = cell->target.platform };
 		cell->target.glibc = target_is_linux(&cell->target) ? recipe->manylinux : NULL;
 		if (cell->target.glibc)
@@ -93,7 +98,7 @@ const char *cell_id_with_torch(struct arena *a, const struct cell *cell, const c
 
 int cell_parse_id(struct arena *a, const char *id, const char **recipe, struct target *axes, struct error *err)
 {
-	const char *minor = regex_find(a, "/cp3(\\d+)-", id), *cuda = regex_find(a, "/.*-cu(\\d\\d\\d)-", id);
+	const char *minor = regex_find(a, "/cp3(\\d+t?)-", id), *cuda = regex_find(a, "/.*-cu(\\d\\d\\d)-", id);
 
 	*recipe = regex_find(a, "\\A([^/]+)/[^/]+-[^/]+\\z", id);
 	if (!*recipe)

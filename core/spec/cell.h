@@ -32,6 +32,8 @@ const char *cell_wheel_path(struct arena *a, const struct cell *cell, const char
 const char *cell_slug(struct arena *a, const struct cell *cell);
 
 bool cell_is_rehost(const struct cell *cell);
+/* A free-threaded Python has no stable ABI, and gets a wheel of its own. */
+bool cell_is_abi3(const struct cell *cell);
 /* The value of package, python, torch, cuda or platform; NULL if the cell has none. */
 const char *cell_axis(const struct cell *cell, const char *axis);
 /* A cell that lacks the axis meets no condition on it. */

@@ -43,6 +43,19 @@ void checks_conclude(struct checks *checks, const char *name, const struct strin
 	va_end(args);
 }
 
+void checks_weigh(struct checks *checks, const char *name, const struct strings *problems,
+		  const struct strings *warnings, const char *detail)
+{
+	struct strings all = { 0 };
+
+	strings_extend(checks->a, &all, problems);
+	strings_extend(checks->a, &all, warnings);
+	if (all.n)
+		checks_add_lines(checks, name, problems->n ? CHECK_FAIL : CHECK_WARNING, &all);
+	else
+		checks_add(checks, name, CHECK_PASS, "%s", detail);
+}
+
 const char *checks_result_name(struct arena *a, enum check_result result)
 {
 	return strings_split(a, CHECK_RESULTS, " ").v[result];

@@ -3,8 +3,8 @@
 
 #include "base/fields.h"
 
-enum check_result { CHECK_FAIL, CHECK_PASS, CHECK_SKIPPED };
-#define CHECK_RESULTS "fail pass skipped"
+enum check_result { CHECK_FAIL, CHECK_PASS, CHECK_SKIPPED, CHECK_WARNING };
+#define CHECK_RESULTS "fail pass skipped warning"
 
 struct check {
 	const char *name;
@@ -29,6 +29,9 @@ void checks_add_lines(struct checks *checks, const char *name, enum check_result
 /* Fails with the problems if there are any, and passes with `detail` otherwise. */
 void checks_conclude(struct checks *checks, const char *name, const struct strings *problems, const char *format, ...)
 	PRINTF(4, 5);
+/* The same, with warnings, which alone do not fail it. */
+void checks_weigh(struct checks *checks, const char *name, const struct strings *problems,
+		  const struct strings *warnings, const char *detail);
 const char *checks_result_name(struct arena *a, enum check_result result);
 /* One "name: detail" for each check with that result. */
 struct strings checks_with(struct arena *a, const struct checks *checks, enum check_result result);

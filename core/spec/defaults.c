@@ -51,12 +51,15 @@ static const char *default_cuda(struct defaults *d, const struct recipe *recipe,
 		return version_prefix(a, d->python.torch_cuda, 2);
 
 	const char *toolkit = local_toolkit(d);
+	/* Another index has torch for several CUDA versions, so there the toolkit tells which one is meant. */
+	bool has_choice = d->has_torch_index || recipe->torch_index;
+	const char *torchs = !recipe->torch || (has_choice && (d->is_torch_given || environ_value("CUDA_HOME"))) ? NULL
+			     : d->is_torch_given ? target_usual_cuda(a, torch->v[0])
+						 : recipe->cuda;
 
-	/* A toolkit of another major would not suit the recipe's default torch. */
-	if (toolkit && (d->is_torch_given || !recipe->torch || environ_value("CUDA_HOME") ||
-			version_meets(a, toolkit, version_prefix(a, recipe->cuda, 1)) == 1))
+	if (toolkit && (!torchs || version_meets(a, toolkit, version_prefix(a, torchs, 1)) == 1))
 		return version_prefix(a, toolkit, 2);
-	return recipe->cuda;
+	return torchs && version_meets(a, recipe->cuda, version_prefix(a, torchs, 1)) != 1 ? torchs : recipe->cuda;
 }
 
 int defaults_fill(struct defaults *d, const struct recipe *recipe, struct axes *axes, struct error *err)
@@ -66,7 +69,7 @@ int defaults_fill(struct defaults *d, const struct recipe *recipe, struct axes *
 	if (axes->python.n == 0 && !recipe->abi3 && !local_python(d)->version)
 		return error_input(err, "there is no usable python3 on PATH; pass --python");
 	if (axes->python.n == 0)
-		axes->python = strings_of(a, recipe->abi3 ? recipe->abi3 : version_prefix(a, d->python.version, 2));
+		axes->python = strings_of(a, recipe->abi3 ? recipe->abi3 : d->python.version);
 	if (axes->torch.n == 0 && recipe->torch)
 		axes->torch = strings_of(a, defaults_installed_torch(d) ? defaults_installed_torch(d) : recipe->torch);
 	if (axes->cuda.n == 0 && recipe->cuda)

@@ -5,7 +5,7 @@
 
 /* The python3 on PATH. What it lacks is NULL. */
 struct default_python {
-	const char *version;			/* "3.12.1" */
+	const char *version;			/* "3.12" or "3.14t" */
 	const char *torch_version, *torch_cuda; /* the second is NULL for a CPU build too */
 };
 
@@ -21,6 +21,7 @@ struct defaults {
 	const struct probes *probes;
 	bool is_portable;    /* for a cuwheel.yaml, whose cells must not depend on this machine's torch or GPUs */
 	bool is_torch_given; /* by the request, so that the recipe's default torch says nothing about CUDA */
+	bool has_torch_index;
 
 	/* The answers so far; zeroed at first. */
 	bool knows_python, knows_toolkit, knows_gpus;

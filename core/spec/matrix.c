@@ -30,7 +30,7 @@ int matrix_set_archs(struct arena *a, struct cell *cell, const struct archs *arc
 static void fit_rehost(struct arena *a, struct cell *cell)
 {
 	const struct wheel_name *wheel = &cell->recipe->source.wheel;
-	const char *minor = regex_find(a, "\\Acp3(\\d+)\\z", wheel->abi),
+	const char *minor = regex_find(a, "\\Acp3(\\d+t?)\\z", wheel->abi),
 		   *cpu = regex_find(a, "linux.*?_(x86_64|aarch64)", wheel->platform);
 
 	if (minor)
@@ -53,7 +53,7 @@ static int add_cell(struct arena *a, struct cell cell, matrix_filter *filter, vo
 	    (recipe->abi3 && version_compare(cell.target.python, recipe->abi3) < 0) ||
 	    (filter && !filter(&cell, context)))
 		return 0;
-	if (recipe->abi3)
+	if (cell_is_abi3(&cell))
 		cell.target.python = recipe->abi3;
 	if (cells->n == MOST_CELLS)
 		return error_input(err, "the matrix has over %d cells", MOST_CELLS);

@@ -59,6 +59,17 @@ static int expand(struct selector *s, const struct recipe *recipe, const struct 
 	for (enum axis axis = 0; axis < AXES; axis++)
 		if (s->config->matrix.axes.of[axis].n)
 			base.of[axis] = s->config->matrix.axes.of[axis];
+	/* Each torch has a default CUDA of its own. */
+	if (!s->config->file && recipe->torch && base.torch.n > 1 && base.cuda.n == 0) {
+		struct wanted one = *wanted;
+
+		for (size_t i = 0; i < base.torch.n; i++) {
+			one.axes.torch = strings_of(a, base.torch.v[i]);
+			if (expand(s, recipe, &one, cells) < 0)
+				return -1;
+		}
+		return 0;
+	}
 	if (defaults_fill(&s->defaults, recipe, &base, s->err) < 0)
 		return -1;
 	return s->config->file ? wheelhouse_expand(a, s->config, recipe, &base, wanted, cells, s->err)
@@ -202,6 +213,7 @@ int selection_resolve(struct arena *a, const struct selection *request, struct c
 		.defaults = { .a = a,
 			      .probes = request->probes,
 			      .is_portable = config->file,
+			      .has_torch_index = request->has_torch_index,
 			      .is_torch_given = request->axes.torch.n },
 	};
 

@@ -11,7 +11,8 @@ struct selection {
 	struct strings ids;	     /* if any, these cells alone; "ID@COMMIT" pins a git source */
 	struct strings settings;     /* "key.path=value", for each recipe */
 	const char *archs;	     /* a list or "native"; or NULL */
-	bool with_optional;	     /* all optional cells of the matrix */
+	bool has_torch_index;
+	bool with_optional; /* all optional cells of the matrix */
 	plugin_finder *find_plugin;
 	const struct probes *probes;
 };

@@ -23,9 +23,23 @@ bool target_has_cxx11_abi(const struct target *target)
 {
 	if (!target_is_linux(target))
 		return false;
+	if (target->cxx11abi)
+		return text_equal(target->cxx11abi, "TRUE");
 	return !target->torch || version_compare(target->torch, "2.7") >= 0 ||
 	       (version_compare(target->torch, "2.6") >= 0 && target_uses_cuda(target) &&
 		version_compare(target->cuda, "12.6") >= 0);
+}
+
+const char *target_usual_cuda(struct arena *a, const char *torch)
+{
+	static const char *const builds[][2] = { { "<2.1", "11.7" }, { "<2.5", "12.1" },  { "<2.7", "12.4" },
+						 { "<2.8", "12.6" }, { "<2.11", "12.8" }, { "<2.15", "13.0" },
+						 { "<2.17", "13.2" } };
+
+	for (size_t i = 0; i < COUNT_OF(builds); i++)
+		if (version_meets(a, torch, builds[i][0]) == 1)
+			return builds[i][1];
+	return NULL;
 }
 
 bool target_runs_on(const struct target *target, const struct machine *machine)

@@ -10,6 +10,7 @@ struct target {
 	const char *torch;    /* "2.13.0", or NULL */
 	const char *cuda;     /* "13.0", "cpu", or NULL */
 	const char *glibc;    /* "2.28"; NULL if none is named, and that of the machine will do */
+	const char *cxx11abi; /* "TRUE" or "FALSE" if the torch is at hand; NULL for that of its usual builds */
 	struct archs archs;   /* empty without device code */
 };
 
@@ -18,6 +19,8 @@ bool target_uses_cuda(const struct target *target);
 bool target_is_cpu(const struct target *target);
 bool target_is_linux(const struct target *target);
 bool target_has_cxx11_abi(const struct target *target);
+/* The CUDA version of that torch's build on the default index; NULL if it is unknown. */
+const char *target_usual_cuda(struct arena *a, const char *torch);
 /* Whether the machine can run the target's programs. */
 bool target_runs_on(const struct target *target, const struct machine *machine);
 /* Fails unless it can. */

@@ -1,6 +1,7 @@
 #include "stages/compile.h"
 
 #include "base/dir.h"
+#include "base/regex.h"
 #include "env/packages.h"
 #include "launcher/events.h"
 #include "stages/backend.h"
@@ -10,6 +11,7 @@
 #include "stages/overlap.h"
 #include "stages/smoke.h"
 #include "stages/wheel_checks.h"
+#include "verify/fit.h"
 #include "wheel/metadata.h"
 #include "wheel/requirement.h"
 #include "wheel/version.h"
@@ -27,16 +29,29 @@ int compile_check_torch(struct work *work, const struct target *target, const ch
 			 torch_cuda ? version_prefix(work->a, torch_cuda, 2) : "", target->cuda);
 }
 
+/* The name was chosen before torch was at hand. */
+static int check_abi(struct work *work, const struct build_spec *spec, const struct python_env *env)
+{
+	const char *named = regex_find(work->a, "cxx11abi(TRUE|FALSE)", spec->wheel.version);
+	const char *real = named && spec->target.torch ? fit_torch_abi(work->a, env) : NULL;
+
+	if (!real || text_equal(named, real))
+		return 0;
+	return error_input(
+		work->err,
+		"this torch has cxx11abi%s, unlike the usual builds; name the wheel so, with --set local_version=%s",
+		real, text_replace(work->a, strchr(spec->wheel.version, '+') + 1, named, real));
+}
+
 int compile_environment(struct work *work, struct build_spec *spec, struct python_env *env)
 {
-	struct package_request request = packages_for(work->a, &spec->target, &work->toolchain.python,
-						      &spec->compile.requirements, spec->torch_index);
+	struct package_request request = work_packages(work, spec, &spec->compile.requirements);
 
 	request.is_fresh = true;
 	if (packages_shared(work->a, &request, env, work->err) < 0)
 		return error_wrap(work->err, "creating the build environment");
 	spec->compile.resolved = python_env_packages(work->a, env);
-	return compile_check_torch(work, &spec->target, env->torch_cuda);
+	return compile_check_torch(work, &spec->target, env->torch_cuda) < 0 ? -1 : check_abi(work, spec, env);
 }
 
 /* Gives what the wheel will be tested with. */

@@ -17,6 +17,9 @@
 /* nvcc.profile adds these to the command lines of nvcc's own steps. */
 #define HIDDEN_FLAGS "INCLUDES SYSTEM_INCLUDES CUDAFE_FLAGS PTXAS_FLAGS NVVM_FLAGS SOURCE_DATE_EPOCH"
 
+/* Beside it, the launcher from the wheel finds its libraries. */
+#define OWN_LIBRARIES "cuwheel.libs"
+
 struct setup {
 	const char *work;
 	const struct build_spec *spec;
@@ -45,8 +48,10 @@ static int link_all_but(struct arena *a, const char *from, const char *to, const
 /* A copy and no link, since some builds resolve the compiler's path before they run it. */
 static int put_launcher(struct arena *a, const char *dir, const char *name, struct error *err)
 {
-	const char *path = path_join(a, dir, name);
+	const char *path = path_join(a, dir, name), *libraries = state_resource(a, "lib/cuwheel/" OWN_LIBRARIES);
 
+	if (file_exists(libraries) && link_in(a, dir, OWN_LIBRARIES, libraries, err) < 0)
+		return -1;
 	return file_exists(path) ? 0 : file_copy(state_resource(a, "lib/cuwheel/launcher"), path, err);
 }
 
@@ -82,6 +87,10 @@ static int link_aliases(struct arena *a, const struct setup *s, struct launcher_
 		{ "host", s->toolchain->host.binutils ? path_dir(a, path_dir(a, s->toolchain->host.cxx)) : NULL },
 	};
 
+	/* A torch that is lent lies behind a link. */
+	if (s->env->torch_dir && dir_link_target(a, s->env->torch_dir))
+		STRINGS_ADD(a, &settings->aliases, path_real(a, s->env->torch_dir),
+			    path_join(a, s->work, "site/torch"));
 	for (size_t i = 0; i < COUNT_OF(aliases); i++) {
 		const char *dir = aliases[i][1], *real = dir ? path_real(a, dir) : NULL,
 			   *link = path_join(a, s->work, aliases[i][0]);

@@ -26,7 +26,8 @@ int smoke_dependencies(struct work *work, const struct build_spec *spec, const c
 			strings_push(work->a, &wanted, each.text);
 	}
 	strings_extend(work->a, &wanted, &spec->finish.smoke.requirements);
-	*request = packages_for(work->a, &spec->target, &work->toolchain.python, &wanted, spec->torch_index);
+	*request = work_packages(work, spec, &wanted);
+	request->borrows_all = true;
 	return 0;
 }
 
@@ -75,7 +76,7 @@ static int provide_driver_stub(struct smoke *smoke)
 	const char *home = work->toolchain.cuda.home,
 		   *stub = home ? path_join(work->a, home, "lib64/stubs/libcuda.so") : NULL;
 
-	if (!smoke->spec->finish.smoke.needs_driver_stub || cuda_local_gpus(work->a).n)
+	if (!smoke->spec->finish.smoke.needs_driver_stub || gpus_all(work->a).n)
 		return 0;
 	if (!stub || !file_exists(stub))
 		return error_set(work->err, "the smoke test needs NVIDIA's driver or a toolkit with "
@@ -95,14 +96,37 @@ int smoke_install(struct smoke *smoke)
 	return 0;
 }
 
-/* The toolkit and a local source, unless something that the test needs lies inside. */
+/* A toolkit's folder `compat` holds NVIDIA's forward-compatible driver. */
+static void hide_but_driver(struct arena *a, const char *dir, struct strings *folders)
+{
+	struct strings names = dir_names(a, dir);
+
+	if (!strings_has(&names, "compat") || !file_exists(path_join(a, dir, "bin/nvcc"))) {
+		strings_push(a, folders, dir);
+		return;
+	}
+	for (size_t i = 0; i < names.n; i++) {
+		const char *path = path_join(a, dir, names.v[i]);
+
+		if (!text_starts(names.v[i], "compat") && file_is_dir(path) && !dir_link_target(a, path))
+			strings_push(a, folders, path);
+	}
+}
+
+/* The toolkit and a local source, unless something that the test needs lies inside. A user's own torch may need the
+ * toolkit. */
 static struct strings folders_to_hide(const struct smoke *smoke, const char *target)
 {
 	struct work *work = smoke->work;
 	struct arena *a = work->a;
-	const char *const candidates[] = { work->toolchain.cuda.home, smoke->spec->finish.smoke.local_source };
-	const char *const needed[] = { work->dir, work->toolchain.python.executable,
-				       state_data(a, "python", "smoke.py"), target, "/usr/lib" };
+	const char *const candidates[] = { work->settings->lender ? NULL : work->toolchain.cuda.home,
+					   smoke->spec->finish.smoke.local_source };
+	const char *const needed[] = { work->dir,
+				       work->toolchain.python.executable,
+				       state_data(a, "python", "smoke.py"),
+				       target,
+				       "/usr/lib",
+				       work->settings->lender ? work->settings->lender->site : "/usr/lib" };
 	struct strings folders = { 0 };
 
 	for (size_t i = 0; i < COUNT_OF(candidates); i++) {
@@ -111,7 +135,7 @@ static struct strings folders_to_hide(const struct smoke *smoke, const char *tar
 		for (size_t j = 0; is_free && j < COUNT_OF(needed); j++)
 			is_free = !path_below(needed[j], candidates[i]);
 		if (is_free)
-			strings_push(a, &folders, candidates[i]);
+			hide_but_driver(a, candidates[i], &folders);
 	}
 	return folders;
 }
@@ -123,17 +147,18 @@ static struct strings environment(const struct smoke *smoke, const struct string
 	struct strings env = work_environment(work), drivers = { 0 };
 	const char *libraries = environ_get(&env, "LD_LIBRARY_PATH");
 	struct strings dirs = strings_split(a, libraries, ":");
+	struct gpu_choice gpus = gpus_choose(a, &smoke->spec->target);
 	json_t *setup = json_owned(a, json_object());
 
 	strings_push(a, &dirs, work_path(work, STUB_FOLDER));
 	/* Containers reach the driver, and some Pythons their own library, through this variable. */
 	for (size_t i = 0; i < dirs.n; i++)
-		if (file_exists(path_join(a, dirs.v[i], "libcuda.so.1")) ||
+		if (work->settings->lender || file_exists(path_join(a, dirs.v[i], "libcuda.so.1")) ||
 		    text_equal(dirs.v[i], work->toolchain.python.libdir))
 			strings_push(a, &drivers, dirs.v[i]);
 	environ_set(a, &env, "LD_LIBRARY_PATH", drivers.n ? strings_join(a, &drivers, ":") : NULL);
 	environ_set(a, &env, "PATH", arena_printf(a, "%s/bin:/usr/bin:/bin", smoke->env.dir));
-	environ_inherit(a, &env, "CUDA_VISIBLE_DEVICES");
+	environ_update(a, &env, &gpus.variables);
 	json_object_set_new(setup, "torch", json_boolean(smoke->spec->target.torch));
 	json_put_strings(setup, "forbidden", hidden);
 	json_put_strings(setup, "absent", &smoke->absent);
@@ -154,11 +179,4 @@ struct process smoke_process(const struct smoke *smoke, const char *script)
 	return (struct process){ .env = env,
 				 .dir = work_path(work, "home"),
 				 .hidden = process_can_hide() ? hidden : NULL };
-}
-
-bool smoke_has_suitable_gpu(struct arena *a, const struct target *target)
-{
-	struct archs gpus = cuda_local_gpus(a);
-
-	return gpus.n && (target->archs.n == 0 || archs_serve(&target->archs, gpus.v[0].sm) != ARCH_NO);
 }

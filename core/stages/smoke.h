@@ -1,10 +1,10 @@
 /* Smoke tests: the wheel and its declared dependencies in a fresh environment, without toolkit or source. */
 #pragma once
 
+#include "env/gpus.h"
 #include "env/packages.h"
 #include "stages/work.h"
 
-#define SMOKE_NO_GPU "this machine has no GPU that the wheel serves"
 /* In the work folder: the libraries that the tests have loaded, one on each line. */
 #define SMOKE_LOADED "loaded"
 enum { SMOKE_EXIT_SKIPPED = 77 };
@@ -30,4 +30,3 @@ int smoke_install(struct smoke *smoke) CHECKED;
 
 /* How to run a program there, with its variables and folder, and with the toolkit hidden. */
 struct process smoke_process(const struct smoke *smoke, const char *script);
-bool smoke_has_suitable_gpu(struct arena *a, const struct target *target);

@@ -82,9 +82,10 @@ static int run_script(void *context, const char *path, bool needs_gpu, struct er
 	const char *name = arena_printf(work->a, "script %s", path_base(path));
 	/* The original may be hidden. */
 	const char *copy = path_join(work->a, work_path(work, "scripts"), path_base(path));
+	const char *problem = needs_gpu ? gpus_choose(work->a, &smoke->spec->target).problem : NULL;
 
-	if (needs_gpu && !smoke_has_suitable_gpu(work->a, &smoke->spec->target)) {
-		checks_add(&work->checks, name, CHECK_SKIPPED, SMOKE_NO_GPU);
+	if (problem) {
+		checks_add(&work->checks, name, CHECK_SKIPPED, "%s", problem);
 		strings_push(work->a, &smoke->pending, name);
 	} else if (file_copy(path, copy, err) < 0 ||
 		   judge(work, name, attempt(smoke, "script", copy, NULL, err), err) < 0) {

@@ -84,9 +84,10 @@ int wheel_check_all(struct work *work, const struct build_spec *spec, const stru
 		    struct strings *libraries)
 {
 	struct arena *a = work->a;
-	struct installation installation = { .a = a, .env = *env };
+	struct installation installation = { .a = a, .env = *env, .lender = work->settings->lender };
 	struct expectations expected = {
 		.archs = spec->target.archs,
+		.is_ours = spec->is_compiled,
 		.refuse_extra_archs = spec->is_compiled && spec->device_code != DEVICE_CODE_PER_FILE,
 		.device_code = target_uses_cuda(&spec->target) ? spec->device_code : DEVICE_CODE_NONE,
 		.binaries = spec->finish.binaries,
@@ -110,7 +111,7 @@ int wheel_check_all(struct work *work, const struct build_spec *spec, const stru
 int wheel_check_floors(struct work *work, const struct wheel *wheel)
 {
 	struct contents contents;
-	struct expectations nothing = { 0 };
+	struct expectations nothing = { .is_ours = true };
 	struct checks checks = { .a = work->a };
 
 	if (contents_read(work->a, wheel->path, 0, &contents, work->err) < 0)

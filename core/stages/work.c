@@ -54,6 +54,16 @@ struct share work_share(struct arena *a, const struct work_settings *settings, c
 	return share;
 }
 
+struct package_request work_packages(struct work *work, const struct build_spec *spec,
+				     const struct strings *requirements)
+{
+	struct package_request request =
+		packages_for(work->a, &spec->target, &work->toolchain.python, requirements, spec->torch_index);
+
+	packages_borrow(work->settings->lender, &request);
+	return request;
+}
+
 struct cw_job work_hooks(struct work *work, struct build_spec *spec, const struct python_env *env)
 {
 	return (struct cw_job){

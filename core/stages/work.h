@@ -1,6 +1,7 @@
 /* Where the stages of one cell run: a folder of its own on this machine. */
 #pragma once
 
+#include "env/packages.h"
 #include "env/toolchain.h"
 #include "launcher/admission.h"
 #include "plugin/hooks.h"
@@ -17,6 +18,7 @@ struct work_settings {
 	const char *compile_cache;
 	struct share share; /* of the run, so without a cell */
 	bool recompile, keep;
+	const struct python_env *lender; /* the user's environment, if its own torch is to be built against; or NULL */
 };
 
 struct work {
@@ -46,6 +48,9 @@ struct strings work_environment(const struct work *work);
 /* How many compiles upstream's build may start at once. They then wait for their turn. */
 long work_jobs(const struct work *work, const struct target *target);
 struct share work_share(struct arena *a, const struct work_settings *settings, const char *dir);
+/* An environment with these requirements, for the cell's Python and torch. */
+struct package_request work_packages(struct work *work, const struct build_spec *spec,
+				     const struct strings *requirements);
 /* What the plugin's hooks get. `env` is the build environment; or NULL. */
 struct cw_job work_hooks(struct work *work, struct build_spec *spec, const struct python_env *env);
 /* The log from that offset on. */

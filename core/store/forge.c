@@ -14,15 +14,21 @@ static const char *token_from(struct arena *a, const char *variable)
 	return regex_find(a, "\\S+", value);
 }
 
+const char *forge_github_server(struct arena *a)
+{
+	const char *server = environ_value("GITHUB_SERVER_URL");
+
+	return url_trim(a, server ? server : "https://github.com");
+}
+
 struct forge forge_github(struct arena *a, const char *repository)
 {
-	const char *server = environ_value("GITHUB_SERVER_URL"), *api = environ_value("GITHUB_API_URL"),
-		   *token = token_from(a, "GH_TOKEN");
+	const char *api = environ_value("GITHUB_API_URL"), *token = token_from(a, "GH_TOKEN");
 
 	return (struct forge){
 		.a = a,
 		.http = http_open(a),
-		.server = url_trim(a, server ? server : "https://github.com"),
+		.server = forge_github_server(a),
 		.api = url_trim(a, api ? api : "https://api.github.com"),
 		.repository = repository,
 		.token = token ? token : token_from(a, "GITHUB_TOKEN"),

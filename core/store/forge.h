@@ -15,6 +15,7 @@ struct forge {
 };
 
 /* The server is that of $GITHUB_SERVER_URL and $GITHUB_API_URL, or else GitHub's own. */
+const char *forge_github_server(struct arena *a);
 struct forge forge_github(struct arena *a, const char *repository);
 struct forge forge_gitea(struct arena *a, const char *server, const char *repository);
 

@@ -4,9 +4,9 @@
  */
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/markup.h"
 #include "base/regex.h"
 #include "net/url.h"
+#include "store/page_links.h"
 #include "store/repository.h"
 #include "store/store.h"
 #include "wheel/metadata.h"
@@ -68,30 +68,6 @@ static int get_page(struct store *store, const char *url, struct http_response *
 	}
 }
 
-static void read_page(struct store *store, const struct http_response *page)
-{
-	struct arena *a = store->a;
-
-	for (const char *at = buffer_text(&page->body); (at = strcasestr(at, "<a ")); at++) {
-		const char *anchor = arena_copy(a, at, strcspn(at + 1, "<") + 1);
-		const char *href = regex_find(a, "(?i)\\shref\\s*=\\s*[\"']([^\"']+)", anchor);
-		const char *url = href ? url_join(a, page->url, markup_from_html(a, href)) : NULL;
-
-		if (!url || !url_origin(a, url))
-			continue;
-
-		struct store_file file = {
-			.name = url_file_name(a, url),
-			.url = text_before(a, url, "#"),
-			.sha256 = regex_find(a, "#sha256[=-]([0-9a-f]{64})", href),
-			.is_yanked = regex_find(a, "\\sdata-yanked\\b", anchor),
-		};
-
-		file.stamp = file.sha256 ? file.sha256 : url;
-		store_note_file(store, file);
-	}
-}
-
 static int list(struct store *store, const struct strings *distributions, struct error *err)
 {
 	struct arena *a = store->a;
@@ -107,7 +83,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 		if (rc < 0)
 			return -1;
 		if (rc == 0)
-			read_page(store, &page);
+			page_links_read(store, &page);
 	}
 	return 0;
 }

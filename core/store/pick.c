@@ -5,6 +5,8 @@
 #include "base/file.h"
 #include "base/path.h"
 #include "base/regex.h"
+#include "env/gpus.h"
+#include "verify/fit.h"
 #include "wheel/requirement.h"
 #include "wheel/version.h"
 
@@ -12,15 +14,17 @@
 
 static bool takes_python(struct arena *a, const struct wheel_name *name, const char *python)
 {
-	struct strings tags = strings_split(a, name->python, ".");
+	struct strings tags = strings_split(a, name->python, "."), abis = strings_split(a, name->abi, ".");
+	const char *threads = text_ends(python, "t") ? "t" : "";
 
 	for (size_t i = 0; i < tags.n; i++) {
 		const char *minor = regex_find(a, "\\A(?:cp|py)3(\\d+)\\z", tags.v[i]);
 		int order = minor ? version_compare(python, arena_printf(a, "3.%s", minor)) : -1;
 
 		if (text_equal(tags.v[i], "py3") ||
-		    (order >= 0 && (strstr(name->abi, "abi3") || text_starts(tags.v[i], "py"))) ||
-		    (order == 0 && text_among(name->abi, arena_printf(a, "%s none", tags.v[i]))))
+		    (order >= 0 &&
+		     (strings_has(&abis, arena_printf(a, "abi3%s", threads)) || text_starts(tags.v[i], "py"))) ||
+		    (order == 0 && text_among(name->abi, arena_printf(a, "%s%s none", tags.v[i], threads))))
 			return true;
 	}
 	return false;
@@ -42,10 +46,28 @@ static void judge_name(struct arena *a, const struct pick_request *request, stru
 {
 	const struct wheel_name *name = &candidate->wheel->name;
 
+	if (request->pinned && version_order(a, request->pinned, candidate->version) != 0)
+		MISS("is not version %s", request->pinned);
 	if (!takes_platform(a, name, request->target.platform))
 		MISS("is for %s, not %s", name->platform, request->target.platform);
 	if (!takes_python(a, name, request->target.python))
 		MISS("is for %s-%s, not Python %s", name->python, name->abi, request->target.python);
+}
+
+static bool is_prerelease(const char *version)
+{
+	const char *suffix = version + strspn(version, DIGITS ".!"), *dev = strstr(version, ".dev"),
+		   *local = strchr(version, '+');
+
+	return (*suffix && strchr("abr", *suffix)) || (dev && (!local || dev < local));
+}
+
+/* A nightly or a vendor's torch has the number of a release, but not its ABI. */
+static bool is_built_against(struct arena *a, const struct wheel_info *info, const char *torch)
+{
+	return !is_prerelease(torch) ||
+	       text_equal(record_parse(a, json_from_text(a, info->record)).observed.torch.version, torch) ||
+	       strstr(text_lower(a, info->file ? info->file : ""), version_public(a, torch));
 }
 
 static void judge_libraries(struct arena *a, const struct target *target, struct candidate *candidate)
@@ -59,6 +81,10 @@ static void judge_libraries(struct arena *a, const struct target *target, struct
 		MISS("needs torch %s, and there is none; install it, or pass --torch", torch);
 	else if (torch && version_meets(a, target->torch, torch) != 1)
 		MISS("is for torch %s, not %s", torch, target->torch);
+	else if (torch && candidate->wheel->is_described && !is_built_against(a, info, target->torch))
+		MISS("was not built against this pre-release of torch, %s", target->torch);
+	if (regex_find(a, "\\+.*(?:rocm|xpu)", candidate->version))
+		MISS("is for another maker's GPUs");
 	if (cuda && target->cuda &&
 	    (is_cpu || !has_cuda ? is_cpu == has_cuda
 				 : version_meets(a, target->cuda, version_prefix(a, cuda, 1)) != 1))
@@ -71,9 +97,9 @@ static void judge_libraries(struct arena *a, const struct target *target, struct
 		MISS("needs glibc %s, and this machine has %s", glibc, target->glibc);
 	if (abi && torch && target->torch && target->cuda && text_equal(abi, "true") != target_has_cxx11_abi(target) &&
 	    target_is_linux(target))
-		MISS("has the other C++ ABI than the usual builds of torch %s", target->torch);
+		MISS("has the other C++ ABI than torch %s", target->torch);
 	if (pythons && candidate->misses.n == 0 &&
-	    !requirement_can_be_met(a, arena_printf(a, "%s,==%s.*", pythons, target->python)))
+	    !requirement_can_be_met(a, arena_printf(a, "%s,==%s.*", pythons, version_prefix(a, target->python, 2))))
 		MISS("needs Python %s", pythons);
 	candidate->score += text_equal(cuda, target->cuda) ? 1 : 0;
 }
@@ -104,7 +130,10 @@ static void judge_recipe(struct arena *a, const struct pick_request *request, st
 	/* Without its file, a recipe with a name of its own stands for whatever label it gave. */
 	if (!request->distribution && !text_equal(name_for_file(a, request->recipe), wheel->name.distribution))
 		return;
-	if (label && !text_equal(label, request->label))
+	if (request->options &&
+	    !json_equal(request->options, record_parse(a, json_from_text(a, wheel->info.record)).inputs.options))
+		MISS("was built with other options");
+	else if (label && !text_equal(label, request->label))
 		MISS("is the variant '%s', of the recipe %s", label, recipe ? recipe : "");
 	else if (!label && request->label)
 		MISS("is not the variant '%s'", request->label);
@@ -132,14 +161,6 @@ static void judge_open_cuda(struct arena *a, struct candidates *candidates)
 			MISS("is one of several for the CUDA versions %s; pass --cuda", strings_join(a, &kinds, ", "));
 }
 
-static bool is_prerelease(const char *version)
-{
-	const char *suffix = version + strspn(version, DIGITS ".!"), *dev = strstr(version, ".dev"),
-		   *local = strchr(version, '+');
-
-	return (*suffix && strchr("abr", *suffix)) || (dev && (!local || dev < local));
-}
-
 static bool is_asked_for(struct arena *a, const struct pick_request *request, const struct stored_wheel *wheel)
 {
 	const char *cell = wheel->info.cell;
@@ -165,65 +186,167 @@ static int by_nearness(const void *x, const void *y)
 	return order ? order : strcmp(right->wheel->file->name, left->wheel->file->name);
 }
 
-/* Only wheels that fit by their names are worth a download. */
-static int describe_fitting(struct arena *a, struct wheel_list *list, const struct pick_request *request,
-			    struct error *err)
+struct picker {
+	struct arena *a;
+	struct wheel_list *list;
+	struct pick_request request;
+	json_t *verdicts; /* by file: why its binaries do not fit, or "" */
+	json_t *drivers;  /* the same by CUDA version, for the driver */
+	struct error *err;
+};
+
+/* With a torch, the choice of CUDA has been made. */
+static void judge_driver(struct picker *p, struct candidate *candidate)
 {
-	for (struct stored_wheel *wheel = list->v; wheel < list->v + list->n; wheel++)
-		if (is_asked_for(a, request, wheel) && takes_platform(a, &wheel->name, request->target.platform) &&
-		    takes_python(a, &wheel->name, request->target.python) && wheel_list_describe(list, wheel, err) != 0)
-			return -1;
-	return 0;
+	struct arena *a = p->a;
+	const char *cuda = candidate->wheel->info.cuda;
+
+	if (!cuda || p->request.target.cuda || !p->request.is_for_this_machine)
+		return;
+	if (!json_object_get(p->drivers, cuda))
+		json_put_text(p->drivers, cuda, gpus_driver_problem(a, cuda));
+	STRINGS_ADD(a, &candidate->misses, json_get_text(p->drivers, cuda));
 }
 
-static int rank(struct arena *a, struct wheel_list *list, const struct pick_request *request,
-		struct candidates *candidates, struct error *err)
+/* By what is known so far. */
+static struct candidates judge_all(struct picker *p)
 {
-	if (describe_fitting(a, list, request, err) < 0)
-		return -1;
-	for (const struct stored_wheel *wheel = list->v; wheel < list->v + list->n; wheel++) {
-		if (!is_asked_for(a, request, wheel) || (wheel->is_described && !wheel_list_is_current(a, list, wheel)))
+	struct arena *a = p->a;
+	const struct pick_request *request = &p->request;
+	struct candidates candidates = { 0 };
+
+	for (struct stored_wheel *wheel = p->list->v; wheel < p->list->v + p->list->n; wheel++) {
+		if (!is_asked_for(a, request, wheel) || wheel->file->is_yanked ||
+		    (wheel->is_described && !wheel_list_is_current(a, p->list, wheel)))
 			continue;
 
-		struct candidate *candidate = ARRAY_PUSH(a, candidates->v, candidates->n);
+		struct candidate *candidate = ARRAY_PUSH(a, candidates.v, candidates.n);
+		const char *verdict = json_get_text(p->verdicts, wheel->file->name);
 
 		candidate->wheel = wheel;
 		candidate->version = version_normalize(a, wheel->name.version);
 		judge_name(a, request, candidate);
+		judge_libraries(a, &request->target, candidate);
+		judge_driver(p, candidate);
+		STRINGS_ADD(a, &candidate->misses, verdict && *verdict ? verdict : NULL);
 		if (!wheel->is_described)
 			continue;
-		judge_libraries(a, &request->target, candidate);
 		judge_gpus(a, request, candidate);
 		judge_recipe(a, request, candidate);
 	}
 	if (!request->target.cuda)
-		judge_open_cuda(a, candidates);
-	if (candidates->n)
-		qsort(candidates->v, candidates->n, sizeof *candidates->v, by_nearness);
-	return 0;
+		judge_open_cuda(a, &candidates);
+	if (candidates.n)
+		qsort(candidates.v, candidates.n, sizeof *candidates.v, by_nearness);
+	return candidates;
 }
 
-static int read_and_rank(struct store *store, const struct pick_request *request, struct candidates *candidates,
-			 struct error *err)
+/* Only the newest wheels that fit by their names are worth a download. Gives how many there were, or -1. */
+static int describe_nearest(struct picker *p, const struct candidates *candidates)
 {
-	struct arena *a = store->a;
-	struct strings distributions = strings_of(a, request->distribution ? request->distribution : request->recipe);
-	struct pick_request by_distribution = *request;
-	struct wheel_list list;
+	int count = 0;
 
-	wheel_list_init(&list, store);
-	if (wheel_list_read(&list, &distributions, err) < 0 || rank(a, &list, request, candidates, err) < 0)
+	for (const struct candidate *each = candidates->v;
+	     each < candidates->v + candidates->n && each->misses.n == 0 &&
+	     version_order(p->a, each->version, candidates->v->version) == 0;
+	     each++) {
+		count += !each->wheel->is_described;
+		if (wheel_list_describe(p->list, each->wheel, p->err) != 0)
+			return -1;
+	}
+	return count;
+}
+
+/* Gives 1 if it had to look at the wheel's binaries. */
+static int settle(struct picker *p, struct stored_wheel *wheel)
+{
+	const struct pick_request *request = &p->request;
+	const struct wheel_info *info = &wheel->info;
+	bool is_known = info->record || (info->torch && info->cuda) || text_equal(wheel->name.platform, "any");
+	struct contents contents;
+
+	if (json_object_get(p->verdicts, wheel->file->name) || (is_known && !request->wants_file) ||
+	    text_equal(info->sha256, request->present_sha256))
+		return 0;
+	if (wheel_list_fetch(p->list, wheel, p->err) < 0 ||
+	    contents_read(p->a, wheel->path, BINARY_EXPORTS, &contents, p->err) < 0)
 		return -1;
-	by_distribution.distribution = name_for_file(a, request->recipe);
-	return candidates->n || request->distribution ? 0 : rank(a, &list, &by_distribution, candidates, err);
+
+	const char *problem = fit_problem(p->a, &contents, &request->target, request->env, info->torch);
+
+	json_put_text(p->verdicts, wheel->file->name, problem ? problem : "");
+	return 1;
+}
+
+static int rank(struct picker *p, struct candidates *candidates)
+{
+	for (;;) {
+		*candidates = judge_all(p);
+		if (!pick_of(candidates))
+			return 0;
+
+		int news = describe_nearest(p, candidates);
+
+		if (news == 0)
+			news = settle(p, candidates->v->wheel);
+		if (news <= 0)
+			return news;
+	}
+}
+
+static int read_list(struct store *store, const struct strings *distributions, struct wheel_list *list,
+		     struct error *err)
+{
+	if (store->folder && !file_exists(store->folder))
+		return error_input(err, "%s does not exist", store->folder);
+	wheel_list_init(list, store);
+	list->keeps_downloads = true;
+	return wheel_list_read(list, distributions, err);
+}
+
+static int unreadable(const struct store *store, struct error *err)
+{
+	return err->status == STATUS_INPUT ? -1 : error_input(err, "can't read %s: %s", store->spec, err->text);
 }
 
 int pick_rank(struct store *store, const struct pick_request *request, struct candidates *candidates, struct error *err)
 {
+	struct arena *a = store->a;
+	struct strings distributions = strings_of(a, request->distribution ? request->distribution : request->recipe);
+	struct picker p = { a,
+			    arena_alloc(a, sizeof *p.list),
+			    *request,
+			    json_owned(a, json_object()),
+			    json_owned(a, json_object()),
+			    err };
+
 	*candidates = (struct candidates){ 0 };
-	if (store->folder && !file_exists(store->folder))
-		return error_input(err, "%s does not exist", store->folder);
-	if (read_and_rank(store, request, candidates, err) < 0)
-		return error_input(err, "can't read %s: %s", store->spec, arena_strdup(store->a, err->text));
+	if (read_list(store, &distributions, p.list, err) < 0 || rank(&p, candidates) < 0)
+		return unreadable(store, err);
+	p.request.distribution = name_for_file(a, request->recipe);
+	return candidates->n || request->distribution || rank(&p, candidates) == 0 ? 0 : unreadable(store, err);
+}
+
+const struct stored_wheel *pick_of(const struct candidates *candidates)
+{
+	return candidates->n && candidates->v->misses.n == 0 ? candidates->v->wheel : NULL;
+}
+
+const char *pick_requirement(struct store *store, const struct stored_wheel *wheel)
+{
+	return arena_printf(store->a, "%s @ %s#sha256=%s", name_normalize(store->a, wheel->name.distribution),
+			    store->kind->link(store, store->a, wheel->file), wheel->info.sha256);
+}
+
+int pick_names(struct store *store, struct strings *names, struct error *err)
+{
+	struct wheel_list list;
+
+	*names = (struct strings){ 0 };
+	if (read_list(store, names, &list, err) < 0)
+		return unreadable(store, err);
+	for (size_t i = 0; i < list.n; i++)
+		strings_push(store->a, names, name_normalize(store->a, list.v[i].name.distribution));
+	strings_sort(names);
 	return 0;
 }

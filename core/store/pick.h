@@ -5,7 +5,7 @@
 #include "store/wheel_list.h"
 
 struct candidate {
-	const struct stored_wheel *wheel;
+	struct stored_wheel *wheel;
 	struct strings misses; /* why it does not fit */
 	const char *version;   /* in normal form */
 	int score;	       /* higher for native code, and for the very same CUDA */
@@ -19,3 +19,9 @@ struct candidates {
 /* Reads the store. Any failure is an input error. */
 int pick_rank(struct store *store, const struct pick_request *request, struct candidates *candidates,
 	      struct error *err) CHECKED;
+/* The pick, or NULL. */
+const struct stored_wheel *pick_of(const struct candidates *candidates);
+/* "name @ URL#sha256=…" */
+const char *pick_requirement(struct store *store, const struct stored_wheel *wheel);
+/* The packages that the store has wheels of, as far as it can list them. */
+int pick_names(struct store *store, struct strings *names, struct error *err) CHECKED;

@@ -1,13 +1,27 @@
 #include "store/store.h"
 
 #include "base/dir.h"
+#include "base/regex.h"
+#include "net/url.h"
 #include "os/state.h"
+#include "store/forge.h"
+
+/* GitHub's page of a release loads its files by script, and takes no token. */
+static const char *as_release(struct arena *a, const char *spec)
+{
+	const char *path = text_after(spec, forge_github_server(a));
+	const char *repository =
+		regex_find(a, "\\A/([\\w.-]+/[\\w.-]+)/releases/(?:tag|download|expanded_assets)/[^/]+/?\\z", path);
+
+	return repository ? arena_printf(a, "github:%s@%s", repository, url_file_name(a, url_trim(a, spec))) : spec;
+}
 
 int store_open(struct arena *a, const char *spec, const struct config *config, struct store *store, struct error *err)
 {
-	static const struct store_kind *const kinds[] = { &store_directory, &store_github, &store_gitea,
-							  &store_package_index, NULL };
+	static const struct store_kind *const kinds[] = { &store_directory,	&store_github, &store_gitea,
+							  &store_package_index, &store_site,   NULL };
 
+	spec = as_release(a, spec);
 	*store = (struct store){ .a = a,
 				 .spec = text_without_credentials(a, spec),
 				 .positions = json_owned(a, json_object()) };

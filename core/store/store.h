@@ -75,7 +75,7 @@ struct store_kind {
 	int (*finish)(struct store *, const char *notes, struct error *);
 };
 
-extern const struct store_kind store_directory, store_github, store_gitea, store_package_index;
+extern const struct store_kind store_directory, store_github, store_gitea, store_package_index, store_site;
 
 /* `spec` has passed rule_store. Reaches no server. */
 int store_open(struct arena *a, const char *spec, const struct config *config, struct store *store,

@@ -2,28 +2,9 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "base/regex.h"
 #include "spec/record.h"
 #include "verify/verify.h"
 #include "wheel/metadata.h"
-
-static const char *cuda_in_name(struct arena *a, const struct wheel_name *name)
-{
-	const char *digits = regex_find(a, "(?i)\\+(?:.*[^a-z])?cu(1\\d\\d)(?!\\d)", name->version);
-
-	if (digits)
-		return arena_printf(a, "%.2s.%s", digits, digits + 2);
-	return regex_find(a, "(?i)\\+cpu", name->version) ? "cpu" : verify_claimed_cuda(a, name);
-}
-
-/* Some projects write torch 2.9 as "+pt29". */
-static const char *torch_of(struct arena *a, const struct contents *contents)
-{
-	const char *minor = verify_torch_minor(a, contents),
-		   *digits = regex_find(a, "\\+pt(\\d\\d+)", contents->wheel.name.version);
-
-	return minor || !digits ? minor : arena_printf(a, "%c.%s", *digits, digits + 1);
-}
 
 /* Where upstream picks each file's arches, a helper file may have more than the package serves. */
 static struct strings arch_lists(struct arena *a, const struct contents *contents, const struct record *record)
@@ -69,8 +50,8 @@ int wheel_info_from_contents(struct arena *a, const struct contents *contents, s
 		info->key = copy_of(a, record->key);
 		info->label = copy_of(a, record->label);
 	}
-	info->cuda = copy_of(a, cuda ? cuda : cuda_in_name(a, &wheel->name));
-	info->torch = copy_of(a, torch_of(a, contents));
+	info->cuda = copy_of(a, cuda ? cuda : wheel_name_cuda(a, &wheel->name));
+	info->torch = copy_of(a, verify_torch_minor(a, contents));
 	info->glibc = copy_of(a, verify_glibc_needed(a, contents));
 	info->requires_python = copy_of(a, metadata_value(a, wheel->metadata, "Requires-Python"));
 	info->archs = arch_lists(a, contents, record);

@@ -38,9 +38,16 @@ static const struct wheel_info *look_up(struct wheel_list *list, const struct st
 	return known && (!file->size || file->size == known->size) ? known : NULL;
 }
 
+/* The version that wrote a manifest may have known fewer ways to spell a name. */
 static void set_info(struct stored_wheel *wheel, const struct wheel_info *info)
 {
+	struct wheel_info named = wheel->info;
+
 	wheel->info = wheel_info_as_stored(info, wheel->file->name, wheel->file->stamp);
+	if (!info->record && !info->problem) {
+		wheel->info.torch = named.torch ? named.torch : info->torch;
+		wheel->info.cuda = named.cuda ? named.cuda : info->cuda;
+	}
 	wheel->is_described = true;
 }
 
@@ -120,6 +127,10 @@ int wheel_list_read(struct wheel_list *list, const struct strings *distributions
 
 		const struct wheel_info *info = find_info(list, wheel.file);
 
+		if (!info || !info->record) {
+			wheel.info.torch = wheel_name_torch(store->a, &wheel.name);
+			wheel.info.cuda = wheel_name_cuda(store->a, &wheel.name);
+		}
 		if (info)
 			set_info(&wheel, info);
 		list->v[list->n++] = wheel;
@@ -134,12 +145,17 @@ static const char *cache_path(const struct store *store, const struct store_file
 	return store->has_manifest || !file->sha256 ? NULL : state_path(store->a, "described/%s.json", file->sha256);
 }
 
-static int download(struct store *store, const struct store_file *file, struct wheel_info *info, struct error *err)
+static int download(const struct wheel_list *list, struct stored_wheel *wheel, struct wheel_info *info,
+		    struct error *err)
 {
+	struct store *store = list->store;
+	const struct store_file *file = wheel->file;
 	struct arena scratch = { 0 };
 	const char *path, *cached = cache_path(store, file);
-	int rc = store_fetch(&scratch, store, file, &path, err);
+	int rc = store_fetch(list->keeps_downloads ? store->a : &scratch, store, file, &path, err);
 
+	if (rc == 0 && list->keeps_downloads)
+		wheel->path = path;
 	if (rc == 0)
 		rc = wheel_info_from_file(store->a, path, info, err);
 	if (rc == 0 && file->sha256 && !text_equal(file->sha256, info->sha256))
@@ -163,7 +179,7 @@ int wheel_list_describe(struct wheel_list *list, struct stored_wheel *wheel, str
 	if (text && manifest_parse(store->a, text, &remembered, err) == 0 && remembered.n == 1) {
 		info = remembered.v[0];
 	} else {
-		int rc = download(store, wheel->file, &info, err);
+		int rc = download(list, wheel, &info, err);
 
 		if (rc == STORE_CHANGED)
 			error_put(err, STATUS_FAILED, "%s is listed, but can't be downloaded", wheel->file->name);
@@ -173,6 +189,22 @@ int wheel_list_describe(struct wheel_list *list, struct stored_wheel *wheel, str
 	set_info(wheel, &info);
 	wheel_list_learn(list, &wheel->info);
 	return 0;
+}
+
+int wheel_list_fetch(struct wheel_list *list, struct stored_wheel *wheel, struct error *err)
+{
+	struct arena *a = list->store->a;
+	const char *digest;
+	int rc = wheel->path ? 0 : store_fetch(a, list->store, wheel->file, &wheel->path, err);
+
+	if (rc == STORE_CHANGED)
+		return error_set(err, "%s is listed, but can't be downloaded", wheel->file->name);
+	if (rc < 0 || hash_file(a, wheel->path, &digest, err) < 0)
+		return -1;
+	return text_equal(digest, wheel->info.sha256)
+		       ? 0
+		       : error_set(err, "the download of %s has another digest than the store lists",
+				   wheel->file->name);
 }
 
 size_t wheel_list_builds(struct arena *a, const struct wheel_list *list, const struct wheel_name *name,

@@ -9,7 +9,8 @@ struct stored_wheel {
 	struct wheel_name name;
 	const char *untagged; /* the file's name without a build tag, in lower case */
 	bool is_described;
-	struct wheel_info info; /* empty until it is described */
+	struct wheel_info info; /* until it is described, only the torch and CUDA of its name */
+	const char *path;	/* once it has been fetched to be kept */
 };
 
 struct wheel_list {
@@ -18,6 +19,7 @@ struct wheel_list {
 	size_t n;
 	const char *manifest_text;    /* as it was read; or NULL */
 	const char *manifest_problem; /* or NULL */
+	bool keeps_downloads;
 	struct manifest known;
 	json_t *positions; /* in `known`, by digest, and by name and stamp */
 };
@@ -29,6 +31,8 @@ int wheel_list_read(struct wheel_list *list, const struct strings *distributions
 void wheel_list_learn(struct wheel_list *list, const struct wheel_info *info);
 /* Downloads the wheel unless it is described. May give STORE_CHANGED. */
 int wheel_list_describe(struct wheel_list *list, struct stored_wheel *wheel, struct error *err) CHECKED;
+/* Sets the path of a described wheel, and checks its digest. */
+int wheel_list_fetch(struct wheel_list *list, struct stored_wheel *wheel, struct error *err) CHECKED;
 
 /* The wheels that have this name but for the build tag. Gives their number. */
 size_t wheel_list_builds(struct arena *a, const struct wheel_list *list, const struct wheel_name *name,

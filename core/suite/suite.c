@@ -162,8 +162,8 @@ static const char *reason_to_skip(struct tester *t, const struct suite *suite)
 
 	if (suite->needs_gpu && target_is_cpu(&t->cell->target))
 		return "it needs a GPU, and this is the CPU variant";
-	if (suite->needs_gpu && !smoke_has_suitable_gpu(t->work->a, &t->cell->target))
-		reason = SMOKE_NO_GPU;
+	if (suite->needs_gpu)
+		reason = gpus_choose(t->work->a, &t->cell->target).problem;
 	for (size_t i = 0; !reason && i < suite->after.n; i++)
 		if (strings_has(&t->unmet, suite->after.v[i]))
 			reason = arena_printf(t->work->a, "it follows %s, which did not pass", suite->after.v[i]);
@@ -271,7 +271,7 @@ static int find_toolkit(struct work *work, const struct cell *cell)
 	struct pins pins = pins_for(work->a, cell);
 	struct cuda *cuda = &work->toolchain.cuda;
 
-	if (cell->recipe->smoke_driver_stub && target_uses_cuda(&cell->target) && cuda_local_gpus(work->a).n == 0)
+	if (cell->recipe->smoke_driver_stub && target_uses_cuda(&cell->target) && gpus_all(work->a).n == 0)
 		return cuda_find(work->a, &cell->target, cell->toolchain, &pins, cuda, work->err);
 	if (!cuda_find_default(work->a, cuda))
 		*cuda = (struct cuda){ 0 };
@@ -309,10 +309,11 @@ int suite_run_all(struct work *work, const struct cell *cell, struct build_spec 
 	}
 	if (t.failures.n)
 		return error_set(work->err, "%s", strings_join(a, &t.failures, "\n"));
-	if (t.smoke.skipped_gpu_test && settings->requires_gpu)
-		return error_input(work->err, "--require-gpu: %s",
-				   smoke_has_suitable_gpu(a, &cell->target)
-					   ? "a test that needs the GPU skipped itself, or follows one that did"
-					   : SMOKE_NO_GPU);
-	return 0;
+	if (!t.smoke.skipped_gpu_test || !settings->requires_gpu)
+		return 0;
+
+	const char *problem = gpus_choose(a, &cell->target).problem;
+
+	return error_input(work->err, "--require-gpu: %s",
+			   problem ? problem : "a test that needs the GPU skipped itself, or follows one that did");
 }

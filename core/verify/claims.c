@@ -70,6 +70,19 @@ static const char *python_of(struct arena *a, const struct binary *binary)
 	return version ? arena_printf(a, "cp%s", text_replace(a, version, ".", "")) : NULL;
 }
 
+/* torch's build lists that library for every extension, also for one that takes nothing from it. */
+static bool uses_bindings(struct arena *a, const struct binary *binary)
+{
+	for (size_t i = 0; i < binary->import_count; i++)
+		if (!binary->imports[i].library &&
+		    regex_find(a,
+			       "pybind11|THP|7_object|5torch6python|\\A_Py(?!_(?:Dealloc|\\w+Struct|(?:In|De)cRef))|"
+			       "\\APy(?:Frame|Code|ThreadState)_",
+			       binary->imports[i].name))
+			return true;
+	return false;
+}
+
 static const char *python_problem(struct arena *a, const struct binary *binary, const struct wheel_name *wheel)
 {
 	const char *python = python_of(a, binary);
@@ -79,8 +92,8 @@ static const char *python_problem(struct arena *a, const struct binary *binary, 
 	if (python &&
 	    !text_equal(python, text_equal(wheel->abi, "none") ? wheel->python : text_replace(a, wheel->abi, "m", "")))
 		return arena_printf(a, "is for %s alone", python);
-	if (!is_for_one &&
-	    (strings_has(&binary->needed, "libtorch_python.so") || strings_has(&binary->needed, "torch_python.dll")))
+	if (!is_for_one && (strings_has(&binary->needed, "torch_python.dll") ||
+			    (strings_has(&binary->needed, "libtorch_python.so") && uses_bindings(a, binary))))
 		return "links torch's bindings, which differ for each Python";
 	return NULL;
 }
@@ -110,11 +123,14 @@ void verify_tags(const struct verification *v, const char *name)
 {
 	const struct wheel *wheel = &v->contents->wheel;
 	struct strings claimed = wheel_name_tags(v->a, &wheel->name), listed = tags_in_wheel_file(v->a, wheel);
-	struct strings platforms = strings_split(v->a, wheel->name.platform, "."), problems = { 0 };
+	struct strings platforms = strings_split(v->a, wheel->name.platform, "."), problems = { 0 }, warnings = { 0 };
 
+	/* Installers go by the name. */
 	if (!text_equal(strings_join(v->a, &claimed, ", "), strings_join(v->a, &listed, ", ")))
-		PROBLEM("the file name has the tags %s, but WHEEL has %.1000s", strings_join(v->a, &claimed, ", "),
-			listed.n ? strings_join(v->a, &listed, ", ") : "none");
+		strings_printf(v->a, verify_is_foreign(v) && listed.n ? &warnings : &problems,
+			       "the file name has the tags %s, but WHEEL has %.1000s",
+			       strings_join(v->a, &claimed, ", "),
+			       listed.n ? strings_join(v->a, &listed, ", ") : "none");
 	for (size_t i = 0; i < v->contents->binary_count; i++) {
 		const struct binary *binary = &v->contents->binaries[i];
 		const char *problem = python_problem(v->a, binary, &wheel->name);
@@ -128,14 +144,12 @@ void verify_tags(const struct verification *v, const char *name)
 			PROBLEM("%s %s, but the tag is %s-%s", binary->path, problem, wheel->name.python,
 				wheel->name.abi);
 	}
-	checks_conclude(v->checks, name, &problems, "%s", strings_join(v->a, &claimed, ", "));
+	checks_weigh(v->checks, name, &problems, &warnings, strings_join(v->a, &claimed, ", "));
 }
 
 const char *verify_claimed_cuda(struct arena *a, const struct wheel_name *name)
 {
-	const char *major = regex_find(a, "(?i)\\+(?:.*[^a-z])?cu(?:da)?\\.?(1\\d)", name->version);
-
-	return major ? major : regex_find(a, "_cu(?:da)?(1\\d)[\\dx]?\\z", name->distribution);
+	return regex_find(a, "\\A\\d+", wheel_name_cuda(a, name));
 }
 
 /* With a static runtime, only the device code tells. Libraries carry some from older toolkits, so one match will do. */
@@ -185,11 +199,6 @@ void verify_cuda_major(const struct verification *v, const char *name)
 			   "the name says CUDA %s, but nothing in the wheel shows a version", claim);
 }
 
-static const char *torch_in_name(struct arena *a, const struct wheel_name *name)
-{
-	return regex_find(a, "(?i)\\+.*torch(\\d\\.\\d+)", name->version);
-}
-
 static const char *torch_in_record(struct arena *a, const struct contents *contents)
 {
 	const char *version = contents->record.inputs.torch;
@@ -212,7 +221,7 @@ static const char *torch_specifier(struct arena *a, const struct wheel *wheel)
 
 const char *verify_torch_minor(struct arena *a, const struct contents *contents)
 {
-	const char *minor = torch_in_name(a, &contents->wheel.name);
+	const char *minor = wheel_name_torch(a, &contents->wheel.name);
 
 	if (!minor)
 		minor = torch_in_record(a, contents);

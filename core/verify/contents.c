@@ -5,6 +5,8 @@
 #include "base/path.h"
 #include "wheel/version.h"
 
+enum { MOST_HELD = 1 << 28 };
+
 /* A plain lib*.so may also be a linker script, or a link that was packed as the text of its target. */
 static bool must_be_a_binary(const struct wheel_member *member, const unsigned char head[BINARY_HEAD])
 {
@@ -48,6 +50,15 @@ static int read_member(struct arena *a, struct contents *contents, const struct 
 	return 0;
 }
 
+static size_t memory_of(const struct binary *binary)
+{
+	enum { FOR_EACH_ENTRY = 64 };
+
+	return binary->table_bytes +
+	       FOR_EACH_ENTRY * (binary->import_count + binary->exports.n / 2 + binary->versions.n + binary->needed.n +
+				 binary->run_paths.n + 4 * binary->fatbin.entry_count);
+}
+
 int contents_read(struct arena *a, const char *path, unsigned parts, struct contents *contents, struct error *err)
 {
 	const char *record;
@@ -57,9 +68,12 @@ int contents_read(struct arena *a, const char *path, unsigned parts, struct cont
 		return -1;
 	if (text_starts(contents->wheel.name.platform, "macosx"))
 		return error_input(err, "%s is for macOS, whose binaries cuwheel does not read", path);
-	for (size_t i = 0; i < contents->wheel.member_count; i++)
+	for (size_t i = 0, counted = 0, held = 0; i < contents->wheel.member_count; i++) {
 		if (read_member(a, contents, &contents->wheel.members[i], parts, err) < 0)
 			return error_wrap(err, "%s", path);
+		if (counted < contents->binary_count && (held += memory_of(&contents->binaries[counted++])) > MOST_HELD)
+			return error_input(err, "%s: the tables of its binaries take over 256 MiB", path);
+	}
 	if (wheel_read_info(a, &contents->wheel, WHEEL_BUILD_RECORD, &record, err) < 0)
 		return error_wrap(err, "%s", path);
 	contents->record = record_parse(a, json_from_text(a, record));

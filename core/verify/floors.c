@@ -1,6 +1,7 @@
 /* The oldest glibc and libstdc++ that a wheel runs with, against what its manylinux tags promise. */
 #include "base/regex.h"
 #include "verify/demangle.h"
+#include "verify/links.h"
 #include "verify/verify.h"
 #include "wheel/version.h"
 
@@ -88,9 +89,19 @@ const char *verify_glibc_needed(struct arena *a, const struct contents *contents
 	return tag && (!floor || version_compare(glibc_of_tag(a, tag), floor) > 0) ? glibc_of_tag(a, tag) : floor;
 }
 
+/* It is one of several back ends, or it runs wherever torch and CUDA still do. */
+static bool is_tolerable(const struct verification *v, const struct binary *binary)
+{
+	struct strings on_oldest_in_use = { 0 };
+
+	check_binary(v->a, binary, "", "2.28", &on_oldest_in_use);
+	return verify_is_foreign(v) && (on_oldest_in_use.n == 0 || links_is_back_end(v->a, v->contents, binary));
+}
+
 void verify_floors(const struct verification *v, const char *name)
 {
-	struct strings tags = strings_split(v->a, v->contents->wheel.name.platform, "."), problems = { 0 };
+	struct strings tags = strings_split(v->a, v->contents->wheel.name.platform, "."), problems = { 0 },
+		       warnings = { 0 };
 	const char *glibc = contents_floor(v->contents, "GLIBC_"), *libstdcxx = contents_floor(v->contents, "GLIBCXX_");
 	const char *oldest = oldest_tag(v->a, &v->contents->wheel.name);
 
@@ -99,9 +110,14 @@ void verify_floors(const struct verification *v, const char *name)
 	for (size_t i = 0; i < tags.n; i++)
 		if (glibc && text_starts(tags.v[i], "musllinux"))
 			strings_printf(v->a, &problems, "it needs glibc, which %s does not have", tags.v[i]);
-	for (size_t i = 0; oldest && i < v->contents->binary_count; i++)
-		check_binary(v->a, &v->contents->binaries[i], oldest, glibc_of_tag(v->a, oldest), &problems);
-	checks_conclude(v->checks, name, &problems, "needs glibc %s%s%s; %s", glibc ? glibc : "of any version",
-			libstdcxx ? " and GLIBCXX_" : "", libstdcxx ? libstdcxx : "",
-			oldest ? arena_printf(v->a, "within %s", oldest) : "the tag promises no version");
+	for (size_t i = 0; oldest && i < v->contents->binary_count; i++) {
+		const struct binary *binary = &v->contents->binaries[i];
+
+		check_binary(v->a, binary, oldest, glibc_of_tag(v->a, oldest),
+			     is_tolerable(v, binary) ? &warnings : &problems);
+	}
+	checks_weigh(v->checks, name, &problems, &warnings,
+		     arena_printf(v->a, "needs glibc %s%s%s; %s", glibc ? glibc : "of any version",
+				  libstdcxx ? " and GLIBCXX_" : "", libstdcxx ? libstdcxx : "",
+				  oldest ? arena_printf(v->a, "within %s", oldest) : "the tag promises no version"));
 }

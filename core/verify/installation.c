@@ -24,11 +24,10 @@ static void add_dependencies(struct arena *a, const char *metadata, const struct
 			strings_push(a, names, all.v[i].name);
 }
 
-json_t *installation_libraries(struct arena *a, const struct installation *target, const struct wheel *wheel)
+static void add_site(struct arena *a, const char *site, const struct wheel *wheel, json_t *libraries)
 {
-	const char *torch = path_join(a, target->env.site, "torch/lib");
-	struct strings entries = dir_names(a, target->env.site), files = dir_names(a, torch), wanted = { 0 };
-	json_t *libraries = json_owned(a, json_object());
+	const char *torch = path_join(a, site, "torch/lib");
+	struct strings entries = dir_names(a, site), files = dir_names(a, torch), wanted = { 0 };
 
 	for (size_t i = 0; i < files.n; i++)
 		add_library(a, libraries, path_join(a, torch, files.v[i]));
@@ -36,7 +35,7 @@ json_t *installation_libraries(struct arena *a, const struct installation *targe
 	add_dependencies(a, wheel->metadata, &wheel->name, &wanted);
 	for (size_t i = 0; i < wanted.n; i++) { /* which grows, by the dependencies of dependencies */
 		for (size_t j = 0; j < entries.n; j++) {
-			const char *entry = entries.v[j], *info = path_join(a, target->env.site, entry);
+			const char *entry = entries.v[j], *info = path_join(a, site, entry);
 
 			if (!text_ends(entry, ".dist-info") ||
 			    !path_matches(wanted.v[i], name_normalize(a, text_before(a, entry, "-"))))
@@ -44,11 +43,19 @@ json_t *installation_libraries(struct arena *a, const struct installation *targe
 			files = strings_split(a, file_text(a, path_join(a, info, "RECORD")), "\n");
 			for (size_t k = 0; k < files.n; k++)
 				if (strstr(files.v[k], ".so") || strstr(files.v[k], ".dll"))
-					add_library(a, libraries,
-						    path_join(a, target->env.site, text_before(a, files.v[k], ",")));
+					add_library(a, libraries, path_join(a, site, text_before(a, files.v[k], ",")));
 			add_dependencies(a, file_text(a, path_join(a, info, "METADATA")), &wheel->name, &wanted);
 		}
 	}
+}
+
+json_t *installation_libraries(struct arena *a, const struct installation *target, const struct wheel *wheel)
+{
+	json_t *libraries = json_owned(a, json_object());
+
+	add_site(a, target->env.site, wheel, libraries);
+	if (target->lender)
+		add_site(a, target->lender->site, wheel, libraries);
 	return libraries;
 }
 

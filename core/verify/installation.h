@@ -7,6 +7,7 @@
 
 struct installation {
 	struct arena *a;
+	const struct python_env *lender; /* whose packages it sees too, and whose libraries may lie anywhere; or NULL */
 	struct python_env env;
 	struct binary **loaded; /* the libraries that have been read */
 	size_t loaded_count;

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "base/path.h"
+#include "verify/system.h"
 
 const struct binary *links_find(const struct contents *contents, const char *library)
 {
@@ -68,4 +69,25 @@ bool links_is_extension_module(const struct binary *binary)
 		if (text_starts(binary->exports.v[i], "PyInit_"))
 			return true;
 	return strstr(binary->path, ".cpython-") || text_ends(binary->path, ".abi3.so");
+}
+
+static bool needs_a_stranger(struct arena *a, const struct contents *contents, const struct binary *binary)
+{
+	for (size_t i = 0; i < binary->needed.n; i++)
+		if (system_provider(a, binary->needed.v[i]) == PROVIDER_NONE &&
+		    !links_find(contents, binary->needed.v[i]))
+			return true;
+	return false;
+}
+
+bool links_is_back_end(struct arena *a, const struct contents *contents, const struct binary *binary)
+{
+	if (!needs_a_stranger(a, contents, binary))
+		return false;
+	for (const struct binary *other = contents->binaries; other < contents->binaries + contents->binary_count;
+	     other++)
+		if (other->is_library && !needs_a_stranger(a, contents, other) &&
+		    !links_lead(a, contents, binary, other) && !links_lead(a, contents, other, binary))
+			return true;
+	return false;
 }

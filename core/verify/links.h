@@ -12,3 +12,6 @@ bool links_can_reach(struct arena *a, const struct contents *contents, const str
 		     const char *library);
 /* Python loads these for itself alone, so no other binary can use their symbols. */
 bool links_is_extension_module(const struct binary *binary);
+/* Whether it needs a library of another maker's that the wheel lacks, while another library of the wheel works alone.
+ */
+bool links_is_back_end(struct arena *a, const struct contents *contents, const struct binary *binary);

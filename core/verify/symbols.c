@@ -17,8 +17,11 @@ struct resolver {
 	bool has_target, knows_python;
 	json_t *libraries; /* of the target */
 	struct strings problems;
-	struct strings unchecked; /* libraries that could not be looked into */
-	struct strings doubts;	  /* what only running the package could settle */
+	struct strings unchecked;  /* libraries that could not be looked into */
+	struct strings doubts;	   /* what only running the package could settle */
+	struct strings optional;   /* libraries that only one of several back ends lacks */
+	struct strings other_cuda; /* the same, if some back end for CUDA turns out to lack nothing */
+	bool has_whole_cuda;
 	size_t resolved, unexplained;
 };
 
@@ -145,6 +148,16 @@ static const char *missing_library(struct resolver *r, const char *library, enum
 	       "by chance";
 }
 
+static struct strings *list_for_missing(struct resolver *r, const struct binary *binary, const char *library,
+					enum provider provider)
+{
+	if (!verify_is_foreign(r->v) || r->v->expected->binaries.n || text_starts(library, "libpython"))
+		return &r->problems;
+	if (links_is_back_end(r->a, r->v->contents, binary))
+		return &r->optional;
+	return provider == PROVIDER_CUDA ? &r->other_cuda : &r->problems;
+}
+
 static void check_libraries(struct resolver *r, const struct binary *binary, struct scope *scope)
 {
 	const struct contents *contents = r->v->contents;
@@ -169,12 +182,13 @@ static void check_libraries(struct resolver *r, const struct binary *binary, str
 			continue;
 		}
 		scope->is_open = true;
-		if (!r->has_target && (provider != PROVIDER_NONE ||
-				       requirements_of(r->a, contents->wheel.metadata, &contents->wheel.name).n))
+		if ((r->target->lender && provider != PROVIDER_NONE) ||
+		    (!r->has_target && (provider != PROVIDER_NONE ||
+					requirements_of(r->a, contents->wheel.metadata, &contents->wheel.name).n)))
 			strings_push(r->a, &r->unchecked, library);
 		else
-			strings_printf(r->a, &r->problems, "%s needs %s, %s", binary->path, library,
-				       missing_library(r, library, provider));
+			strings_printf(r->a, list_for_missing(r, binary, library, provider), "%s needs %s, %s",
+				       binary->path, library, missing_library(r, library, provider));
 	}
 }
 
@@ -294,6 +308,7 @@ static void check_binary(struct resolver *r, const struct binary *binary)
 	struct scope scope = scope_of(r, binary);
 
 	check_libraries(r, binary, &scope);
+	r->has_whole_cuda = r->has_whole_cuda || (!scope.is_open && binary->fatbin.file_count);
 	for (size_t i = 0; i < binary->import_count; i++) {
 		const struct import *import = &binary->imports[i];
 		const struct binary *unlinked;
@@ -356,7 +371,15 @@ void verify_symbols(const struct verification *v, const char *name)
 	if (r.unchecked.n)
 		strings_printf(v->a, &r.doubts, "can't look into %s%s", strings_join(v->a, &r.unchecked, ", "),
 			       r.has_target ? "" : "; pass --torch or --env");
-	if (r.doubts.n && r.problems.n == 0)
+	strings_extend(v->a, r.has_whole_cuda ? &r.optional : &r.problems, &r.other_cuda);
+	if (r.optional.n && r.problems.n == 0) {
+		struct strings lines = strings_of(v->a, "these may be optional back ends; name the binaries that "
+							"matter with --binary, or in a recipe's verify.binaries");
+
+		strings_extend(v->a, &lines, &r.optional);
+		strings_extend(v->a, &lines, &r.doubts);
+		checks_add_lines(v->checks, name, CHECK_WARNING, &lines);
+	} else if (r.doubts.n && r.problems.n == 0)
 		checks_add_lines(v->checks, name, CHECK_SKIPPED, &r.doubts);
 	else if (libraries)
 		checks_conclude(v->checks, name, &r.problems, "all %zu resolve%s%s%s", r.resolved,

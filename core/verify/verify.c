@@ -4,6 +4,11 @@
 
 #include "base/file.h"
 
+bool verify_is_foreign(const struct verification *v)
+{
+	return !v->expected->is_ours && !v->contents->record.document;
+}
+
 bool verify_is_own(const struct verification *v, const struct binary *binary)
 {
 	return v->expected->binaries.n == 0 || path_matches_any(&v->expected->binaries, binary->path);
@@ -89,44 +94,6 @@ static void verify_record(const struct verification *v, const char *name)
 	checks_conclude(v->checks, name, &problems, "%zu files match RECORD", wheel->member_count);
 }
 
-/* Of someone else's wheel the build folder is unknown, but it is none of the places where software is installed. */
-static void verify_run_paths(const struct verification *v, const char *name)
-{
-	struct strings problems = { 0 }, fixed = { 0 },
-		       system = strings_split(v->a, "/usr/* /lib /lib/* /lib64 /lib64/* /opt/*", " ");
-	struct strings telltale =
-		strings_split(v->a, "/usr/src/* */stubs */stubs/* */conda-bld/* */build */build/*", " ");
-	const char *build = v->expected->build_folder;
-
-	for (size_t i = 0; i < v->contents->binary_count; i++) {
-		const struct binary *binary = &v->contents->binaries[i];
-
-		for (size_t j = 0; j < binary->run_paths.n; j++) {
-			const char *path = binary->run_paths.v[j];
-
-			if (text_starts(path, "$ORIGIN") || text_starts(path, "${ORIGIN}"))
-				continue;
-			if (path_matches_any(&system, path) && !path_matches_any(&telltale, path) &&
-			    !(build && path_below(path, build)))
-				strings_push(v->a, &fixed, path);
-			else
-				strings_printf(v->a, &problems,
-					       "%s looks for libraries in %s, a folder of the build machine",
-					       binary->path, path);
-		}
-	}
-	if (problems.n && build)
-		strings_push(v->a, &problems,
-			     "take that run path (-rpath, runtime_library_dirs) out of upstream's build with the "
-			     "recipe's edits, "
-			     "or make it start at $ORIGIN; verify.skip: [run-paths] allows it");
-	strings_sort(&fixed);
-	checks_conclude(v->checks, name, &problems, "%s",
-			fixed.n ? arena_printf(v->a, "besides $ORIGIN, only system folders: %s",
-					       strings_join(v->a, &fixed, ", "))
-				: "none outside the installation");
-}
-
 static void verify_binaries(const struct verification *v, const char *name)
 {
 	const struct strings *patterns = &v->expected->binaries;
@@ -170,6 +137,7 @@ void verify_wheel(struct arena *a, const struct contents *contents, const struct
 		{ "cxx-abi", verify_cxx_abi },
 		{ "glibc", verify_floors },
 		{ "run-paths", verify_run_paths },
+		{ "stack", verify_stack },
 		{ "archs", verify_archs },
 		{ "gpu", verify_gpus },
 		{ "symbols", verify_symbols },

@@ -10,6 +10,7 @@
 struct expectations {
 	struct archs archs;
 	bool refuse_extra_archs;
+	bool is_ours; /* it is being built, and has no record yet */
 	enum device_code device_code;
 	struct gpu *gpus;
 	size_t gpu_count;
@@ -44,8 +45,10 @@ int verify_as_recorded(struct arena *a, const struct contents *contents, struct 
 /* The single checks. Each adds its result under `name`. */
 typedef void verify_fn(const struct verification *v, const char *name);
 verify_fn verify_version, verify_tags, verify_cuda_major, verify_torch_version, verify_cxx_abi, verify_floors;
-verify_fn verify_archs, verify_gpus, verify_symbols;
+verify_fn verify_archs, verify_gpus, verify_symbols, verify_run_paths, verify_stack;
 
+/* Whether it is someone else's wheel, of which nothing says how it is used. What need not stop it is then a warning. */
+bool verify_is_foreign(const struct verification *v);
 /* The binaries that are not vendored. */
 bool verify_is_own(const struct verification *v, const struct binary *binary);
 /* The torch minor that the wheel's name, record or pin says it is for; or NULL. */

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/regex.h"
+#include "wheel/gpu.h"
 #include "wheel/version.h"
 
 /* torch's names, fixed here because their meaning differs between torch versions. */
@@ -89,29 +91,58 @@ static bool parse_word(struct arena *a, const char *word, struct archs *list)
 	return true;
 }
 
-static int parse_into(struct arena *a, const char *text, struct archs *list, struct error *err)
+static bool add_gpu(struct arena *a, const char *name, struct archs *list)
 {
-	struct strings words = strings_split(a, text, ";, \t\r\n");
+	int sm = gpu_by_name(a, name);
+
+	if (sm)
+		archs_add(a, list, (struct arch){ .sm = sm });
+	return sm;
+}
+
+static bool parse_token(struct arena *a, const char *word, struct archs *list)
+{
+	for (size_t i = 0; i < COUNT_OF(generations); i++) {
+		struct strings parts =
+			strings_split(a, text_equal(word, generations[i][0]) ? generations[i][1] : NULL, ";");
+
+		for (size_t j = 0; j < parts.n; j++)
+			parse_word(a, text_lower(a, parts.v[j]), list);
+		if (parts.n)
+			return true;
+	}
+	return parse_word(a, word, list) || add_gpu(a, word, list);
+}
+
+/* Words are a list of their own, unless they only make sense together, as the name of one GPU. */
+static int parse_item(struct arena *a, const char *item, struct archs *list, struct error *err)
+{
+	struct strings words = strings_split(a, item, " \t");
+	struct archs found = { 0 };
+	const char *unknown = NULL;
+	bool has_number = false;
 
 	for (size_t i = 0; i < words.n; i++) {
-		const char *word = text_lower(a, words.v[i]), *generation = NULL;
-
-		for (size_t j = 0; j < COUNT_OF(generations); j++)
-			if (text_equal(word, generations[j][0]))
-				generation = generations[j][1];
-		if (generation ? parse_into(a, generation, list, err) < 0 : !parse_word(a, word, list))
-			return error_input(err,
-					   "'%s' is not a GPU architecture; write 9.0, 90a, sm_120f, 9.0+PTX or Hopper",
-					   words.v[i]);
+		has_number = has_number || regex_find(a, "\\A(?:\\d+\\.\\d|sm_|compute_)", words.v[i]);
+		if (!parse_token(a, text_lower(a, words.v[i]), &found) && !unknown)
+			unknown = words.v[i];
 	}
-	return 0;
+	for (size_t i = 0; !unknown && i < found.n; i++)
+		archs_add(a, list, found.v[i]);
+	if (!unknown || (!has_number && add_gpu(a, item, list)))
+		return 0;
+	return error_input(err, "'%s' is not a GPU architecture; write 9.0, 90a, sm_120f, 9.0+PTX, Hopper or H100",
+			   unknown);
 }
 
 int archs_parse(struct arena *a, const char *text, struct archs *list, struct error *err)
 {
+	struct strings items = strings_split(a, text, ";,\r\n");
+
 	*list = (struct archs){ 0 };
-	if (parse_into(a, text, list, err) < 0)
-		return -1;
+	for (size_t i = 0; i < items.n; i++)
+		if (parse_item(a, items.v[i], list, err) < 0)
+			return -1;
 	return list->n ? 0 : error_input(err, "the list of GPU architectures is empty");
 }
 

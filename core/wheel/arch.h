@@ -29,7 +29,7 @@ bool arch_may_exist_in(struct arch arch, const char *cuda);
 
 void archs_add(struct arena *a, struct archs *list, struct arch arch);
 bool archs_has(const struct archs *list, struct arch arch);
-/* Reads "8.0;9.0+PTX", "80 90a", "sm_80,compute_90", "12.0f" and names such as "Hopper". */
+/* Reads "8.0;9.0+PTX", "80 90a", "sm_80,compute_90", "12.0f" and names such as "Hopper" or "H100". */
 int archs_parse(struct arena *a, const char *text, struct archs *list, struct error *err) CHECKED;
 /* The one spelling that equal lists share: "8.0;9.0a;12.0+PTX". PTX alone is "compute_120". */
 const char *archs_format(struct arena *a, const struct archs *list);

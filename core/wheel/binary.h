@@ -17,7 +17,8 @@ struct binary {
 	enum binary_format format;
 	const char *machine; /* "x86_64", "aarch64", "x86" or "other" */
 	uint64_t size;
-	bool is_library;
+	uint64_t table_bytes; /* of its names, which are held in memory */
+	bool is_library, has_executable_stack;
 	const char *soname, *build_id; /* or NULL */
 	struct strings needed, run_paths;
 	struct strings versions; /* of symbols that it needs, such as "GLIBCXX_3.4.21" */
@@ -49,4 +50,4 @@ int binary_read_elf(struct arena *a, struct span file, unsigned parts, struct bi
 int binary_read_pe(struct arena *a, struct span file, unsigned parts, struct binary *binary, struct error *err) CHECKED;
 
 /* The limits of docs/checks.md. */
-enum { BINARY_MOST_SYMBOLS = 2000000, BINARY_MOST_LIBRARIES = 1000, BINARY_LARGEST_TABLE = 1 << 28 };
+enum { BINARY_MOST_SYMBOLS = 2000000, BINARY_MOST_LIBRARIES = 1000, BINARY_LARGEST_TABLE = 1 << 27 };

@@ -2,6 +2,8 @@
 
 #include <gelf.h>
 
+enum { LARGEST_NOTES = 1 << 16 };
+
 static const char *find_in_notes(struct arena *a, Elf_Data *notes)
 {
 	GElf_Nhdr header;
@@ -26,7 +28,7 @@ const char *build_id_read(struct arena *a, int fd)
 	for (Elf_Scn *section = NULL; elf && !id && (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
 
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_NOTE && header.sh_size <= LARGEST_NOTES)
 			id = find_in_notes(a, elf_getdata(section, NULL));
 	}
 	elf_end(elf);

@@ -3,7 +3,7 @@
 #include "wheel/binary.h"
 #include "wheel/build_id.h"
 
-enum { VERSION_INDEXES = 1 << 15 };
+enum { VERSION_INDEXES = 1 << 15, LONGEST_RUN_PATH = 1 << 16, LARGEST_LIST = 1 << 24 };
 
 struct reader {
 	struct arena *a, *scratch;
@@ -11,6 +11,8 @@ struct reader {
 	struct binary *binary;
 	Elf_Scn *dynamic, *symbols, *version_of_symbol, *versions_needed;
 	struct import *by_version; /* the library and version behind each index */
+	const char *names; /* a copy of the string table that was last used; many symbols may share one long name */
+	size_t names_section;
 	struct error *err;
 };
 
@@ -41,8 +43,14 @@ static bool open_table(struct reader *r, Elf_Scn *section, struct table *table)
 	table->data = elf_getdata(section, NULL);
 	if (!table->data || !names || !names->d_buf)
 		return false;
-	/* One copy that all names point into: many symbols may share one long name. */
-	table->names = arena_copy(r->a, names->d_buf, names->d_size);
+	if (!r->names || r->names_section != table->header.sh_link) {
+		r->binary->table_bytes += names->d_size;
+		if (r->binary->table_bytes > BINARY_LARGEST_TABLE)
+			return false;
+		r->names = arena_copy(r->a, names->d_buf, names->d_size);
+		r->names_section = table->header.sh_link;
+	}
+	table->names = r->names;
 	table->names_size = names->d_size;
 	return true;
 }
@@ -78,7 +86,14 @@ static int read_dynamic(struct reader *r)
 		else
 			paths[entry.d_tag == DT_RUNPATH] = name;
 	}
-	binary->run_paths = strings_split(r->a, paths[1] ? paths[1] : paths[0] ? paths[0] : "", ":");
+
+	const char *path = paths[1] ? paths[1] : paths[0] ? paths[0] : "";
+
+	if (strlen(path) > LONGEST_RUN_PATH)
+		return damaged(r, "run paths");
+	binary->run_paths = strings_split(r->a, path, ":");
+	if (*path == ':' || text_ends(path, ":") || strstr(path, "::")) /* an empty entry means the current folder */
+		strings_push(r->a, &binary->run_paths, "");
 	return 0;
 }
 
@@ -148,6 +163,14 @@ static int read_sections(struct reader *r, struct span file, unsigned parts)
 		return error_input(r->err, "its section headers are missing or cut off");
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(r->elf, section));) {
 		GElf_Shdr header;
+
+		if (gelf_getshdr(section, &header) &&
+		    (elf_ndxscn(section) == names || header.sh_type == SHT_GNU_versym) &&
+		    (header.sh_size > LARGEST_LIST || (header.sh_flags & SHF_COMPRESSED)))
+			return damaged(r, "section headers");
+	}
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(r->elf, section));) {
+		GElf_Shdr header;
 		struct span content;
 
 		if (!gelf_getshdr(section, &header) || !elf_strptr(r->elf, names, header.sh_name))
@@ -169,6 +192,29 @@ static int read_sections(struct reader *r, struct span file, unsigned parts)
 	return 0;
 }
 
+/* Without the header that says so, x86 gives a library such a stack too. */
+static bool has_executable_stack(struct reader *r, const GElf_Ehdr *file)
+{
+	GElf_Phdr header;
+
+	for (int i = 0; i < file->e_phnum && gelf_getphdr(r->elf, i, &header); i++)
+		if (header.p_type == PT_GNU_STACK)
+			return header.p_flags & PF_X;
+	return file->e_machine == EM_X86_64 || file->e_machine == EM_386;
+}
+
+/* For more than its header can count, a file keeps the number elsewhere. libelf would take memory for each. */
+static bool has_countless_parts(struct span file)
+{
+	unsigned char head[sizeof(Elf64_Ehdr)] = { 0 };
+	bool is_wide = span_read(file, 0, head, sizeof head) && head[EI_CLASS] == ELFCLASS64;
+
+	return little_endian(head + (is_wide ? offsetof(Elf64_Ehdr, e_shnum) : offsetof(Elf32_Ehdr, e_shnum)), 2) ==
+		       0 ||
+	       little_endian(head + (is_wide ? offsetof(Elf64_Ehdr, e_phnum) : offsetof(Elf32_Ehdr, e_phnum)), 2) ==
+		       PN_XNUM;
+}
+
 static int read_all(struct reader *r, struct span file, unsigned parts)
 {
 	struct binary *binary = r->binary;
@@ -186,6 +232,7 @@ static int read_all(struct reader *r, struct span file, unsigned parts)
 	if (read_sections(r, file, parts) < 0 || (r->dynamic && read_dynamic(r) < 0) ||
 	    (r->versions_needed && read_versions(r) < 0) || (r->symbols && read_symbols(r, parts & BINARY_EXPORTS) < 0))
 		return -1;
+	binary->has_executable_stack = has_executable_stack(r, &header);
 	binary->build_id = build_id_read(r->a, file.fd);
 	return 0;
 }
@@ -194,6 +241,8 @@ int binary_read_elf(struct arena *a, struct span file, unsigned parts, struct bi
 {
 	struct arena scratch = { 0 };
 
+	if (has_countless_parts(file))
+		return error_input(err, "its section headers are missing, cut off or too many");
 	elf_version(EV_CURRENT);
 
 	struct reader reader = {

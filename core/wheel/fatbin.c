@@ -8,7 +8,7 @@
 #define CONTAINER_MAGIC 0xBA55ED50
 
 enum { CONTAINER_HEADER = 16, ENTRY_HEADER = 64 };
-enum { KIND_PTX = 1, KIND_CUBIN = 2 };
+enum { KIND_PTX = 1, KIND_CUBIN = 2, KIND_GROUP = 256 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_SUFFIX_A = 0x100000, FLAG_SUFFIX_F = 0x200000 };
 /* Where an entry's header has its fields. */
 enum {
@@ -21,6 +21,9 @@ enum {
 	AT_NAME_SIZE = 36,
 	AT_FLAGS = 40,
 	AT_PLAIN_SIZE = 56,
+	AT_PART_COUNT = 64, /* of a group, whose header goes on with one for each part */
+	AT_PARTS = 72,
+	AT_PLACE_IN_GROUP = 4,
 };
 
 /*
@@ -32,6 +35,7 @@ enum { MOST_ENTRIES = 200000, LARGEST_WITHOUT_KERNELS = 1 << 18, LARGEST_SAMPLE 
 struct entry {
 	unsigned char header[ENTRY_HEADER];
 	struct span whole, payload;
+	const struct entry *group; /* with nvcc --concat: the entry whose payload holds this one's; or NULL */
 };
 
 static uint64_t field(const struct entry *entry, size_t at, size_t size)
@@ -46,6 +50,8 @@ static bool is_compressed(const struct entry *entry)
 
 static uint64_t plain_size(const struct entry *entry)
 {
+	if (entry->group)
+		return field(entry, AT_STORED_SIZE, 4);
 	return is_compressed(entry) ? field(entry, AT_PLAIN_SIZE, 8) : entry->payload.size;
 }
 
@@ -69,6 +75,17 @@ static const char *unpack(struct arena *a, const struct entry *entry, size_t *si
 	return *size <= room ? out : NULL; /* both libraries' errors come out as huge sizes */
 }
 
+static const char *unpack_part(struct arena *a, const struct entry *entry, size_t *size)
+{
+	const char *all = unpack(a, entry->group, size);
+	uint64_t place = field(entry, AT_PLACE_IN_GROUP, 4);
+
+	if (!all || place + plain_size(entry) > *size)
+		return NULL;
+	*size = plain_size(entry);
+	return arena_copy(a, all + place, *size);
+}
+
 static const char *source_name(struct arena *a, const struct entry *entry)
 {
 	char name[LONGEST_NAME] = { 0 };
@@ -86,9 +103,10 @@ static bool add_if_it_has_kernels(struct arena *a, const struct entry *entry, st
 	struct arena scratch = { 0 };
 	bool is_sound = true;
 
-	if (plain_size(entry) <= (file->archs.n ? LARGEST_WITHOUT_KERNELS : LARGEST_SAMPLE)) {
+	if (plain_size(entry->group ? entry->group : entry) <=
+	    (file->archs.n ? LARGEST_WITHOUT_KERNELS : LARGEST_SAMPLE)) {
 		size_t size = 0;
-		const char *bytes = unpack(&scratch, entry, &size);
+		const char *bytes = (entry->group ? unpack_part : unpack)(&scratch, entry, &size);
 
 		is_sound = bytes && (arch.ptx ? payload_read_ptx : payload_read_cubin)(&scratch, bytes, size, &facts);
 	}
@@ -119,10 +137,38 @@ static int add_entry(struct arena *a, const struct entry *entry, struct fatbin *
 		       : error_input(err, "its code for %s is damaged", arch_code_name(a, arch));
 }
 
+/* The parts' headers don't state their own length, so the next one is known by its version and its place. */
+static int add_group(struct arena *a, const struct entry *group, struct fatbin *fatbin, struct kernel_file *file,
+		     struct error *err)
+{
+	enum { ALIGNMENT = 8, VERSION = 0x0101, LARGEST_HEADER = 1 << 20 };
+	uint64_t end = field(group, AT_HEADER_SIZE, 4), place = 0, found = 0;
+	struct entry part = { .group = group };
+	unsigned char number[4];
+	uint64_t count = span_read(group->whole, AT_PART_COUNT, number, sizeof number)
+				 ? little_endian(number, sizeof number)
+				 : 0;
+
+	for (uint64_t at = AT_PARTS; end <= LARGEST_HEADER && found < count && at + ENTRY_HEADER <= end;
+	     at += ALIGNMENT) {
+		if (!span_read(group->whole, at, part.header, ENTRY_HEADER) || field(&part, 2, 2) != VERSION ||
+		    field(&part, AT_PLACE_IN_GROUP, 4) - place >= ENTRY_HEADER ||
+		    !span_part(group->whole, at, end - at, &part.whole))
+			continue;
+		part.payload.size = group->payload.size / count; /* its share, for the sizes that are shown */
+		if (field(&part, AT_KIND, 2) <= KIND_CUBIN && add_entry(a, &part, fatbin, file, err) < 0)
+			return -1;
+		place = field(&part, AT_PLACE_IN_GROUP, 4) + plain_size(&part);
+		at += ENTRY_HEADER - ALIGNMENT;
+		found++;
+	}
+	return found && found == count ? 0 : error_input(err, "a group of fatbin entries is damaged");
+}
+
 static int read_container(struct arena *a, struct span entries, struct fatbin *fatbin, struct error *err)
 {
 	struct kernel_file file = { 0 };
-	struct entry entry;
+	struct entry entry = { 0 };
 
 	for (uint64_t at = 0; at < entries.size; at += entry.whole.size) {
 		if (!span_read(entries, at, entry.header, ENTRY_HEADER))
@@ -134,6 +180,8 @@ static int read_container(struct arena *a, struct span entries, struct fatbin *f
 		if (header < ENTRY_HEADER || !span_part(entries, at + header, stored, &entry.payload) ||
 		    !span_part(entries, at, header + stored, &entry.whole))
 			return error_input(err, "a fatbin entry does not fit its container");
+		if (kind == KIND_GROUP && add_group(a, &entry, fatbin, &file, err) < 0)
+			return -1;
 		/* Other kinds, such as the input to link-time optimisation, are nothing that a driver runs. */
 		if ((kind == KIND_PTX || kind == KIND_CUBIN) && add_entry(a, &entry, fatbin, &file, err) < 0)
 			return -1;

@@ -82,3 +82,33 @@ struct strings wheel_name_tags(struct arena *a, const struct wheel_name *name)
 	strings_sort(&tags);
 	return tags;
 }
+
+/* Without dots, "pt210" is 2.10 and "torch251" is 2.5.1, but "torch210" has been used for both 2.10 and 2.1.0. */
+const char *wheel_name_torch(struct arena *a, const struct wheel_name *name)
+{
+	const char *local = text_replace(a, text_lower(a, name->version + strcspn(name->version, "+")), "_", ".");
+	const char *dotted = regex_find(a, "(?:torch|pyt|pt)\\.?([1-9]\\.\\d+)", local),
+		   *digits = regex_find(a, "(?:torch|pyt|pt)([12]\\d{1,3})(?!\\d|\\.\\d)", local);
+
+	if (strstr(local, "higher") || (!dotted && !digits))
+		return NULL;
+	if (dotted)
+		return dotted;
+
+	bool may_be_minor = strlen(digits) == 3 && digits[1] >= '1' && digits[1] <= '2';
+
+	if (strlen(digits) == 4 || (may_be_minor && regex_find(a, "pt\\d", local)))
+		return arena_printf(a, "%c.%.2s", *digits, digits + 1);
+	return may_be_minor ? NULL : arena_printf(a, "%c.%c", *digits, digits[1]);
+}
+
+const char *wheel_name_cuda(struct arena *a, const struct wheel_name *name)
+{
+	const char *digits = regex_find(a, "(?i)\\+(?:.*[^g-z])?cu(?:da)?\\.?(1\\d(?:\\.?\\d(?!\\d))?)", name->version);
+
+	if (digits)
+		return strlen(digits) == 3 ? arena_printf(a, "%.2s.%s", digits, digits + 2) : digits;
+	if (regex_find(a, "(?i)\\+(?:.*[^g-z])?cpu", name->version))
+		return "cpu";
+	return regex_find(a, "_cu(?:da)?(1\\d)[\\dx]?\\z", name->distribution);
+}

@@ -23,3 +23,6 @@ const char *wheel_name_format(struct arena *a, const struct wheel_name *name);
 const char *wheel_name_minor(struct arena *a, const struct wheel_name *name);
 /* Every "python-abi-platform" that the name stands for. */
 struct strings wheel_name_tags(struct arena *a, const struct wheel_name *name);
+/* What the version's local part says, in any of the usual spellings; NULL if nothing, or if it is ambiguous. */
+const char *wheel_name_torch(struct arena *a, const struct wheel_name *name); /* "2.13" */
+const char *wheel_name_cuda(struct arena *a, const struct wheel_name *name);  /* "12.8", "12" or "cpu" */

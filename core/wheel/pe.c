@@ -23,7 +23,6 @@ struct reader {
 	struct section sections[MOST_SECTIONS];
 	size_t section_count;
 	size_t pointer_size;
-	uint64_t name_bytes; /* so far; entries may all point at one long name */
 };
 
 /* From a virtual address to the end of its section; empty if it lies in none. */
@@ -55,8 +54,8 @@ static const char *name_at(struct reader *r, uint64_t address)
 {
 	const char *name = span_text(r->a, at_address(r, address), 0);
 
-	r->name_bytes += name ? strlen(name) : 0;
-	return r->name_bytes > BINARY_LARGEST_TABLE ? NULL : name;
+	r->binary->table_bytes += name ? strlen(name) : 0;
+	return r->binary->table_bytes > BINARY_LARGEST_TABLE ? NULL : name;
 }
 
 static bool read_imported_names(struct reader *r, const char *library, struct span list)

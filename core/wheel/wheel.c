@@ -12,7 +12,8 @@
 /* The limits of docs/checks.md. */
 #define MOST_MEMBERS 500000
 #define MOST_REQUIREMENTS 5000
-#define LARGEST_TEXT (64ULL << 20)
+#define MOST_EXPANSION 50
+#define ALWAYS_ALLOWED (256ULL << 20)
 #define LARGEST_CONTENT (64ULL << 30)
 
 enum { CHUNK = 1 << 18 };
@@ -77,6 +78,8 @@ static int list_members(struct arena *a, struct wheel *wheel, struct error *err)
 		if (member->stored_size > available || (stored += member->stored_size) > available)
 			return error_input(err, "its members overlap or reach past the end of the file");
 	}
+	if (content > ALWAYS_ALLOWED && content / MOST_EXPANSION > available)
+		return error_input(err, "it unpacks to over 256 MiB and to over %d times its size", MOST_EXPANSION);
 	return 0;
 }
 
@@ -243,8 +246,11 @@ int wheel_read_info(struct arena *a, const struct wheel *wheel, const char *name
 	*text = NULL;
 	if (!member)
 		return 0;
-	if (member->size > LARGEST_TEXT)
-		return error_input(err, "%s is over 64 MiB", member->name);
+
+	unsigned most = text_equal(name, "RECORD") ? 64 : text_equal(name, "METADATA") ? 8 : 2;
+
+	if (member->size > (uint64_t)most << 20)
+		return error_input(err, "%s is over %u MiB", member->name, most);
 
 	char *content = arena_alloc(a, member->size + 1);
 

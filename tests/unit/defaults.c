@@ -67,7 +67,9 @@ TEST(torch_and_cuda_follow_the_machine)
 		{ "3.12 2.13.0 13.0", .torch = "2.11.0+cpu" },
 		{ "3.12 2.13.0 13.1", .toolkit = "13.1.80" },
 		{ "3.12 2.13.0 13.0", .toolkit = "12.4.99" },
-		{ "3.12 2.13.0 12.4", .toolkit = "12.4.99", .cuda_home = "/opt/cuda" },
+		{ "3.12 2.13.0 13.0", .toolkit = "12.4.99", .cuda_home = "/opt/cuda" },
+		{ "3.12 2.8.0 12.8", .toolkit = "13.1.80", .given_torch = "2.8.0", .cuda_home = "/opt/cuda" },
+		{ "3.12 2.8.0 12.8", .given_torch = "2.8.0" },
 		{ "3.12 2.6.0 12.4", .torch = "2.11.0", .torch_cuda = "12.8", .toolkit = "12.4.99",
 		  .given_torch = "2.6.0" },
 	};
@@ -75,7 +77,7 @@ TEST(torch_and_cuda_follow_the_machine)
 	for (size_t i = 0; i < COUNT_OF(rows); i++) {
 		struct defaults d = { .a = a, .probes = &probes, .is_torch_given = rows[i].given_torch };
 
-		here = (struct made_up_machine){ .python = { "3.12.1", rows[i].torch, rows[i].torch_cuda },
+		here = (struct made_up_machine){ .python = { "3.12", rows[i].torch, rows[i].torch_cuda },
 						 .toolkit = rows[i].toolkit };
 		set_variable("CUDA_HOME", rows[i].cuda_home);
 		assert_string_equal(filled(&d, &usual, (struct axes){ .torch = strings_of(a, rows[i].given_torch) }),
@@ -97,7 +99,7 @@ TEST(the_machine_is_asked_once_and_never_for_a_wheelhouse)
 	struct defaults portable = { .a = a, .probes = &probes, .is_portable = true },
 			local = { .a = a, .probes = &probes };
 
-	here = (struct made_up_machine){ .python = { .version = "3.12.1" }, .toolkit = "13.1.80" };
+	here = (struct made_up_machine){ .python = { .version = "3.12" }, .toolkit = "13.1.80" };
 	assert_string_equal(filled(&portable, &usual, (struct axes){ .python = strings_of(a, "3.13") }),
 			    "3.13 2.13.0 13.0");
 	assert_int_equal(here.questions, 0);

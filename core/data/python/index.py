@@ -10,6 +10,8 @@ asked for a wheel by its name: of two that differ in their build tag, it takes t
 
 from __future__ import annotations
 
+import os
+import ssl
 import sys
 from collections.abc import Iterable
 from itertools import chain
@@ -34,6 +36,17 @@ def print_settings(options: Values, default_index: str) -> None:
         print("UV_FIND_LINKS=" + ",".join(options.find_links))
     if options.no_index:
         print("CUWHEEL_NO_INDEX=1")
+    if options.trusted_hosts:
+        print("UV_INSECURE_HOST=" + " ".join(options.trusted_hosts))
+    if options.proxy:
+        proxy = options.proxy if "://" in options.proxy else f"http://{options.proxy}"
+        print(*(f"{name}={proxy}" for name in ["http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"]), sep="\n")
+    if options.client_cert:
+        print(f"SSL_CLIENT_CERT={os.path.abspath(options.client_cert)}")
+    if cert := options.cert or os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE"):
+        print(f"SSL_CERT_{'DIR' if os.path.isdir(cert) else 'FILE'}={os.path.abspath(cert)}")
+    elif ssl.get_default_verify_paths().cafile:
+        print("UV_SYSTEM_CERTS=1")
 
 
 def find_file(collector: Any, name: str, filename: str) -> Link | None:
@@ -73,6 +86,7 @@ def fetch(command: Any, options: Values, name: str, version: str, wanted: str, f
 
 def main(action: str, *arguments: str) -> int:
     command: Any = create_command("download")
+    command.parser.name = "install"  # the section of pip's configuration that people have made to work
     options, _ = command.parse_args(["--no-input", "--no-cache-dir"])
     if action == "fetch":
         return fetch(command, options, *arguments)

@@ -14,7 +14,8 @@ def main() -> None:
     facts = {
         "executable": os.path.realpath(getattr(sys, "_base_executable", sys.executable)),
         "version": sys.version.split()[0],
-        "usual": sys.implementation.name == "cpython" and not getattr(sys, "abiflags", ""),
+        "usual": sys.implementation.name == "cpython" and getattr(sys, "abiflags", "") in ("", "t"),
+        "is_free_threaded": getattr(sys, "abiflags", "") == "t",
         "include": sysconfig.get_path("include"),
         "libdir": sysconfig.get_config_var("LIBDIR"),
         "site": sysconfig.get_path("platlib"),

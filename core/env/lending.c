@@ -1,0 +1,41 @@
+#include "env/lending.h"
+
+#include "base/environ.h"
+#include "os/state.h"
+
+struct process lending_script(struct arena *a, const struct python_env *lender, const char *script)
+{
+	struct strings *env = arena_alloc(a, sizeof *env);
+	struct process process = { .env = env, .dir = "/" };
+
+	*env = environ_scrubbed(a);
+	environ_inherit(a, env,
+			"PYTHONUSERBASE PYTHONNOUSERSITE CUDA_VISIBLE_DEVICES CUDA_HOME *_BREAK_SYSTEM_PACKAGES");
+	STRINGS_ADD(a, &process.argv, lender->program, "-B", state_data(a, "python", script));
+	return process;
+}
+
+int lending_pins(struct arena *a, const struct python_env *lender, const struct strings *names, bool is_inverse,
+		 struct strings *pins, struct error *err)
+{
+	struct process process = lending_script(a, lender, "lend.py");
+	const char *output;
+
+	STRINGS_ADD(a, &process.argv, "pins", state_path(a, "placeholders"), is_inverse ? "except" : "only");
+	strings_extend(a, &process.argv, names);
+	if (process_output(a, process, &output, err) < 0)
+		return error_wrap(err, "listing the packages in %s", lender->site);
+	*pins = strings_split(a, output, "\n");
+	return 0;
+}
+
+int lending_attach(struct arena *a, const struct python_env *lender, const char *dir, struct error *err)
+{
+	struct process process = lending_script(a, lender, "lend.py");
+	struct python_env borrower;
+
+	if (python_env_read(a, dir, &borrower, err) < 0)
+		return -1;
+	STRINGS_ADD(a, &process.argv, "attach", borrower.site, lender->torch_dir);
+	return process_run_quietly(a, process, err);
+}

@@ -1,0 +1,115 @@
+/* A web site as a store, for reading: a folder that cuwheel published, a package index, or any page of links. */
+#include "net/url.h"
+#include "store/manifest.h"
+#include "store/page_links.h"
+
+struct site {
+	struct http *http;
+	const char *url;
+};
+
+static int open_site(struct store *store, const char *address, const struct config *config, struct error *err)
+{
+	struct site *site = store->own = arena_alloc(store->a, sizeof *site);
+
+	(void)config;
+	*site = (struct site){ http_open(store->a), arena_printf(store->a, "http%s", address) };
+	return url_origin(store->a, site->url) ? 0 : error_input(err, "'%s' is not a URL", store->spec);
+}
+
+/* Object stores answer 403 for what they lack. */
+static int get(struct store *store, struct http_request request, struct http_response *response, struct error *err)
+{
+	STRINGS_ADD(store->a, &request.headers, "Accept: text/html, */*;q=0.1", "Cache-Control: max-age=0");
+	if (http_send(store->a, ((struct site *)store->own)->http, &request, response, err) < 0)
+		return -1;
+	if (response->status == 200)
+		return 0;
+	http_refusal(store->a, &request, response, err);
+	return response->status == 403 || response->status == 404 ? STORE_CHANGED : -1;
+}
+
+static const char *below(const struct store *store, const char *name)
+{
+	return arena_printf(store->a, "%s/%s", url_trim(store->a, ((struct site *)store->own)->url), name);
+}
+
+static int list_manifest(struct store *store, struct error *err)
+{
+	struct store_file own = { .name = MANIFEST_FILE, .stamp = "", .url = below(store, MANIFEST_FILE) };
+	struct http_response response;
+	struct manifest manifest;
+	int rc = get(store, (struct http_request){ .url = own.url }, &response, err);
+
+	store->has_manifest = rc == 0 && manifest_parse(store->a, buffer_text(&response.body), &manifest, err) == 0;
+	if (!store->has_manifest)
+		return rc < 0 ? -1 : 0;
+	store_note_file(store, own);
+	for (const struct wheel_info *info = manifest.v; info && info < manifest.v + manifest.n; info++)
+		store_note_file(store, (struct store_file){ .name = info->file,
+							    .stamp = info->sha256,
+							    .sha256 = info->sha256,
+							    .size = info->size,
+							    .url = below(store, url_encode(store->a, info->file)) });
+	return 0;
+}
+
+static int list(struct store *store, const struct strings *distributions, struct error *err)
+{
+	struct arena *a = store->a;
+	struct strings urls = { 0 };
+	bool has_page = false;
+
+	store_clear(store);
+	if (list_manifest(store, err) < 0)
+		return -1;
+	if (store->has_manifest)
+		return 0;
+	for (size_t i = 0; i < distributions->n; i++)
+		strings_push(a, &urls, below(store, arena_printf(a, "%s/", name_normalize(a, distributions->v[i]))));
+	strings_push(a, &urls, ((struct site *)store->own)->url);
+	/* The front page of an index may list a million projects, so it is read only if a project has no page. */
+	for (size_t i = 0, found = 0; i < urls.n && (found == 0 || found < distributions->n); i++) {
+		struct http_response page;
+		size_t before = store->file_count;
+		int rc = get(store, (struct http_request){ .url = urls.v[i] }, &page, err);
+
+		if (rc < 0)
+			return -1;
+		if (rc == 0)
+			page_links_read(store, &page);
+		has_page = has_page || rc == 0;
+		while (before < store->file_count && !text_ends(store->files[before].name, ".whl"))
+			before++;
+		found += before < store->file_count;
+	}
+	return has_page ? 0 : -1;
+}
+
+static int fetch(struct store *store, const struct store_file *file, const char *dest, struct error *err)
+{
+	struct http_response response;
+
+	return get(store, (struct http_request){ .url = file->url, .save_to = dest }, &response, err);
+}
+
+static const char *link_to(struct store *store, struct arena *a, const struct store_file *file)
+{
+	(void)store;
+	return text_without_credentials(a, file->url);
+}
+
+static int refuse_changes(struct store *store, struct error *err)
+{
+	return error_input(err, "%s can only be read; publish to the folder or release behind it", store->spec);
+}
+
+const struct store_kind store_site = {
+	.prefix = "http",
+	.open = open_site,
+	.list = list,
+	.fetch = fetch,
+	.link = link_to,
+	.learn_limits = refuse_changes,
+	.begin = refuse_changes,
+};

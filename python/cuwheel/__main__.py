@@ -1,0 +1,3 @@
+from cuwheel import main
+
+main()

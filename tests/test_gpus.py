@@ -1,0 +1,89 @@
+"""This machine's GPUs and driver, with a stand-in for nvidia-smi; GPUs by name; and the CUDA that a torch needs."""
+
+import pytest
+from stores import some_wheel
+from support import PYTHON, compile_library, write
+
+SMI = """#!/bin/sh
+case "$1" in
+*compute_cap*) printf '%s\\n' 8.0 9.0 8.0 ;;
+*uuid*) printf '%s\\n' GPU-aaa GPU-bbb GPU-ccc ;;
+*driver*) printf '%s\\n' DRIVER DRIVER DRIVER ;;
+esac
+"""
+SHOW = "import os; print('saw', os.getenv('CUDA_VISIBLE_DEVICES'), os.getenv('CUDA_DEVICE_ORDER'))"
+
+
+def with_driver(cuwheel, version):
+    write(cuwheel.dir / "path/nvidia-smi", SMI.replace("DRIVER", version)).chmod(0o755)
+
+
+def gpu_test(cuwheel, **env):
+    cell = cuwheel.build("tiny", "--force", "--archs", "9.0", env=env)
+    [detail] = [check["detail"] for check in cell["checks"] if check["name"] == "script gpu.py"]
+    with open(cell["log"]) as log:
+        return next((line.strip() for line in log if line.startswith("saw")), detail)
+
+
+@pytest.mark.long
+def test_the_gpu_test_runs_on_a_visible_gpu_that_can_run_the_wheel(cuwheel, is_full):
+    cuwheel.package(smoke={"gpu_scripts": str(write(cuwheel.dir / "gpu.py", SHOW))})
+    with_driver(cuwheel, "580.65.06")
+    none = "this machine has no GPU that the wheel serves"
+    cases = [
+        (None, None, "saw 1 PCI_BUS_ID"),
+        ("0,2", "PCI_BUS_ID", none),
+        ("2,0", None, "saw 0 None"),
+        ("GPU-a,GPU-bb", None, "saw GPU-bb None"),
+        ("2,1", "PCI_BUS_ID", "saw 1 PCI_BUS_ID"),
+        ("", None, none),
+        ("-1,0", None, none),
+    ]
+    for visible, order, expected in cases if is_full else cases[:2]:
+        assert gpu_test(cuwheel, CUDA_VISIBLE_DEVICES=visible, CUDA_DEVICE_ORDER=order) == expected
+    with_driver(cuwheel, "570.86.15")
+    assert "needs NVIDIA's driver 580" in gpu_test(cuwheel)
+
+
+def test_an_old_driver_is_named_unless_a_forward_compatible_one_is_loaded(cuwheel):
+    def warnings(**options):
+        return [
+            each["name"] for each in cuwheel.cell("doctor", "tiny", **options)["checks"] if each["result"] == "warning"
+        ]
+
+    cuwheel.package()
+    with_driver(cuwheel, "570.86.15")
+    code = "int cuDriverGetVersion(int *version) { *version = 13000; return 0; }"
+    compat = write(cuwheel.dir / "compat/libcuda.so.1", compile_library(code, compiler="gcc", suffix=".c")).parent
+    assert (warnings(), warnings(env={"LD_LIBRARY_PATH": compat})) == (["driver"], [])
+    wheels = [some_wheel(cuwheel.out, python=PYTHON, torch=None, cuda=cuda).name for cuda in ["12.8", "13.0"]]
+    ask = ["pick", "pkg", "--from", "dir:wheelhouse"]
+    assert cuwheel.json(*ask)["wheel"] == wheels[0]
+    assert "warning: CUDA 13 needs" in cuwheel(*ask, "--cuda", "13.0").stderr
+
+
+def test_gpus_by_name(cuwheel):
+    names = {
+        "H100": "9.0",
+        "a100 h100": "8.0;9.0",
+        "NVIDIA A100-SXM4-80GB, NVIDIA H100 80GB HBM3": "8.0;9.0",
+        "NVIDIA GeForce RTX 4070 Ti SUPER;Tesla T4;9.0a": "7.5;8.9;9.0a",
+        "NVIDIA RTX 6000 Ada Generation": "8.9",
+        "Quadro RTX 6000": "7.5",
+        "NVIDIA RTX A6000": "8.6",
+        "NVIDIA RTX PRO 6000 Blackwell Server Edition": "12.0",
+        "NVIDIA GH200 480GB": "9.0",
+        "NVIDIA GeForce RTX 3050 Ti Laptop GPU": "8.6",
+    }
+    cuwheel.package()
+    assert {name: cuwheel.plan("tiny", "--archs", name)[0]["archs"] for name in names} == names
+    for wrong in ["H1000", "9.0 H100 soon", "H100 and A100", "RTX 6000"]:
+        assert "is not a GPU architecture" in cuwheel.refusal("plan", "tiny", "--archs", wrong)
+
+
+def test_torchs_own_cuda_is_the_default(cuwheel):
+    cuwheel.package(torch="2.13.0")
+    assert [cell["cuda"] for cell in cuwheel.plan("tiny", "--torch", "2.6.0,2.8.0,2.13.0")] == ["12.4", "12.8", "13.0"]
+    assert (
+        cuwheel.plan("tiny", "--torch", "2.9.0", env={"CUWHEEL_TORCH_INDEX": "http://127.0.0.1:9"})[0]["cuda"] == "13.0"
+    )
