@@ -216,7 +216,7 @@ def test_an_ordinary_user_builds_causal_conv1d_with_the_checkout_gone():
             env |= {"HOME": str(home), "PATH": f"{root}/usr/bin:/usr/bin:/bin:{Path(NVCC).parent}"}
             flags = ["--archs", "9.0", "--force", "--out", way]
             wheel = Path(run("cuwheel", "build", "causal-conv1d", *flags, cwd=home, env=env, **as_user).strip())
-            assert wheel.stat().st_uid == user.pw_uid and device_code(member(wheel, ".so")) == {"sm_90": 3}
+            assert wheel.stat().st_uid == user.pw_uid and device_code(member(wheel, ".so")) == {"sm_90": 11}
             digests.add(sha256(wheel))
             shutil.rmtree(root)
         assert len(digests) == 1

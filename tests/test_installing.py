@@ -19,10 +19,12 @@ from support import (
     UV,
     compile_library,
     device_code,
+    edit,
     make_index,
     make_wheel,
     run,
     sha256,
+    wait_until,
     write,
 )
 
@@ -110,17 +112,66 @@ def test_from_a_site_with_its_missing_dependencies_and_a_second_run_does_nothing
         ({"bad/__init__.py": "import os; os.abort()"}, "", "bad does not import"),
         ({"bad.py": ""}, "Requires-Dist: pinned>=2\n", "without changing an installed package"),
         ({"bad.py": ""}, "Requires-Dist: torch==2.11.0\n", "no published wheel of bad fits"),
+        ({"bad/__init__.py": "import bad.sub"}, "", "No module named 'bad.sub'"),
+        ({"bad.py": "1 / 0"}, "", "division by zero"),
+        ({"space/bad/__init__.py": "1 / 0"}, "", "division by zero"),
         ({"bad.py": "", "pinned.py": "other"}, "", "pinned.py would be overwritten"),
     ],
 )
 def test_a_failure_leaves_the_environment_as_it_was(cuwheel, venv, files, metadata, words):
     venv.add("pinned-1.0", {"pinned.py": ""})
-    venv.add("bad-0.9", {"bad/__init__.py": "", "bad/old.py": ""})
+    venv.add("bad-0.9", {"bad/__init__.py": "", "bad/sub/__init__.py": ""})
     offer(cuwheel, "pinned-2.0", {"pinned.py": ""})
     stored(cuwheel, "good-1.0", {"good.py": ""})
     stored(cuwheel, "bad-1.0", files, metadata)
     before = venv.state()
     assert words in install(cuwheel, "good", "bad", *FROM, "--no-build", status=1)["error"]
+    assert venv.state() == before
+
+
+def test_other_packages_keep_their_versions_files_and_pins(cuwheel, venv):
+    venv.add(
+        "odd-1.0rc1", {"odd.py": "", "space/__init__.py": ""}, 'Provides-Extra: x\nRequires-Dist: extra; extra == "x"\n'
+    )
+    edit(venv.site / "odd-1.0rc1.dist-info/METADATA", "1.0rc1", "1.0-RC1")
+    venv.add("pkg-1.0", {"pkg.py": "", "space/__init__.py": ""})
+    venv.add("app-1.0", {}, "Requires-Dist: Pkg (<3)\n")
+    for stem in ["odd-2.0", "extra-1.0", "extra-2.0"]:
+        offer(cuwheel, stem, {})
+    stored(cuwheel, "pkg-3.0", {"pkg.py": ""})
+    stored(cuwheel, "pkg-2.0", {"pkg.py": ""}, "Requires-Dist: odd[x]\n")
+    assert "as app requires" in install(cuwheel, "pkg", *FROM, status=1)["error"]
+    limits = {"PIP_CONSTRAINT": write(cuwheel.dir / "limits.txt", "extra<2")}
+    assert cuwheel.json("install", "pkg==2.0", *FROM, env=limits)["installed"] == ["extra==1.0", "pkg==2.0"]
+    assert (venv.site / "space/__init__.py").exists()
+
+
+def test_what_no_longer_imports_is_not_taken_for_installed(cuwheel, venv):
+    offer(cuwheel, "extra-1.0", {"extra.py": ""})
+    stored(cuwheel, "pkg-1.0", {"pkg.py": "import extra"}, "Requires-Dist: extra\n")
+    for _ in range(2):
+        assert cuwheel.json("install", "pkg", *FROM)["installed"] == ["extra==1.0", "pkg==1.0"]
+        run(UV, "pip", "uninstall", "--python", venv.python, "extra")
+
+
+def test_scripts_in_an_environment_that_can_be_moved(cuwheel, venv):
+    run(UV, "venv", "--relocatable", "--python", sys.executable, cuwheel.dir / "movable")
+    stored(cuwheel, "pkg-1.0", {"pkg.py": "", "pkg-1.0.data/scripts/tool": "#!python\nprint('ran')"})
+    install(cuwheel, "pkg", *FROM, "--env", "movable")
+    assert run((cuwheel.dir / "movable").rename(cuwheel.dir / "moved") / "bin/tool") == "ran\n"
+
+
+def test_nothing_is_installed_after_cuwheel_was_stopped(cuwheel, venv):
+    began = repr(str(cuwheel.dir / "began"))
+    waits = f"import os, time\nopen({began}, 'w')\nwhile os.path.exists({began}): time.sleep(0.02)"
+    stored(cuwheel, "pkg-1.0", {"pkg.py": waits})
+    before = venv.state()
+    with cuwheel.running("install", "pkg", *FROM) as process:
+        wait_until((cuwheel.dir / "began").exists)
+        process.terminate()
+        process.wait()
+    (cuwheel.dir / "began").unlink()
+    wait_until(lambda: not list(venv.site.glob(".cuwheel*")))
     assert venv.state() == before
 
 

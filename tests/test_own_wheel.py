@@ -48,7 +48,7 @@ def check_on_another_distribution(cuwheel, wheel, secure_web):
     root = cuwheel.dir / "root"
     shutil.copytree(libraries, root / "lib64", ignore=shutil.ignore_patterns("*.a", "gconv", "locale"), symlinks=True)
     run("unzip", "-q", wheel, "-d", root)
-    for name in ["dev", "proc"]:
+    for name in ["dev", "proc", "tmp"]:
         (root / name).mkdir()
     served = make_wheel(cuwheel.out, "pkg-1.0-py3-none-any.whl")
     cuwheel.publish("--to", f"dir:{secure_web.dir}")

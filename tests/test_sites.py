@@ -35,6 +35,14 @@ def test_a_wheel_that_is_not_the_listed_one_is_refused(cuwheel, web):
     assert "another digest" in cuwheel.refusal("pick", "pkg", "--from", f"{web.url}/simple")
 
 
+def test_a_page_as_people_write_it(cuwheel, web):
+    wheels = [make_wheel(web.dir / "files", f"pkg-{version}-py3-none-any.whl").name for version in [1, 2]]
+    links = f"<A\nHREF={wheels[0]}>x</A> <!-- <a href='{wheels[1]}'> --> <a href='pkg-3-py3-none-any.whl'>gone</a>"
+    write(web.dir / "page.html", f'<base href="/files/">{links}')
+    web.fault = lambda request: ".html/" in request.path and not request.send_error(400)
+    assert cuwheel.json("pick", "pkg", "--from", f"{web.url}/page.html")["wheel"] == wheels[0]
+
+
 NAMES = {
     "pt2.5.1cu124": ("2.5.1", "12.4"),
     "5043d15pt2.6.0cu124": ("2.6.0", "12.4"),

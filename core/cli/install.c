@@ -131,17 +131,15 @@ static int plan_build(struct installer *in, struct order *order, struct cell *ce
 				     .find_plugin = plugin_find,
 				     .probes = &probes_here };
 
-	if (flags_has(&call->flags, FLAG_NO_BUILD))
-		return error_set(call->err, "no published wheel of %s fits, and --no-build forbids building one",
-				 order->name);
-	if (order_cell(call->a, order, &in->destination, request, cell, call->err) < 0)
+	int is_present = order_cell(call->a, order, &in->destination, request, cell, call->err) < 0
+				 ? -1
+				 : order_is_present(call->a, cell, &in->destination, call->err);
+
+	if (is_present < 0)
 		return -1;
 	order->wheel.name = name_normalize(call->a, cell->recipe->name);
-
-	int is_present = order_is_present(call->a, cell, &in->destination, call->err);
-
-	order->origin = is_present > 0 ? "present" : NULL;
-	return is_present < 0 ? -1 : !is_present;
+	order->origin = is_present ? "present" : NULL;
+	return !is_present;
 }
 
 /* Returns as a command does. */
@@ -152,8 +150,16 @@ static int build_the_rest(struct installer *in)
 
 	for (struct order *order = in->orders; order < in->orders + in->count; order++) {
 		struct cell cell;
-		int rc = order->origin ? 0 : plan_build(in, order, &cell);
+		bool may_build = !flags_has(&call->flags, FLAG_NO_BUILD);
+		int rc = order->origin ? 0
+			 : may_build || destination_look_up(call->a, &in->destination, order->name).record.key
+				 ? plan_build(in, order, &cell)
+				 : 1;
 
+		if (rc > 0 && !may_build)
+			return error_set(call->err,
+					 "no published wheel of %s fits, and --no-build forbids building one",
+					 order->name);
 		if (rc < 0)
 			return -1;
 		if (rc > 0)
@@ -195,7 +201,7 @@ static int put_in_place(struct installer *in)
 		if (!text_equal(in->orders[i].origin, "present"))
 			wheels[count++] = in->orders[i].wheel;
 	if (count && destination_install(call->a, &in->destination, wheels, count, &added, call->err) < 0)
-		return error_wrap(call->err, "nothing was installed");
+		return -1;
 
 	json_t *packages = call->document ? json_put_array(call->document, "packages") : NULL;
 

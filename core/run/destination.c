@@ -5,6 +5,7 @@
 #include "base/dir.h"
 #include "base/environ.h"
 #include "base/hash.h"
+#include "base/regex.h"
 #include "env/lending.h"
 #include "env/packages.h"
 #include "net/url.h"
@@ -17,7 +18,8 @@
 
 static const char *python_of(struct arena *a, const char *path)
 {
-	const char *const places[] = { path, environ_value("VIRTUAL_ENV"), environ_value("CONDA_PREFIX") };
+	const char *const places[] = { path, environ_value("CUWHEEL_ENV"), environ_value("VIRTUAL_ENV"),
+				       environ_value("CONDA_PREFIX") };
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		if (places[i])
@@ -104,6 +106,12 @@ struct present destination_look_up(struct arena *a, const struct destination *de
 		    !is_whole(a, site, info))
 			continue;
 
+		struct process trial = lending_script(a, &destination->env, "trial.py");
+
+		strings_push(a, &trial.argv, info);
+		if (!process_answer(a, trial))
+			break;
+
 		const json_t *archive =
 			json_object_get(json_from_file(a, path_join(a, info, "direct_url.json")), "archive_info");
 
@@ -116,7 +124,9 @@ struct present destination_look_up(struct arena *a, const struct destination *de
 static int fill_stage(struct arena *a, const struct destination *destination, const struct arrival *wheels,
 		      size_t count, struct error *err)
 {
-	struct strings argv = { 0 }, names = { 0 }, pins;
+	const char *given =
+		environ_value("UV_CONSTRAINT") ? environ_value("UV_CONSTRAINT") : environ_value("PIP_CONSTRAINT");
+	struct strings argv = { 0 }, names = { 0 }, limits = strings_split(a, given, " "), pins;
 	const char *output;
 
 	STRINGS_ADD(a, &argv, "pip", "install", "--quiet", "--python", destination->env.program, "--prefix",
@@ -129,11 +139,18 @@ static int fill_stage(struct arena *a, const struct destination *destination, co
 	strings_push(a, &argv, "--constraints");
 	if (lending_pins(a, &destination->env, &names, true, &pins, err) < 0)
 		return -1;
-	if (packages_run_with_list(a, &(struct uv_indexes){ 0 }, argv, &pins, &output, err) < 0)
-		return error_wrap(
-			err,
-			"the dependencies can't be added without changing an installed package, which is left to you");
-	return 0;
+	for (size_t i = 0; i < limits.n; i++)
+		strings_printf(a, &pins, "-c %s",
+			       strstr(limits.v[i], "://") ? limits.v[i] : path_absolute(a, limits.v[i]));
+	if (packages_run_with_list(a, &(struct uv_indexes){ 0 }, argv, &pins, &output, err) == 0)
+		return 0;
+
+	const char *held = regex_find(a, "^.*# as .*", strings_join(a, &pins, "\n"));
+
+	return error_set(err,
+			 "%s\n%s%scuwheel adds dependencies without changing an installed package. If one has to be "
+			 "compiled, name it too.",
+			 err->text, held ? held : "", held ? "\n" : "");
 }
 
 int destination_install(struct arena *a, const struct destination *destination, const struct arrival *wheels,
@@ -150,7 +167,9 @@ int destination_install(struct arena *a, const struct destination *destination, 
 						  : json_null());
 	STRINGS_ADD(a, &end.argv, "end", destination->stage, json_compact(a, origins));
 	if (fill_stage(a, destination, wheels, count, err) < 0 || run_script(a, end, &output, err) < 0)
-		return -1;
+		return error_wrap(err, file_exists(path_join(a, destination->stage, STAGE_PLAN))
+					       ? "the packages work, but are not all in place; run this again"
+					       : "nothing was installed");
 	*added = strings_split(a, output, "\n");
 	return 0;
 }

@@ -17,7 +17,8 @@ struct arrival {
 /* `path` is an environment or its Python; NULL stands for the active one. Waits for any other install into it. */
 int destination_open(struct arena *a, const char *path, struct destination *destination, struct error *err) CHECKED;
 
-/* What is known of an installed package. It is zeroed if there is none, or if files of it are missing. */
+/* What is known of an installed package. It is zeroed if there is none, if files of it are missing, or if it does not
+ * import. */
 struct present {
 	const char *sha256; /* of the wheel, if it came from a URL */
 	struct record record;

@@ -7,14 +7,18 @@
 void page_links_read(struct store *store, const struct http_response *page)
 {
 	struct arena *a = store->a;
+	const char *text, *base = regex_find(a, "(?i)<base\\s[^>]*?href\\s*=\\s*[\"']?([^\"'\\s>]+)", page->body.data);
 
-	for (const char *at = buffer_text(&page->body); (at = strcasestr(at, "<a")); at++) {
+	base = base ? url_join(a, page->url, markup_from_html(a, base)) : NULL;
+	if (regex_replace(a, "(?s)<!--.*?-->", "", buffer_text(&page->body), &text, ERROR_IGNORED) < 0)
+		text = buffer_text(&page->body);
+	for (const char *at = text; (at = strcasestr(at, "<a")); at++) {
 		if (!at[2] || !strchr(" \t\r\n", at[2]))
 			continue;
 
 		const char *anchor = arena_copy(a, at, strcspn(at + 1, "<") + 1);
 		const char *href = regex_find(a, "(?i)\\shref\\s*=\\s*(?|\"([^\"]+)|'([^']+)|([^\\s>]+))", anchor);
-		const char *url = href ? url_join(a, page->url, markup_from_html(a, href)) : NULL;
+		const char *url = href ? url_join(a, base ? base : page->url, markup_from_html(a, href)) : NULL;
 
 		if (!url || !url_origin(a, url))
 			continue;

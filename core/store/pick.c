@@ -45,6 +45,7 @@ static bool takes_platform(struct arena *a, const struct wheel_name *name, const
 static void judge_name(struct arena *a, const struct pick_request *request, struct candidate *candidate)
 {
 	const struct wheel_name *name = &candidate->wheel->name;
+	const char *pythons = candidate->wheel->info.requires_python;
 
 	if (request->pinned && version_order(a, request->pinned, candidate->version) != 0)
 		MISS("is not version %s", request->pinned);
@@ -52,6 +53,8 @@ static void judge_name(struct arena *a, const struct pick_request *request, stru
 		MISS("is for %s, not %s", name->platform, request->target.platform);
 	if (!takes_python(a, name, request->target.python))
 		MISS("is for %s-%s, not Python %s", name->python, name->abi, request->target.python);
+	else if (pythons && !requirement_can_be_met(a, arena_printf(a, "%s,==%s.*", pythons, request->python_version)))
+		MISS("needs Python %s", pythons);
 }
 
 static bool is_prerelease(const char *version)
@@ -74,7 +77,7 @@ static void judge_libraries(struct arena *a, const struct target *target, struct
 {
 	const struct wheel_info *info = &candidate->wheel->info;
 	const char *torch = info->torch, *cuda = info->cuda, *glibc = info->glibc;
-	const char *pythons = info->requires_python, *abi = regex_find(a, "cxx11abi(true|false)", candidate->version);
+	const char *abi = regex_find(a, "cxx11abi(true|false)", candidate->version);
 	bool is_cpu = text_equal(cuda, "cpu"), has_cuda = target_uses_cuda(target);
 
 	if (torch && !target->torch)
@@ -98,9 +101,6 @@ static void judge_libraries(struct arena *a, const struct target *target, struct
 	if (abi && torch && target->torch && target->cuda && text_equal(abi, "true") != target_has_cxx11_abi(target) &&
 	    target_is_linux(target))
 		MISS("has the other C++ ABI than torch %s", target->torch);
-	if (pythons && candidate->misses.n == 0 &&
-	    !requirement_can_be_met(a, arena_printf(a, "%s,==%s.*", pythons, version_prefix(a, target->python, 2))))
-		MISS("needs Python %s", pythons);
 	candidate->score += text_equal(cuda, target->cuda) ? 1 : 0;
 }
 
@@ -251,8 +251,13 @@ static int describe_nearest(struct picker *p, const struct candidates *candidate
 	     version_order(p->a, each->version, candidates->v->version) == 0;
 	     each++) {
 		count += !each->wheel->is_described;
-		if (wheel_list_describe(p->list, each->wheel, p->err) != 0)
+
+		int rc = wheel_list_describe(p->list, each->wheel, p->err);
+
+		if (rc < 0)
 			return -1;
+		if (rc == STORE_CHANGED)
+			json_put_text(p->verdicts, each->wheel->file->name, "is listed, but can't be downloaded");
 	}
 	return count;
 }

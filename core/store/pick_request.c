@@ -57,6 +57,7 @@ int pick_request_set_target(struct arena *a, const struct python_env *env, const
 	if (!given->python.n && !found.version)
 		return error_input(err, "the environment's Python version is unknown; pass --python");
 	target->python = given->python.n ? given->python.v[0] : python_env_minor(a, &found);
+	request->python_version = given->python.n ? version_prefix(a, target->python, 2) : found.version;
 	target->torch = given->torch.n ? given->torch.v[0] : found.torch_version;
 	target->platform = given->platform.n ? given->platform.v[0] : machine_here(a).platform;
 	target->glibc = given->platform.n ? NULL : machine_here(a).glibc;

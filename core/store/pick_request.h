@@ -13,7 +13,8 @@ struct pick_request {
 	const json_t *options;	     /* that the wheel must have been built with, if --set names any; or NULL */
 	const char *pinned;	     /* the only version that will do, in normal form; or NULL */
 
-	struct target target; /* without arches; its glibc and CUDA are NULL if they are unknown */
+	struct target target;	    /* without arches; its glibc and CUDA are NULL if they are unknown */
+	const char *python_version; /* as exactly as it is known */
 	struct gpu *gpus;
 	size_t gpu_count;
 	struct installation *env;   /* that has the target's torch; or NULL */

@@ -17,7 +17,7 @@ static int open_site(struct store *store, const char *address, const struct conf
 	return url_origin(store->a, site->url) ? 0 : error_input(err, "'%s' is not a URL", store->spec);
 }
 
-/* Object stores answer 403 for what they lack. */
+/* Servers answer in many ways for what they lack. */
 static int get(struct store *store, struct http_request request, struct http_response *response, struct error *err)
 {
 	STRINGS_ADD(store->a, &request.headers, "Accept: text/html, */*;q=0.1", "Cache-Control: max-age=0");
@@ -26,7 +26,7 @@ static int get(struct store *store, struct http_request request, struct http_res
 	if (response->status == 200)
 		return 0;
 	http_refusal(store->a, &request, response, err);
-	return response->status == 403 || response->status == 404 ? STORE_CHANGED : -1;
+	return response->status / 100 == 4 ? STORE_CHANGED : -1;
 }
 
 static const char *below(const struct store *store, const char *name)
@@ -83,7 +83,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 			before++;
 		found += before < store->file_count;
 	}
-	return has_page ? 0 : -1;
+	return has_page ? 0 : error_wrap(err, "it has no page of its own, and none for the package");
 }
 
 static int fetch(struct store *store, const struct store_file *file, const char *dest, struct error *err)

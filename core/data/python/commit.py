@@ -1,6 +1,6 @@
 """Moves staged packages into the environment whose Python runs this.
 
-commit.py begin              ends what a killed run left, and prints a new folder for uv to install into, as a prefix
+commit.py begin              ends what a killed run left, and names a new folder for uv to install into, as a prefix
 commit.py end STAGE WHEELS   tests the staged packages, and takes them in. WHEELS is JSON: for each package that was
                              asked for, where its wheel is published, as {name: {"url", "sha256"} or null}
 
@@ -19,7 +19,6 @@ import shutil
 import subprocess
 import sys
 import sysconfig
-import tempfile
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -45,13 +44,16 @@ def begin() -> None:
         sys.exit(f"{SITE} can't be written to; activate a virtual environment, or pass --env")
     lock()
     for stage in SITE.glob(f"{PREFIX}*"):
-        if SWITCH.exists() and stage.name in SWITCH.read_text():
+        # If files are missing, pip has since removed or replaced the staged packages.
+        if is_live(stage) and all(os.path.exists(file) for file, _ in json.loads((stage / PLAN).read_text())["links"]):
             finish(stage)
         shutil.rmtree(stage, ignore_errors=True)
     SWITCH.unlink(missing_ok=True)
-    stage = Path(tempfile.mkdtemp(prefix=PREFIX, dir=SITE))
-    stage.chmod(SITE.stat().st_mode)
-    print(stage)
+    print(SITE / f"{PREFIX}{os.urandom(4).hex()}")
+
+
+def is_live(stage: Path) -> bool:
+    return SWITCH.exists() and stage.name in SWITCH.read_text()
 
 
 def lock() -> None:
@@ -64,14 +66,21 @@ def files_of(package: metadata.Distribution) -> set[Path]:
     return {Path(os.path.normpath(str(package.locate_file(row[0])))) for row in rows if row}
 
 
-def replaced_files(names: list[str]) -> set[Path]:
+def replaced_files(names: list[str], asked: list[str]) -> set[Path]:
+    """Without those that another package has too."""
     files: set[Path] = set()
-    for name, old in installed().items():
-        if name in names and Path(str(old.locate_file(""))).resolve() == SITE.resolve():
-            if not files_of(old):
-                sys.exit(f"the installed {name} has no list of its files; remove it with the tool that installed it")
+    present = installed()
+    for name in present.keys() & names:
+        old = present.pop(name)
+        if name not in asked:
+            sys.exit(f"the installed {name} would have to be replaced")
+        is_here = Path(str(old.locate_file(""))).resolve() == SITE.resolve()
+        is_condas = (old.read_text("INSTALLER") or "").strip() == "conda"
+        if (is_here and (is_condas or not files_of(old))) or any(SITE.glob(f"{old.metadata['Name']}.egg-link")):
+            sys.exit(f"{name} was not installed from a wheel; remove it first, with the tool that installed it")
+        if is_here:
             files |= files_of(old)
-    return files
+    return files.difference(*map(files_of, present.values())) if files else files
 
 
 def place_of(file: Path, stage: Path, staged: Path) -> Path:
@@ -95,6 +104,14 @@ def describe(info: Path, stage: Path, origin: dict[str, str] | None) -> None:
         csv.writer(out).writerows([*rows, [f"{info.name}/{url.name}", "", ""]] if origin else rows)
 
 
+def mend_scripts(folder: Path) -> None:
+    """In an environment that can be moved, a script names its Python by the way from its own place."""
+    way = os.fsencode(f"'{os.path.relpath(Path(sys.executable).parent, folder)}/")
+    for script in folder.glob("*"):
+        if script.is_file() and script.stat().st_nlink == 1 and way in (text := script.read_bytes())[:1000]:
+            script.write_bytes(text.replace(way, b"'", 1))
+
+
 def check_place(file: Path, place: Path, old: set[Path]) -> None:
     if os.path.lexists(place) and place not in old and not filecmp.cmp(file, place, shallow=False):
         sys.exit(f"{place} would be overwritten, and is not part of a package that is being replaced")
@@ -110,10 +127,16 @@ def fill_in(staged: Path, site: Path, old: set[Path]) -> list[Path]:
         twin = staged / entry.name
         if twin.is_dir() and entry.is_dir():
             fill_in(twin, entry, old)
-        elif not twin.exists() and not old & {entry, entry / "RECORD"} and not is_unwanted(entry.name):
+        elif not twin.exists() and not is_unwanted(entry.name) and stays(entry, old):
             twin.symlink_to(entry)
             links.append(twin)
     return links
+
+
+def stays(path: Path, old: set[Path]) -> bool:
+    if not path.is_dir() or not old:
+        return path not in old
+    return any(stays(entry, old) for entry in path.iterdir() if entry.name != "__pycache__")
 
 
 def is_unwanted(name: str) -> bool:
@@ -146,14 +169,18 @@ def finish(stage: Path) -> None:
 
 
 def end(stage: Path, wheels: dict[str, Any]) -> None:
-    [staged] = stage.glob("lib/*/site-packages")
+    parent = os.getppid()
+    staged = min(stage.glob("lib*/*/site-packages/*.dist-info")).parent
+    mend_scripts(stage / "bin")
     remove_placeholders(staged)
     new = {info: metadata.PathDistribution(info) for info in sorted(staged.glob("*.dist-info"))}
     names = {info: normalized(package.metadata["Name"]) for info, package in new.items()}
-    old = replaced_files(list(names.values()))
+    old = replaced_files(list(names.values()), list(wheels))
     for info, name in names.items():
         describe(info, stage, wheels.get(name))
-    files = [file for file in sorted(stage.rglob("*")) if file.is_file() and file.name != ".lock"]
+    files = [
+        file for file in sorted(stage.rglob("*")) if file.is_file() and file not in [stage / ".lock", staged / ".lock"]
+    ]
     places = {file: place_of(file, stage, staged) for file in files}
     for file, place in places.items():
         check_place(file, place, old)
@@ -161,6 +188,8 @@ def end(stage: Path, wheels: dict[str, Any]) -> None:
     for info in [info for info, name in names.items() if name in wheels]:
         if subprocess.run([sys.executable, "-B", TRIAL, info], cwd=stage, stdout=sys.stderr, check=False).returncode:
             sys.exit(f"{names[info]} does not import in this environment")
+    if os.getppid() != parent:
+        sys.exit("cuwheel was stopped")
     for link in links:
         link.unlink()
     plan = {"links": list(places.items()), "replaced": sorted(old), "obsolete": sorted(old - set(places.values()))}
@@ -169,7 +198,6 @@ def end(stage: Path, wheels: dict[str, Any]) -> None:
     (stage / "switch").replace(SWITCH)
     finish(stage)
     print(*(f"{names[info]}=={package.version}" for info, package in new.items()), sep="\n")
-    shutil.rmtree(stage)
 
 
 if __name__ == "__main__":
@@ -178,4 +206,8 @@ if __name__ == "__main__":
         begin()
     else:
         lock()
-        end(Path(sys.argv[2]), json.loads(sys.argv[3]))
+        try:
+            end(Path(sys.argv[2]), json.loads(sys.argv[3]))
+        finally:
+            if not is_live(Path(sys.argv[2])):
+                shutil.rmtree(sys.argv[2], ignore_errors=True)

@@ -10,6 +10,7 @@ it depends on: a vendor's torch is on no index, and often does not meet its own 
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
@@ -20,6 +21,7 @@ from importlib import metadata
 from pathlib import Path
 
 MARK = "cuwheel-placeholder"
+VERSION = r"(?i)v?(\d+!)?\d+(\.\d+)*([-_.]?(a|b|c|rc|alpha|beta|pre|post|rev|dev)[-_.]?\d*|-\d+)*(\+[\w.-]+)?"
 
 
 def normalized(name: str) -> str:
@@ -34,29 +36,46 @@ def installed() -> dict[str, metadata.Distribution]:
     return found
 
 
-def placeholder(folder: Path, name: str, version: str) -> Path:
-    stem = f"{name.replace('-', '_')}-{version.replace('-', '_')}"
-    wheel, partial = folder / f"{stem}-py3-none-any.whl", folder / f"{os.getpid()}.partial"
+def placeholder(folder: Path, name: str, package: metadata.Distribution) -> Path:
+    """It keeps what the package's extras need, which may be missing."""
+    version = package.version if re.fullmatch(VERSION, package.version or "") else "0"
+    version = re.sub(r"^([^+]*\d)-(?=\d)", r"\1.post", version).replace("-", ".")
+    stem, lines = (
+        f"{name.replace('-', '_')}-{version}",
+        ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"],
+    )
+    lines += [f"Provides-Extra: {each}" for each in package.metadata.get_all("Provides-Extra") or []]
+    lines += [f"Requires-Dist: {each}" for each in package.requires or [] if is_for_extra(each)]
     files = {
-        "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n",
+        "METADATA": "\n".join([*lines, ""]),
         "WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
         "RECORD": "",
         MARK: "",
     }
+    wheel = folder / hashlib.sha256(files["METADATA"].encode()).hexdigest()[:16] / f"{stem}-py3-none-any.whl"
     if not wheel.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(partial, "w") as archive:
+        wheel.parent.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(partial := wheel.with_name(f"{os.getpid()}.partial"), "w") as archive:
             for file, text in files.items():
                 archive.writestr(zipfile.ZipInfo(f"{stem}.dist-info/{file}"), text)
         partial.replace(wheel)
     return wheel
 
 
+def is_for_extra(requirement: str) -> bool:
+    return bool(re.search(r";.*\bextra\b", requirement))
+
+
 def pins(folder: str, mode: str, *names: str) -> None:
+    """Packages that are to be replaced are held to what the others ask of them."""
     for name, each in sorted(installed().items()):
-        is_version = re.fullmatch(r"[\d!.]+(\.?(a|b|rc|post|dev)\d*)*(\+[\w.-]+)?", each.version or "")
-        if (name in names) == (mode == "only") and is_version and re.fullmatch(r"[a-z0-9-]+", name):
-            print(f"{name} @ {placeholder(Path(folder), name, each.version).as_uri()}")
+        if (name in names) != (mode == "only") or not re.fullmatch(r"[a-z0-9-]+", name):
+            continue
+        print(f"{name} @ {placeholder(Path(folder), name, each).as_uri()}")
+        for requirement in (each.requires or []) if mode == "except" else []:
+            pin = re.fullmatch(r"([\w.-]+) *(?:\[.*?\])? *(\(?[<>=!~].*)", requirement)
+            if pin and normalized(pin[1]) in names and not is_for_extra(requirement):
+                print(f"{pin[1]}{pin[2]}  # as {name} requires")
 
 
 def remove_placeholders(folder: Path) -> None:

@@ -28,9 +28,11 @@ def modules_of(info: Path, files: list[str]) -> list[str]:
         names = [check["name"] for check in json.loads(record.read_text("utf-8")).get("checks", [])]
         if modules := [name.split()[1] for name in names if name.startswith("import ")]:
             return modules
-    tops = {match[1] for file in files if (match := re.fullmatch(r"([a-zA-Z]\w*)(/__init__)?\.py", file))}
+    packages = {file[: -len("/__init__.py")] for file in files if re.fullmatch(r"([a-zA-Z]\w*/)+__init__\.py", file)}
+    tops = {each.replace("/", ".") for each in packages if not packages & set(map(str, Path(each).parents))}
+    tops |= {file[:-3] for file in files if re.fullmatch(r"[a-zA-Z]\w*\.py", file)}
     own = info.name.split("-")[0].lower()
-    return [top for top in tops if top.lower() == own] or sorted(tops - STRAYS)
+    return [top for top in tops if top.lower() == own] or sorted(top for top in tops if top.split(".")[0] not in STRAYS)
 
 
 def load_extensions(folder: Path, files: list[str]) -> None:
