@@ -98,7 +98,10 @@ static int make(struct invocation *call, const char *what, const char **text)
 		return from_commands(call, "completion.zsh.in", put_completion, text);
 	if (text_equal(what, "fish-completion"))
 		return from_commands(call, "completion.fish.in", put_fish_completion, text);
-	if (text_equal(what, "recipe-schema"))
+	if (text_equal(what, "prefix"))
+		*text = arena_printf(call->a, "%s\n",
+				     path_dir(call->a, path_dir(call->a, state_resource(call->a, "include/cuwheel"))));
+	else if (text_equal(what, "recipe-schema"))
 		*text = json_pretty(call->a, json_schema_of(call->a, &recipe_schema, "A cuwheel recipe"));
 	else if (text_equal(what, "config-schema"))
 		*text = json_pretty(call->a, json_schema_of(call->a, &config_schema, CONFIG_FILE));
@@ -124,8 +127,9 @@ static int run(struct invocation *call)
 
 const struct cli_command command_generate = {
 	.name = "generate",
-	.operands = "recipe-schema | config-schema | man | bash-completion | zsh-completion | fish-completion",
-	.summary = "Print a JSON Schema for editors, the man page, or a completion script.",
+	.operands = "recipe-schema | config-schema | man | bash-completion | zsh-completion | fish-completion | prefix",
+	.summary = "Print a JSON Schema for editors, the man page, a completion script, or the folder that holds the "
+		   "plugin kit.",
 	.flags = (const struct flag_use[]){ { FLAG_OUTPUT, "a file to write it to" }, { 0 } },
 	.run = run,
 };
