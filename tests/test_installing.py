@@ -336,3 +336,36 @@ def test_a_real_torch(cuwheel):
         [cell] = cuwheel.json("install", "torch_extension", "--env", venv.dir, "--archs", "H100")["cells"]
         assert sum(kind["compiled"] for kind in cell["compiles"].values()) == compiled
         assert venv.says("import torch, twice; print(twice.__file__)").startswith(str(venv.site))
+
+
+MODULE = """
+    import subprocess, sysconfig
+    open("m.c", "w").write('''#include <Python.h>
+    static PyModuleDef d = {PyModuleDef_HEAD_INIT, "m"};
+    PyMODINIT_FUNC PyInit_m(void) { return PyModuleDef_Init(&d); }''')
+    out = "out/m" + sysconfig.get_config_var("EXT_SUFFIX")
+    subprocess.run(["gcc", "-shared", "-fPIC", "-I", sysconfig.get_path("include"), "m.c", "-o", out], check=True)
+"""
+
+
+@pytest.mark.full
+@pytest.mark.skipif(not shutil.which("micromamba"), reason="needs micromamba")
+def test_a_free_threaded_python_in_a_conda_environment(cuwheel):
+    prefix = cuwheel.dir / "conda"
+    run(
+        "micromamba",
+        "create",
+        "-y",
+        "-p",
+        prefix,
+        "--override-channels",
+        "-c",
+        "conda-forge",
+        "python-freethreading=3.14",
+    )
+    cuwheel.package(steps=MODULE, cuda=False, smoke={"imports": ["m"]})
+    [package] = cuwheel.json("install", "tiny", env={"VIRTUAL_ENV": None, "CONDA_PREFIX": prefix})["packages"]
+    assert package["wheel"] == f"tiny-1.0-cp314-cp314t-{PLATFORM}.whl"
+    assert "cpython-314t" in run(prefix / "bin/python", "-c", "import m; print(m.__file__)")
+    cell = cuwheel.build("tiny", "--python", "3.14t", env={"PATH": f"{cuwheel.env['PATH']}:{prefix}/bin"})
+    assert Path(cell["wheel"]).name == package["wheel"]

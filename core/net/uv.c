@@ -172,11 +172,13 @@ int uv_run(struct arena *a, const struct uv_indexes *indexes, const struct strin
 	strings_push(a, &process.argv, tools.uv);
 	strings_extend(a, &process.argv, arguments);
 	choose_indexes(a, indexes, &env, &process.argv);
-	process_log(a, &process);
+	if (!indexes->is_quiet)
+		process_log(a, &process);
 	for (struct retry retry = { 0 }; status == UV_TROUBLE && retry_next(&retry);) {
 		if (process_output(a, process, output, err) == 0)
 			return 0;
-		note("%s", err->text);
+		if (!indexes->is_quiet)
+			note("%s", err->text);
 		if (indexes->is_optional)
 			break;
 		if (status == UV_TROUBLE && !indexes->wants_newest && is_served_by_cache(a, process, output))

@@ -142,7 +142,7 @@ static int fill_stage(struct arena *a, const struct destination *destination, co
 	for (size_t i = 0; i < limits.n; i++)
 		strings_printf(a, &pins, "-c %s",
 			       strstr(limits.v[i], "://") ? limits.v[i] : path_absolute(a, limits.v[i]));
-	if (packages_run_with_list(a, &(struct uv_indexes){ 0 }, argv, &pins, &output, err) == 0)
+	if (packages_run_with_list(a, &(struct uv_indexes){ .is_quiet = true }, argv, &pins, &output, err) == 0)
 		return 0;
 
 	const char *held = regex_find(a, "^.*# as .*", strings_join(a, &pins, "\n"));

@@ -16,6 +16,7 @@ import re
 import site
 import sys
 import sysconfig
+import warnings
 from pathlib import Path
 
 STRAYS = {"test", "tests", "docs", "examples", "benchmarks", "build", "scripts", "setup"}
@@ -69,4 +70,5 @@ def main(info: Path) -> None:
 
 if __name__ == "__main__":
     sys.tracebacklimit = 3
+    warnings.simplefilter("ignore")
     main(Path(sys.argv[1]))
