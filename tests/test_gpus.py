@@ -2,7 +2,7 @@
 
 import pytest
 from stores import some_wheel
-from support import PYTHON, compile_library, write
+from support import NVCC, PYTHON, compile_library, toolkit_of, write
 
 SMI = """#!/bin/sh
 case "$1" in
@@ -87,3 +87,19 @@ def test_torchs_own_cuda_is_the_default(cuwheel):
     assert (
         cuwheel.plan("tiny", "--torch", "2.9.0", env={"CUWHEEL_TORCH_INDEX": "http://127.0.0.1:9"})[0]["cuda"] == "13.0"
     )
+
+
+@pytest.mark.full
+def test_the_forward_compatible_driver_is_not_hidden_with_the_toolkit(cuwheel):
+    toolkit = cuwheel.dir / "toolkit"
+    driver = write(toolkit / "compat/libcuda.so.1", compile_library("int marker;", compiler="gcc", suffix=".c"))
+    other = write(toolkit / "extras/libother.so", driver.read_bytes())
+    for entry in toolkit_of(NVCC).iterdir():
+        if not (toolkit / entry.name).exists():
+            (toolkit / entry.name).symlink_to(entry)
+    script = write(cuwheel.dir / "load.py", "import ctypes; ctypes.CDLL('libcuda.so.1').marker")
+    cuwheel.package(smoke={"scripts": str(script)})
+    cuwheel.env |= {"CUDA_HOME": str(toolkit), "LD_LIBRARY_PATH": str(driver.parent)}
+    assert cuwheel.build("tiny")["status"] == "built"
+    script.write_text(f"import ctypes; ctypes.CDLL({str(other)!r})")
+    assert "libother.so" in cuwheel.failure("tiny")
