@@ -56,6 +56,12 @@ def test_a_cmake_target_of_cuda_files_alone(cuwheel):
     assert cuwheel.build("tiny")["status"] == "cached"
 
 
+def test_cmake_finds_the_toolkit_before_it_knows_the_language(cuwheel):
+    lists = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nfind_package(CUDAToolkit REQUIRED)\n"
+    write(cuwheel.package() / "CMakeLists.txt", lists)
+    assert "Found CUDAToolkit" in cuwheel("shell", "tiny", "--", "cmake", "-B", "b").stdout
+
+
 def test_a_dropped_extension_fails_unless_the_recipe_allows_it(cuwheel):
     tries = """
         $CXX -c bad.cpp -o bad.o || true

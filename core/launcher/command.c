@@ -47,7 +47,9 @@ static void classify(struct rewriter *r)
 
 		if (argument->name)
 			continue;
-		inputs++;
+		/* nvcc refuses a name without an ending. CMake gives it one, to learn from its answer where the toolkit
+		 * is. */
+		inputs += !r->is_nvcc || language || *extension(argument->value);
 		if (!text_among(extension(argument->value), ".cu .c .cc .cpp .cxx .c++ .C"))
 			continue;
 		command->source = argument->value;
