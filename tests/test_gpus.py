@@ -25,8 +25,9 @@ def gpu_test(cuwheel, **env):
         return next((line.strip() for line in log if line.startswith("saw")), detail)
 
 
+@pytest.mark.full
 @pytest.mark.long
-def test_the_gpu_test_runs_on_a_visible_gpu_that_can_run_the_wheel(cuwheel, is_full):
+def test_the_gpu_test_runs_on_a_visible_gpu_that_can_run_the_wheel(cuwheel):
     cuwheel.package(smoke={"gpu_scripts": str(write(cuwheel.dir / "gpu.py", SHOW))})
     with_driver(cuwheel, "580.65.06")
     none = "this machine has no GPU that the wheel serves"
@@ -39,7 +40,7 @@ def test_the_gpu_test_runs_on_a_visible_gpu_that_can_run_the_wheel(cuwheel, is_f
         ("", None, none),
         ("-1,0", None, none),
     ]
-    for visible, order, expected in cases if is_full else cases[:2]:
+    for visible, order, expected in cases:
         assert gpu_test(cuwheel, CUDA_VISIBLE_DEVICES=visible, CUDA_DEVICE_ORDER=order) == expected
     with_driver(cuwheel, "570.86.15")
     assert "needs NVIDIA's driver 580" in gpu_test(cuwheel)

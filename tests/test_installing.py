@@ -228,7 +228,7 @@ def test_a_kill_at_each_step_leaves_one_whole_version(cuwheel, venv, is_full):
     offer(cuwheel, "extra-1.0", {"extra.py": ""})
     stored(cuwheel, "pkg-2.0", files("2.0", "import extra\n"), "Requires-Dist: extra\n")
     start, seen = shutil.copytree(venv.site, cuwheel.dir / "start"), set()
-    for step in itertools.count(1, 1 if is_full else 17):
+    for step in itertools.count(1, 1 if is_full else 29):
         counter.write_text(str(step))
         status = cuwheel("install", "pkg", *FROM, status=None, start_new_session=True).returncode
         counter.write_text("0")
@@ -255,7 +255,9 @@ STEPS = """
 
 
 @pytest.mark.long
-def test_it_builds_against_the_very_torch_for_the_visible_gpus_and_another_venv_compiles_nothing(cuwheel, venv):
+def test_it_builds_against_the_very_torch_for_the_visible_gpus_and_another_venv_compiles_nothing(
+    cuwheel, venv, is_full
+):
     def with_nightly(name, header):
         return Venv(cuwheel.dir / name, NIGHTLY, files={"torch/include/vendor.h": header})
 
@@ -271,7 +273,7 @@ def test_it_builds_against_the_very_torch_for_the_visible_gpus_and_another_venv_
     assert device_code((first.site / "libtiny.so").read_bytes()).keys() == {"sm_90"}
     assert install(cuwheel, "tiny", "--env", first.dir) == {"tiny": "present"}
     shutil.rmtree(first.dir)
-    for name, header, compiled in [("same", "// one", 0), ("patched", "int other;", 1)]:
+    for name, header, compiled in [("same", "// one", 0), ("patched", "int other;", 1)][: 1 + is_full]:
         answer = cuwheel.json("install", "tiny", "--env", with_nightly(name, header).dir)
         assert answer["cells"][0]["compiles"]["cuda"]["compiled"] == compiled
 

@@ -91,6 +91,7 @@ def test_torch_extension(cuwheel):
     assert second["compiles"] == {"cuda": {"compiled": 0, "reused": 1}, "host": {"compiled": 1, "reused": 0}}
 
 
+@pytest.mark.full
 @pytest.mark.long
 def test_cmake_project(cuwheel, is_full):
     odd = in_an_odd_folder(
@@ -100,5 +101,4 @@ def test_cmake_project(cuwheel, is_full):
     first, second = odd.json("build", "cmake_project", *flags)["cells"]
     assert device_code(member(first["wheel"], ".so")) == {"sm_80": 1, "sm_120f": 1}
     assert compiles_of(first, second) == {"cuda": {"compiled": 1, "reused": 1}, "host": {"compiled": 2, "reused": 0}}
-    if is_full:  # which configures five more times
-        assert_shards_elsewhere_give_the_same_wheel(cuwheel, "cmake_project", first["wheel"], is_full)
+    assert_shards_elsewhere_give_the_same_wheel(cuwheel, "cmake_project", first["wheel"], is_full)
