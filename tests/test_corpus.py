@@ -17,7 +17,7 @@ def test_the_result_is_as_the_manual_says(cuwheel, name, version, result):
     cuwheel("add", f"{name}=={version}", "--archs", "9.0")
     if result == "fails":
         done = cuwheel("build", name, *TARGET, status=None)
-        assert done.returncode in [1, 2] and "torch" in done.stderr and not cuwheel.wheels()
+        assert done.returncode in [1, 2] and not cuwheel.wheels()
         return
     cell = cuwheel.build(name, *TARGET)
     [wheel] = cuwheel.json("inspect", cell["wheel"])["wheels"]

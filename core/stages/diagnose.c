@@ -18,7 +18,7 @@
 static const char *const patterns[] = {
 	"^cuwheel: error: .*",
 	("^(?:" AT_A_LINE "|" OF_A_CUDA_TOOL "|" OF_THE_DRIVER "|" OF_THE_LINKER "|Killed$)"),
-	("^CMake Error.*" FOLLOWING),
+	"^CMake Error.*(?:\\n+[ \\t]+\\S.*){0,3}",
 	(OF_PYTHON),
 	"(?s:.*)^((?:[\\w.]+(?:Error|Exception)|error): .*)",
 	"(?s:.*)^((?!\\+ |== )\\S.*)", /* as sys.exit prints it */

@@ -158,8 +158,12 @@ void verify_archs(const struct verification *v, const char *name)
 	else if (v->expected->archs.n == 0)
 		checks_add(v->checks, name, CHECK_SKIPPED, "no arch list to compare with; it has %s", found);
 	else if (present.n == 0)
-		checks_add(v->checks, name, CHECK_FAIL, "%s is promised, but the wheel has no kernels",
-			   archs_format(v->a, &v->expected->archs));
+		checks_add(v->checks, name, CHECK_FAIL, "%s is promised, but the wheel has no kernels%s",
+			   archs_format(v->a, &v->expected->archs),
+			   v->expected->is_ours
+				   ? ". If the package only calls CUDA's libraries, set device_code: none; if a "
+				     "variable turns its kernels on, set that in build.env"
+				   : "");
 	else
 		check_promises(v, name, &present);
 }
