@@ -1,5 +1,6 @@
-"""Compares the selective scan and its gradient with upstream's reference in torch, for every dtype."""
+"""Compares the selective scan and its gradients with upstream's reference in torch. A dropped type must raise."""
 
+import itertools
 import json
 import os
 
@@ -7,33 +8,44 @@ import torch
 from mamba_ssm.ops.selective_scan_interface import selective_scan_fn, selective_scan_ref
 
 DTYPES = {"fp32": torch.float32, "fp16": torch.float16, "bf16": torch.bfloat16}
-BATCH, CHANNELS, STATE, LENGTH = 2, 8, 8, 128
+TOLERANCES = {"fp32": 1e-4, "fp16": 4e-3, "bf16": 3e-2}  # as a share of the largest value
+BATCH, CHANNELS, STATE, LENGTH = 2, 8, 8, 200
 
 
-def compare(dtype: torch.dtype) -> None:
-    u = torch.randn(BATCH, CHANNELS, LENGTH, device="cuda", dtype=dtype, requires_grad=True)
-    delta = 0.5 * torch.rand_like(u)
-    a = -0.5 - torch.rand(CHANNELS, STATE, device="cuda")
-    b, c = torch.randn(2, BATCH, STATE, LENGTH, device="cuda", dtype=dtype)
-    got, expected = (scan(u, delta, a, b, c) for scan in (selective_scan_fn, selective_scan_ref))
-    torch.testing.assert_close(got, expected, rtol=3e-2, atol=5e-2)
-    gradients = [torch.autograd.grad(out.sum(), u)[0] for out in (got, expected)]
-    torch.testing.assert_close(gradients[0], gradients[1], rtol=6e-2, atol=1e-1)
+def errors(dtype: torch.dtype, is_complex: bool, varies: bool) -> list[float]:
+    """B and C are weights, or vary along the sequence. The kernels add up the gradients of weights atomically."""
+    weights = torch.complex64 if is_complex else torch.float32
+    u, z = torch.randn(2, BATCH, CHANNELS, LENGTH, device="cuda", dtype=dtype)
+    a = -0.5 - torch.rand(CHANNELS, STATE, device="cuda", dtype=weights)
+    if varies:
+        b, c = torch.randn(2, BATCH, STATE, LENGTH * (1 + is_complex), device="cuda", dtype=dtype)
+    else:
+        b, c = torch.randn(2, CHANNELS, STATE, device="cuda", dtype=weights)
+    d = torch.randn(CHANNELS, device="cuda")
+    inputs = [each.clone().requires_grad_() for each in (u, 0.5 * torch.rand_like(u), a, b, c, d, z)]
+    wide = [each if each.is_complex() else each.float() for each in inputs]
+    outputs, pull = (selective_scan_fn(*inputs), selective_scan_ref(*wide)), torch.randn_like(u)
+    got, expected = ([out.detach(), *torch.autograd.grad(out, inputs, pull.to(out.dtype))] for out in outputs)
+    return [float((a - b).abs().max() / b.abs().max()) for a, b in zip(got, expected, strict=True)]
 
 
 def main() -> None:
-    kept = json.loads(os.environ["CUWHEEL_OPTIONS"])["dtypes"]
+    options = json.loads(os.environ["CUWHEEL_OPTIONS"])
     torch.manual_seed(0)
-    for name, dtype in DTYPES.items():
-        if name in kept:
-            compare(dtype)
+    for (name, dtype), is_complex in itertools.product(DTYPES.items(), [False, True]):
+        case = f"{name}, {'complex' if is_complex else 'real'} weights"
+        if name in options["dtypes"] and (options["complex"] or not is_complex):
+            found = errors(dtype, is_complex, False) + errors(dtype, is_complex, True)
+            print(f"{case}: the largest error is {max(found):.1e}")
+            assert all(error < TOLERANCES[name] for error in found), f"{case} is off by {found}"
             continue
         try:
-            compare(dtype)
+            errors(dtype, is_complex, True)
         except RuntimeError as error:
-            assert "'dtypes'" in str(error), error
+            assert "'dtypes'" in str(error) or "'complex'" in str(error), error
+            print(f"{case}: refused")
         else:
-            raise AssertionError(f"{name} was left out, and yet it ran")
+            raise AssertionError(f"{case} was left out, and yet it ran")
 
 
 main()
