@@ -16,6 +16,7 @@ from support import PROGRAM, ROOT, Cuwheel, run, write
 ACTIONLINT = ROOT / "build/conda/bin/actionlint"
 
 TOKEN = r"'[^']*'|&&|\|\||!=|!|[A-Za-z_][\w.-]*"
+IMAGE_VARIABLES = {"LDFLAGS": "-L/opt/image", "TORCH_CUDA_ARCH_LIST": "7.5"}
 FUNCTIONS = {"fromJSON": json.loads, "always": lambda: True, "cancelled": lambda: False}
 
 
@@ -64,18 +65,25 @@ def holds(condition, context, is_sound):
     return (is_sound or re.search(r"(always|cancelled)\(", condition)) and evaluate(condition, context)
 
 
+def matching(names, pattern):
+    start, choices = re.fullmatch(r"([^{]*)\{?([^}]*)\}?", pattern).groups()
+    return [name for choice in choices.split(",") for name in fnmatch.filter(names, start + choice)]
+
+
 class Repository:
     """The folder of a Cuwheel, with the caches that last from run to run."""
 
-    def __init__(self, cuwheel, secrets=None, variables=None):
+    def __init__(self, cuwheel, secrets=None, variables=None, is_private=False):
         self.cuwheel, self.secrets, self.variables = cuwheel, secrets or {}, variables or {}
         self.dir = cuwheel.dir.with_name(f"{cuwheel.dir.name}-actions")
         self.caches, self.runs = {}, 0
+        self.event = {"pull_request": {"number": 7}, "repository": {"private": is_private}}
+        self.tool_cache = self.dir / "tool-cache"  # which lasts on a runner of one's own
 
-    def run(self, event="push", ref="refs/heads/main", **inputs):
+    def run(self, event="push", ref="refs/heads/main", cron="", **inputs):
         """Gives {job: result}. `artifacts`, `attested` and `output` then hold what this run left."""
         self.runs += 1
-        self.artifacts, self.attested, self.output, needs = {}, [], {}, {}
+        self.artifacts, self.attested, self.output, self.summaries, needs = {}, [], {}, {}, {}
         workflow = yaml.safe_load((self.cuwheel.dir / ".github/workflows/wheels.yml").read_text())
         assert event in workflow[True] and set(inputs) <= set(
             workflow[True]["workflow_dispatch"]["inputs"]
@@ -86,7 +94,8 @@ class Repository:
             "run_id": self.runs,
             "run_attempt": 1,
             "token": self.secrets.get("GITHUB_TOKEN", ""),
-            "event": {"pull_request": {"number": 7}},
+            "server_url": self.variables.get("GITHUB_SERVER_URL", ""),
+            "event": self.event | {"schedule": cron},
         }
         for name, job in workflow["jobs"].items():
             before = job.get("needs", [])
@@ -115,8 +124,16 @@ class Repository:
         temp, is_sound = machine.dir / "temp", True
         for folder in [temp, machine.dir / "checkout"]:
             folder.mkdir()
-        context |= {"runner": {"temp": str(temp), "environment": "github-hosted"}, "steps": {}}
-        machine.env |= self.variables | {"RUNNER_TEMP": str(temp), "GITHUB_REF": context["github"]["ref"]}
+        kind = "self-hosted" if "self-hosted" in expand(job["runs-on"], context) else "github-hosted"
+        context |= {"runner": {"temp": str(temp), "environment": kind}, "steps": {}}
+        machine.env |= self.variables | {
+            "RUNNER_TEMP": str(temp),
+            "RUNNER_TOOL_CACHE": str(self.tool_cache),
+            "GITHUB_REF": context["github"]["ref"],
+            "GITHUB_EVENT_PATH": str(write(machine.dir / "event.json", json.dumps(self.event))),
+        }
+        if expand(job.get("container", {}).get("image"), context):
+            machine.env |= IMAGE_VARIABLES
         machine.env["ASAN_OPTIONS"] = self.cuwheel.env["ASAN_OPTIONS"]
         for step in job["steps"]:
             if not holds(step.get("if"), context, is_sound):
@@ -135,17 +152,22 @@ class Repository:
                 "outcome": "failure" if outputs is None else "success",
             }
             is_sound = is_sound and (outputs is not None or step.get("continue-on-error"))
+        if (machine.dir / "summary").exists():
+            self.summaries[name] = (machine.dir / "summary").read_text()
         outputs = {key: expand(value, context) for key, value in job.get("outputs", {}).items()}
         return {"result": "success" if is_sound or job.get("continue-on-error") else "failure", "outputs": outputs}
 
     def shell(self, machine, job, script, env):
         assert "${{" not in script
         file = write(machine.dir / "output", "")
+        later = write(machine.dir / "variables", "")
         env = machine.env | env | {"GITHUB_OUTPUT": str(file), "GITHUB_STEP_SUMMARY": str(machine.dir / "summary")}
+        env["GITHUB_ENV"] = str(later)
         end = subprocess.run(
             ["sh", "-ec", script], cwd=machine.dir / "checkout", env=env, capture_output=True, text=True, check=False
         )
         self.output[job] = self.output.get(job, "") + end.stdout + end.stderr
+        machine.env |= dict(line.split("=", 1) for line in later.read_text().splitlines())
         print(f"$ {script}\n{end.stdout}{end.stderr}")
         return None if end.returncode else dict(line.split("=", 1) for line in file.read_text().splitlines())
 
@@ -163,6 +185,7 @@ class Repository:
         elif action == "./.github/cuwheel":
             machine.env["PATH"] = f"{PROGRAM.parent}:{machine.env['PATH']}"
         elif action == "upload-artifact":
+            assert given["retention-days"] <= 7
             assert given["name"] not in self.artifacts and not re.search(r'[":<>|*?\\/]', given["name"])
             assert not re.search(r'[":<>|*?\r\n]', "".join(files))
             if not given.get("include-hidden-files"):
@@ -170,7 +193,7 @@ class Repository:
             self.artifacts[given["name"]] = files
             return None if not files and given.get("if-no-files-found") == "error" else {}
         elif action == "download-artifact":
-            for name in fnmatch.filter(self.artifacts, given["pattern"]) if "pattern" in given else [given["name"]]:
+            for name in matching(self.artifacts, given["pattern"]) if "pattern" in given else [given["name"]]:
                 self.put(path, self.artifacts[name])
         elif action == "cache/save":
             assert given["key"] not in self.caches and files

@@ -23,9 +23,7 @@ PYTHONS = ["3.10", "3.11", "3.12", "3.13"]
 TOOLS = ["pip", "setuptools", "wheel", "packaging", "ninja", "psutil"]
 CORES = len(os.sched_getaffinity(0))
 COMMON_ARCHS = "8.0;9.0;10.0;12.0"
-NO_DOWNLOADS = {f"{prefix}_FORCE_BUILD": "TRUE" for prefix in ["MAMBA", "CAUSAL_CONV1D", "FLASH_ATTENTION"]}
-FOR_PIP = NO_DOWNLOADS | {
-    "MAMBA_KEEP_CUDA_BUILD": "TRUE",
+FOR_PIP = {
     "TORCH_CUDA_ARCH_LIST": "9.0",
     "FLASH_ATTN_CUDA_ARCHS": "90",
     "TORCH_NO_COMPILER_WRAPPER": "1",
@@ -121,13 +119,19 @@ def pip_wheel(recipe, torch, jobs):
     with cold() as cuwheel:
         download(cuwheel, recipe, torches=[torch])
         tree = cuwheel.source(recipe, "--torch", torch, "--archs", "9.0", "--set", "build.split_files=false")
+        spec = json.loads(Path(f"{tree}.spec.json").read_text())
         folder, venv, log = cuwheel.dir, cuwheel.dir / "venv", cuwheel.dir / "log"
-        setup = (tree / "setup.py").read_text()  # with no arch list of its own, it leaves the choice to torch
-        write(tree / "setup.py", re.sub(r'cc_flag\.append\("(-gencode|arch=.*)"\)', "pass", setup).encode())
+        tree /= spec["compile"]["subdir"]
+        if spec["device_code"] == "all":  # with no arch list of its own, it leaves the choice to torch
+            setup = (tree / "setup.py").read_text()
+            write(tree / "setup.py", re.sub(r'cc_flag\.append\("(-gencode|arch=.*)"\)', "pass", setup).encode())
+        # These also turn off upstream's downloads.
+        knobs = dict(each.split("=", 1) for each in spec["compile"]["plugin_variables"])
+        assert any(name.endswith("_FORCE_BUILD") for name in knobs)
         (folder / "bin").mkdir()
         for name in ["c++", "g++"]:
             (folder / "bin" / name).symlink_to(shutil.which("ccache"))
-        env = cuwheel.env | FOR_PIP | {"MAX_JOBS": str(jobs), "CCACHE_DIR": str(folder / "ccache")}
+        env = cuwheel.env | knobs | FOR_PIP | {"MAX_JOBS": str(jobs), "CCACHE_DIR": str(folder / "ccache")}
         env["PATH"] = f"{venv}/bin:{folder}/bin:{env['PATH']}"
         argv = [venv / "bin/pip", "wheel", "--no-build-isolation", "--no-deps", "--no-index", "-w", folder, tree]
         start = clocks()
@@ -141,7 +145,7 @@ def pip_wheel(recipe, torch, jobs):
 
 def usual(recipe, torch=TORCH, jobs=CORES):
     """Each build is made once, and serves all the benchmarks that need it."""
-    saved = Path(os.environ.get("CUWHEEL_BENCH_REPORTS", SCRATCH.name), f"pip-{recipe}-{torch}-{jobs}.json")
+    saved = Path(os.environ.get("CUWHEEL_BENCH_REPORTS", SCRATCH.name), f"pip-{Path(recipe).stem}-{torch}-{jobs}.json")
     if not saved.exists():
         write(saved, json.dumps(vars(pip_wheel(recipe, torch, jobs))))
     return Result(**json.loads(saved.read_text())).show(f"pip wheel, torch {torch}, MAX_JOBS={jobs}")

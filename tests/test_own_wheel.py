@@ -143,9 +143,10 @@ def test_the_action_takes_the_wheel_of_its_own_commit(tmp_path, web, ref, digest
     write(release / "SHA256SUMS", f"{digest * 64 or sha256(wheel)}  {NAME}\n")
     [step] = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]["steps"]
     env = {"GITHUB_ACTION_PATH": str(action), "GITHUB_PATH": str(tmp_path / "path"), "GITHUB_SERVER_URL": web.url}
+    env["RUNNER_TEMP"] = str(tmp_path / "temp")
     run("bash", "-ec", step["run"], env=os.environ | env | {"ACTION_REPOSITORY": "me/cuwheel", "ACTION_REF": ref})
     folder = Path((tmp_path / "path").read_text().strip())
-    assert (folder / "cuwheel").exists() if is_released else folder == action / "build"
+    assert (folder / "cuwheel").exists() if is_released else folder == tmp_path / "temp/cuwheel"
 
 
 def test_the_release_workflow_is_sound():

@@ -45,6 +45,7 @@ def test_every_command_takes_its_flags(cuwheel, release):
 
 def test_every_command_gives_its_status_fields_and_keys(cuwheel, release):
     """The plans are of the store, and of a recipe and a cuwheel.yaml that use every key."""
+    cuwheel.env["https_proxy"] = "http://127.0.0.1:9"  # `ci jobs` would ask the recipe's index for torch
     for then in release.answers["commands"]:
         status, document = answer(cuwheel, then["line"])
         assert status == then["status"], (then["line"], document)

@@ -11,6 +11,7 @@ from stores import OnGitea, OnGitHub, pinned_recipe, write_config
 from support import PLATFORM, PYTHON, edit, other_python, write
 
 NOTHING = dict.fromkeys(["preview", "plan", "warm", "build", "test", "publish"], "skipped")
+NO_INDEX = {"UV_DEFAULT_INDEX": "http://127.0.0.1:9/"}  # which leaves torch unchecked
 
 
 @pytest.mark.full
@@ -90,7 +91,7 @@ def test_inputs_select_cells_and_stay_text(cuwheel):
 
 
 def test_only_the_listed_branches_publish(cuwheel):
-    pinned_recipe(cuwheel)
+    pinned_recipe(cuwheel, torch=False)
     write_config(cuwheel, packages="pkg", ci={"branches": ["v1.0", "release/*", "team/**"]})
     listed = ["heads/v1.0", "heads/release/1", "heads/team/a/b"]
     refs = [*listed, "heads/main", "heads/v1x0", "heads/v1.0.1", "heads/release/1/draft", "tags/v1.0"]
@@ -119,7 +120,7 @@ def test_each_job_finds_the_cells_that_were_planned(cuwheel, matrix, flags):
     pinned_recipe(cuwheel, "other", source=wheel)
     write_config(cuwheel, packages=["pkg", "other"], matrix={"python": "3.12"} | matrix)
     planned = [cell["key"] for cell in cuwheel.plan(*flags)]
-    jobs = cuwheel.json("ci", "jobs", *flags)["build"]
+    jobs = cuwheel.json("ci", "jobs", *flags, env=NO_INDEX)["build"]
     assert [cell["key"] for job in jobs for cell in cuwheel.plan("--cell", job["cells"])] == planned
 
 
@@ -167,9 +168,11 @@ def test_the_linters_find_nothing_and_text_stays_text(cuwheel, store, is_plain):
         [[]] * 4,
         {},
     )
-    assert not re.search(
-        r"secrets\.|github\.token", str([workflow["jobs"][name] for name in ["warm", "build", "test"]])
-    )
+    for name in ["warm", "build", "test"]:
+        job = workflow["jobs"][name]
+        seen_by_upstream = [job["env"], [step for step in job["steps"] if "run" in step]]
+        assert not re.search(r"secrets\.|github\.token", str(seen_by_upstream))
+    assert workflow["jobs"]["preview"]["runs-on"] == ["ubuntu-24.04"]
     if not is_plain:
         publish = workflow["jobs"]["publish"]
         assert (publish["environment"], publish["runs-on"][1], workflow["env"]) == (
@@ -182,6 +185,7 @@ def test_the_linters_find_nothing_and_text_stays_text(cuwheel, store, is_plain):
 def test_jobs_shard_what_is_too_long_and_send_only_cuda_cells_to_gpus(cuwheel):
     estimate = {"files": "*.cu", "count": 100, "time": "10m", "memory": "1GB"}
     pinned_recipe(cuwheel, device_code="all", archs="8.0;9.0", build={"estimates": estimate}, cpu_variant={})
+    cuwheel.env |= NO_INDEX
     matrix = {"python": ["3.12", "3.13"], "cuda": ["13.0", "cpu"], "platform": ["linux_x86_64", "win_amd64"]}
     keys = {"packages": "pkg", "matrix": matrix, "gpu_runner": "h100"}
     write_config(cuwheel, **keys)

@@ -120,14 +120,14 @@ int file_nameless(struct arena *a, struct error *err)
 
 int file_read_start(struct arena *a, const char *path, size_t most, char **content, size_t *size, struct error *err)
 {
-	struct buffer all = { 0 };
+	size_t expected = file_size(path) < most ? file_size(path) : 0;
+	struct buffer all = { arena_alloc(a, expected + 1), 0, expected + 1 };
 	char chunk[65536];
 	ssize_t got;
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_errno(err, "can't read %s", path);
-	buffer_add(a, &all, "", 0);
 	while ((got = read(fd, chunk, sizeof chunk)) > 0 && all.size <= most)
 		buffer_add(a, &all, chunk, (size_t)got);
 

@@ -64,6 +64,11 @@ json_t *json_put_array(json_t *object, const char *key)
 	return json_object_get(object, key);
 }
 
+json_t *json_member(json_t *object, const char *key)
+{
+	return json_object_get(object, key) ? json_object_get(object, key) : json_put_object(object, key);
+}
+
 json_t *json_push_object(json_t *array)
 {
 	json_array_append_new(array, json_object());

@@ -18,6 +18,8 @@ void json_put_strings(json_t *object, const char *key, const struct strings *lis
 /* Adds an empty object or array under the key, and lends it. */
 json_t *json_put_object(json_t *object, const char *key);
 json_t *json_put_array(json_t *object, const char *key);
+/* The object under the key, which is added if it is missing. */
+json_t *json_member(json_t *object, const char *key);
 json_t *json_push_object(json_t *array);
 
 /* NULL unless the field is a string. */

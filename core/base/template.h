@@ -9,5 +9,8 @@
 
 int template_fill(struct arena *a, const char *path, const json_t *values, const char **text,
 		  struct error *err) CHECKED;
+/* One part of it. */
+int template_fill_part(struct arena *a, const char *path, const char *part, const json_t *values, const char **text,
+		       struct error *err) CHECKED;
 /* A value for "#?" alone. */
 void template_put_flag(json_t *values, const char *name, bool is_set);

@@ -76,6 +76,17 @@ char *text_trim(struct arena *a, const char *text)
 	return arena_copy(a, text, length);
 }
 
+const char *text_first_words(struct arena *a, const char *text)
+{
+	enum { LONGEST = 160 };
+	struct strings words = strings_split(a, text, " \t\r\n"), first = words;
+	size_t length = 0;
+
+	for (first.n = 0; first.n < words.n && length < LONGEST; first.n++)
+		length += strlen(words.v[first.n]) + 1;
+	return arena_printf(a, "%s%s", strings_join(a, &first, " "), first.n < words.n ? " ..." : "");
+}
+
 char *text_lower(struct arena *a, const char *text)
 {
 	char *copy = arena_strdup(a, text);

@@ -22,6 +22,8 @@ bool text_among(const char *text, const char *words);
 /* The number of the line, from 1, that holds the byte at this offset. */
 size_t text_line_at(const char *text, size_t offset);
 char *text_trim(struct arena *a, const char *text);
+/* The start of a message, as one short line. */
+const char *text_first_words(struct arena *a, const char *text);
 char *text_lower(struct arena *a, const char *text);
 char *text_replace(struct arena *a, const char *text, const char *old, const char *replacement);
 /* As one word for a shell. */

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/environ.h"
 #include "os/process.h"
 
 /* Slurm's default for MaxArraySize. */
@@ -36,7 +37,8 @@ static double parse_time_limit(struct arena *a, const char *text)
 
 struct job_limits arrays_fit(struct arena *a, struct job_limits per_job, const struct strings *options)
 {
-	const char *partition = option_value(options, "--partition=");
+	const char *named = option_value(options, "--partition="),
+		   *partition = named ? named : environ_value("SBATCH_PARTITION");
 	struct process process = { 0 };
 	struct limits node = { 0 };
 	double longest = 0;
@@ -129,17 +131,21 @@ static void set_options(struct arena *a, const struct tasks *tasks, const struct
 
 static bool share_array(struct arena *a, const struct ci_task *first, const struct ci_task *next)
 {
-	return first->stage == next->stage && first->group &&
+	return first->stage == next->stage && first->group && first->group->wave == next->group->wave &&
 	       text_equal(first->group->cell->recipe->id, next->group->cell->recipe->id) &&
 	       text_equal(strings_join(a, &first->options, "\n"), strings_join(a, &next->options, "\n"));
 }
 
 static bool waits_for(const struct tasks *tasks, const struct job_array *array, const struct job_array *earlier)
 {
-	for (const struct ci_task *task = tasks->v + array->from; task < tasks->v + array->to; task++)
+	for (const struct ci_task *task = tasks->v + array->from; task < tasks->v + array->to; task++) {
 		if (task->after_from < task->after_to && task->after_from < earlier->to &&
 		    earlier->from < task->after_to)
 			return true;
+		for (size_t i = earlier->from; task->needs.n && i < earlier->to; i++)
+			if (strings_has(&task->needs, tasks->v[i].mark))
+				return true;
+	}
 	return false;
 }
 

@@ -2,10 +2,12 @@
 
 #include <sys/param.h>
 
+#include "base/dir.h"
 #include "base/hash.h"
 #include "base/regex.h"
 #include "ci/outputs.h"
 #include "plan/report.h"
+#include "run/supply.h"
 
 /* GitHub's own runners for a public repository. */
 #define DEFAULT_CORES 4
@@ -14,12 +16,13 @@
 /* Machines differ, so a job gets this much more time than it is predicted to take. */
 #define MARGIN 1.5
 
-struct job_limits graph_job_limits(const struct config *config)
+struct job_limits graph_job_limits(const struct config *config, bool is_private)
 {
 	const struct ci_settings *ci = &config->ci;
+	long share = is_private ? 2 : 1;
 
-	return (struct job_limits){ .compile = { ci->cores ? ci->cores : DEFAULT_CORES,
-						 ci->memory ? ci->memory : DEFAULT_MEMORY },
+	return (struct job_limits){ .compile = { ci->cores ? ci->cores : DEFAULT_CORES / share,
+						 ci->memory ? ci->memory : DEFAULT_MEMORY / (uint64_t)share },
 				    .timeout = ci->timeout > 0 ? ci->timeout : HOSTED_TIMEOUT };
 }
 
@@ -77,16 +80,42 @@ static const char *group_key(struct arena *a, const struct cell *cell)
 			    strings_join(a, &cell->gpu_sbatch, "\n"));
 }
 
-static void add_to_group(struct arena *a, struct graph *graph, json_t *positions, const struct decision *decision)
+/* `slugs` has an entry for each cell to build, by its id, which in the end names its group. */
+static size_t wave_of(const struct cell *cell, const json_t *slugs)
+{
+	size_t wave = 0;
+
+	for (size_t i = 0; i < cell->siblings.n; i++) {
+		const struct cell *sibling = cell->siblings.v[i].cell;
+		size_t own = wave_of(sibling, slugs) + (json_object_get(slugs, sibling->id) != NULL);
+
+		wave = MAX(wave, own);
+	}
+	return wave;
+}
+
+static void add_needs(struct arena *a, const struct cell *cell, const json_t *slugs, struct strings *needs)
+{
+	for (size_t i = 0; i < cell->siblings.n; i++) {
+		STRINGS_ADD(a, needs, json_get_text(slugs, cell->siblings.v[i].cell->id));
+		add_needs(a, cell->siblings.v[i].cell, slugs, needs);
+	}
+	strings_sort(needs);
+}
+
+static void add_to_group(struct arena *a, struct graph *graph, json_t *positions, json_t *slugs,
+			 const struct decision *decision)
 {
 	const struct cell *cell = decision->cell;
-	const char *key = group_key(a, cell);
+	size_t wave = wave_of(cell, slugs);
+	const char *key = wave ? arena_printf(a, "%s\1%zu", group_key(a, cell), wave) : group_key(a, cell);
 	size_t at = json_object_get(positions, key) ? (size_t)json_get_long(positions, key) : graph->n;
 
 	if (at >= graph->n) {
 		json_object_set_new(positions, key, json_integer((json_int_t)graph->n));
 		*ARRAY_PUSH(a, graph->v, graph->n) = (struct group){
 			.cell = cell,
+			.wave = wave,
 			.name = name_of(a, cell),
 			.slug = arena_printf(a, "%s-%.8s", text_replace(a, name_of(a, cell), "/", "-"),
 					     hash_text(a, key)),
@@ -99,30 +128,58 @@ static void add_to_group(struct arena *a, struct graph *graph, json_t *positions
 
 	group->cells = arena_grow(a, group->cells, group->n, sizeof(const struct decision *));
 	group->cells[group->n++] = decision;
+	graph->waves = MAX(graph->waves, wave + 1);
+	json_put_text(slugs, cell->id, group->slug);
 }
 
-const char *graph_left_out(struct arena *a, const struct graph *graph)
+static void make_groups(struct arena *a, struct graph *graph)
 {
-	if (graph->left_out.n == 0)
-		return NULL;
-	return arena_printf(a, "%zu cells for Windows get no job, since cuwheel builds on Linux alone; the first is %s",
-			    graph->left_out.n, graph->left_out.v[0]);
+	json_t *positions = json_owned(a, json_object()), *slugs = json_owned(a, json_object());
+	const struct plan *plan = &graph->plan;
+
+	for (size_t i = 0; i < plan->n; i++)
+		if (plan->v[i].build)
+			json_put_text(slugs, plan->v[i].cell->id, NULL);
+	for (size_t i = 0; i < plan->n; i++)
+		if (plan->v[i].build)
+			add_to_group(a, graph, positions, slugs, &plan->v[i]);
+	for (struct group *group = graph->v; group && group < graph->v + graph->n; group++) {
+		group->shards = count_shards(group, &graph->per_job);
+		for (size_t i = 0; i < group->n; i++)
+			add_needs(a, group->cells[i]->cell, slugs, &group->needs);
+	}
+}
+
+struct strings graph_left_out(struct arena *a, const struct graph *graph)
+{
+	struct strings sentences = { 0 };
+
+	if (graph->left_out.n)
+		strings_printf(a, &sentences,
+			       "%zu cells for Windows get no job, since cuwheel builds on Linux alone; the first is %s",
+			       graph->left_out.n, graph->left_out.v[0]);
+	if (graph->yanked.n)
+		strings_printf(a, &sentences,
+			       "%zu cells get no job, since their wheels are yanked and nothing has changed; mend the "
+			       "recipe, or force a build. The first is %s",
+			       graph->yanked.n, graph->yanked.v[0]);
+	return sentences;
 }
 
 int graph_make(struct arena *a, struct plan_request request, struct job_limits per_job, struct graph *graph,
 	       struct error *err)
 {
-	json_t *positions = json_owned(a, json_object());
 	struct plan plan;
 
 	request.force = request.force || !request.store;
 	if (plan_check_archs(a, request.cells, err) < 0 || plan_make(a, &request, &plan, err) < 0)
 		return -1;
 	*graph = (struct graph){ .plan = { .v = arena_alloc(a, plan.n * sizeof *plan.v), .store = plan.store },
-				 .per_job = per_job };
+				 .per_job = per_job,
+				 .request = request };
 	for (const struct decision *each = plan.v; each < plan.v + plan.n; each++) {
-		if (each->build && !target_is_linux(&each->cell->target)) {
-			strings_push(a, &graph->left_out, each->cell->id);
+		if (each->is_yanked || (each->build && !target_is_linux(&each->cell->target))) {
+			strings_push(a, each->is_yanked ? &graph->yanked : &graph->left_out, each->cell->id);
 			continue;
 		}
 		/* Such a cell would build for hours, and then be refused for having no planned key. */
@@ -130,13 +187,13 @@ int graph_make(struct arena *a, struct plan_request request, struct job_limits p
 			return error_set(err, "%s: %s", each->cell->id, each->reason);
 		graph->plan.v[graph->plan.n++] = *each;
 		graph->plan.builds += each->build;
-		if (each->build)
-			add_to_group(a, graph, positions, each);
 	}
-	for (size_t i = 0; i < graph->n; i++)
-		graph->v[i].shards = count_shards(&graph->v[i], &per_job);
-	if (graph->left_out.n)
-		note("warning: %s", graph_left_out(a, graph));
+	make_groups(a, graph);
+
+	struct strings sentences = graph_left_out(a, graph);
+
+	for (size_t i = 0; i < sentences.n; i++)
+		note("warning: %s", sentences.v[i]);
 	return 0;
 }
 
@@ -164,10 +221,46 @@ const char *graph_cells(struct arena *a, const struct group *group)
 	return strings_join(a, &ids, ",");
 }
 
+static void mark_siblings(const struct cell *cell, json_t *marks)
+{
+	for (size_t i = 0; i < cell->siblings.n; i++) {
+		json_object_set_new(marks, cell->siblings.v[i].cell->id, json_true());
+		mark_siblings(cell->siblings.v[i].cell, marks);
+	}
+}
+
+static int fetch_needed(struct arena *a, const struct graph *graph, const char *dir, struct error *err)
+{
+	json_t *marks = json_owned(a, json_object());
+	struct plan_request request = graph->request;
+	struct cells cells = { 0 };
+	struct plan found;
+
+	for (size_t i = 0; i < graph->plan.n; i++)
+		if (graph->plan.v[i].build)
+			mark_siblings(graph->plan.v[i].cell, marks);
+	for (size_t i = 0; i < graph->plan.n; i++)
+		if (!graph->plan.v[i].build && json_object_get(marks, graph->plan.v[i].cell->id))
+			*ARRAY_PUSH(a, cells.v, cells.n) = *graph->plan.v[i].cell;
+	if (cells.n == 0)
+		return 0;
+	request.cells = &cells;
+	request.fetches = true;
+	if (plan_make(a, &request, &found, err) < 0)
+		return -1;
+	for (const struct decision *each = found.v; each < found.v + found.n; each++) {
+		if (!each->path)
+			return error_set(err, "%s: %s", each->cell->id, each->reason);
+		if (file_copy(each->path, arena_printf(a, "%s/" SUPPLY_FOLDER "/%s", dir, each->published), err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int graph_write_plan(struct arena *a, const struct graph *graph, const char *path, struct error *err)
 {
 	json_t *document = json_owned(a, json_pack("{s:i}", "schema", JSON_SCHEMA));
 
 	report_json(a, &graph->plan, document);
-	return json_to_file(a, path, document, err);
+	return fetch_needed(a, graph, path_dir(a, path), err) < 0 ? -1 : json_to_file(a, path, document, err);
 }

@@ -2,6 +2,18 @@
 
 #include "ci/outputs.h"
 
+const char *matrices_wave_suffix(struct arena *a, size_t wave)
+{
+	return wave ? arena_printf(a, "%zu", wave + 1) : "";
+}
+
+static json_t *jobs_of(struct arena *a, json_t *matrices, const char *stage, size_t wave)
+{
+	const char *name = arena_printf(a, "%s%s", stage, matrices_wave_suffix(a, wave));
+
+	return json_object_get(matrices, name) ? json_object_get(matrices, name) : json_put_array(matrices, name);
+}
+
 static json_t *add_job(struct arena *a, json_t *jobs, const struct group *group, const char *cells)
 {
 	const struct cell *cell = group->cell;
@@ -12,6 +24,10 @@ static json_t *add_job(struct arena *a, json_t *jobs, const struct group *group,
 	json_put_text(job, "cells", cells);
 	json_put_text(job, "image", cell->image ? cell->image : "");
 	json_object_set_new(job, "runner", outputs_runner(a, cell));
+	if (group->needs.n) /* a pattern for their artifacts */
+		json_put_text(job, "needs",
+			      arena_printf(a, group->needs.n > 1 ? "wheels-{%s}" : "wheels-%s",
+					   strings_join(a, &group->needs, ",")));
 	return job;
 }
 
@@ -22,13 +38,13 @@ static void add_group(struct arena *a, json_t *matrices, const struct group *gro
 	struct strings gpu_runner = target_uses_cuda(&cell->target) ? cell->gpu_runner : (struct strings){ 0 };
 
 	for (long shard = 1; shard <= group->shards; shard++) {
-		json_t *job =
-			add_job(a, json_object_get(matrices, "warm"), group, outputs_pinned_id(a, group->cells[0]));
+		json_t *job = add_job(a, jobs_of(a, matrices, "warm", group->wave), group,
+				      outputs_pinned_id(a, group->cells[0]));
 
 		json_put_text(job, "shard", arena_printf(a, "%ld/%ld", shard, group->shards));
 		json_put_text(job, "slice", arena_printf(a, "%s-%ld", group->slug, shard));
 	}
-	json_object_set_new(add_job(a, json_object_get(matrices, "build"), group, cells), "sharded",
+	json_object_set_new(add_job(a, jobs_of(a, matrices, "build", group->wave), group, cells), "sharded",
 			    json_boolean(group->shards));
 	if (!group->has_suites && gpu_runner.n == 0)
 		return;
@@ -68,17 +84,22 @@ static int check_runners(struct arena *a, const struct graph *graph, struct erro
 
 int matrices_make(struct arena *a, const struct graph *graph, json_t *matrices, struct error *err)
 {
-	const json_t *warm = json_put_array(matrices, "warm"), *build = json_put_array(matrices, "build");
+	size_t shards = 0;
 
+	for (size_t wave = 0; wave < 1 || wave < graph->waves; wave++) {
+		jobs_of(a, matrices, "warm", wave);
+		jobs_of(a, matrices, "build", wave);
+	}
 	json_put_array(matrices, "test");
-	for (size_t i = 0; i < graph->n; i++)
+	for (size_t i = 0; i < graph->n; i++) {
 		add_group(a, matrices, &graph->v[i]);
-	if (json_array_size(warm) > MOST_JOBS || json_array_size(build) > MOST_JOBS ||
-	    strlen(json_compact(a, matrices)) > LARGEST_OUTPUT)
+		shards += (size_t)graph->v[i].shards;
+	}
+	if (shards > MOST_JOBS || graph->n > MOST_JOBS || strlen(json_compact(a, matrices)) > LARGEST_OUTPUT)
 		return error_input(err,
 				   "%zu builds and %zu shards are more than one workflow run can take (%d of each); "
 				   "lower shards, or start the workflow by hand for one package or platform at a time",
-				   json_array_size(build), json_array_size(warm), MOST_JOBS);
+				   graph->n, shards, MOST_JOBS);
 	return check_runners(a, graph, err);
 }
 

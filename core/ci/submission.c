@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/hash.h"
+#include "ci/outlook.h"
 #include "ci/slurm.h"
 #include "os/lock.h"
 #include "os/machine.h"
@@ -50,9 +51,11 @@ static int plan(struct arena *a, struct submission *s, const struct cells *cells
 					.config = s->request.config,
 					.store = s->request.store,
 					.out = tasks_wheel_folder(a, s->request.dir),
-					.force = s->request.force };
+					.force = s->request.force,
+					.must_read = !s->is_dry };
 
-	if (graph_make(a, request, arrays_fit(a, graph_job_limits(request.config), &options), &s->graph, err) < 0)
+	if (graph_make(a, request, arrays_fit(a, graph_job_limits(request.config, false), &options), &s->graph, err) <
+	    0)
 		return -1;
 	for (size_t i = 0; i < s->graph.n; i++)
 		if (!text_equal(s->graph.v[i].cell->target.platform, platform))
@@ -60,13 +63,13 @@ static int plan(struct arena *a, struct submission *s, const struct cells *cells
 					   "the nodes run this very program, which can't build %s; pass --platform %s, "
 					   "and submit the rest from a machine of that kind",
 					   s->graph.v[i].name, platform);
-	return 0;
+	return s->is_dry ? 0 : outlook_check(a, &s->graph, s->torch_index, err);
 }
 
 static int submit(struct arena *a, struct submission *s, int retries, struct error *err)
 {
 	const char *dir = s->request.dir;
-	struct job_limits per_job = graph_job_limits(s->request.config);
+	struct job_limits per_job = graph_job_limits(s->request.config, false);
 
 	s->tasks = tasks_list(a, &s->request, &s->graph);
 	s->arrays = arrays_make(a, &s->tasks, &per_job, retries);

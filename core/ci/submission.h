@@ -5,6 +5,7 @@
 
 struct submission {
 	struct tasks_request request; /* its `dir` may be relative, or NULL for the default, until submission_start */
+	const char *torch_index;      /* or NULL */
 	bool is_dry;		      /* submit nothing, and leave the folder alone */
 	bool may_wait;		      /* for the jobs of an earlier submission */
 

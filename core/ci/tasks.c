@@ -11,6 +11,7 @@ struct remaining {
 	struct group unbuilt;
 	size_t from, to; /* its tasks of the stage before */
 	const char *build_mark;
+	struct strings needs; /* the marks of the builds whose wheels it takes */
 };
 
 const char *tasks_stage_name(enum stage stage)
@@ -115,15 +116,13 @@ static struct ci_task new_task(struct arena *a, const struct tasks_request *requ
 	strings_extend(a, &task.options, &request->options);
 	task.name = arena_printf(a, "%s %s%s", tasks_stage_name(stage), group->name, part);
 	STRINGS_ADD(a, &task.arguments, stage == STAGE_TEST ? "test" : "build", "--cell", graph_cells(a, group),
-		    "--out", tasks_wheel_folder(a, request->dir), "--logs", path_join(a, request->dir, "logs/cells"));
+		    "--out", tasks_wheel_folder(a, request->dir), "--logs", path_join(a, request->dir, "logs/cells"),
+		    "--plan", tasks_plan_file(a, request->dir));
 	if (stage == STAGE_TEST)
 		STRINGS_ADD(a, &task.arguments, "--results",
 			    arena_printf(a, "%s/results/%s", request->dir, group->slug));
 	else
 		STRINGS_ADD(a, &task.arguments, "--force", "--compile-cache", path_join(a, request->dir, "objects"));
-	/* The node's own GPUs must not decide these. */
-	if (cell->target.archs.n && !cell_is_rehost(cell))
-		STRINGS_ADD(a, &task.arguments, "--archs", archs_format(a, &cell->target.archs));
 	strings_push(a, &task.arguments, config_flag(a, request->config));
 	strings_extend(a, &task.arguments, &request->selecting);
 	hash_add_text(hash, strings_join(a, &task.arguments, "\n"));
@@ -148,6 +147,7 @@ static void add_shards(struct arena *a, const struct tasks_request *request, str
 			new_task(a, request, STAGE_WARM, first, arena_printf(a, "-%ld-of-%ld", shard, first->shards));
 
 		STRINGS_ADD(a, &task.arguments, "--shard", arena_printf(a, "%ld/%ld", shard, first->shards));
+		task.needs = rest->needs;
 		if (tasks_state(a, task.mark) != TASK_DONE)
 			*ARRAY_PUSH(a, tasks->v, tasks->n) = task;
 	}
@@ -178,6 +178,7 @@ static void add_build(struct arena *a, const struct tasks_request *request, stru
 
 		task.after_from = rest->from;
 		task.after_to = rest->to;
+		task.needs = rest->needs;
 		task.outdated = outdated_by(a, request, &rest->unbuilt);
 		rest->build_mark = task.mark;
 		*ARRAY_PUSH(a, tasks->v, tasks->n) = task;
@@ -221,17 +222,30 @@ static void add_publish(struct arena *a, const struct tasks_request *request, co
 	*ARRAY_PUSH(a, tasks->v, tasks->n) = task;
 }
 
+static void add_wave(struct arena *a, const struct tasks_request *request, const struct graph *graph, size_t wave,
+		     struct remaining *rests, struct tasks *tasks)
+{
+	for (size_t i = 0; i < graph->n; i++) {
+		if (graph->v[i].wave != wave)
+			continue;
+		for (size_t j = 0; graph->v[i].needs.n && j < graph->n; j++)
+			if (strings_has(&graph->v[i].needs, graph->v[j].slug))
+				STRINGS_ADD(a, &rests[i].needs, rests[j].build_mark);
+		rests[i].unbuilt = unbuilt_of(a, request, &graph->v[i]);
+		add_shards(a, request, &rests[i], tasks);
+	}
+	for (size_t i = 0; i < graph->n; i++)
+		if (graph->v[i].wave == wave)
+			add_build(a, request, &rests[i], tasks);
+}
+
 struct tasks tasks_list(struct arena *a, const struct tasks_request *request, const struct graph *graph)
 {
 	struct remaining *rests = arena_alloc(a, graph->n * sizeof *rests);
 	struct tasks tasks = { 0 };
 
-	for (size_t i = 0; i < graph->n; i++) {
-		rests[i].unbuilt = unbuilt_of(a, request, &graph->v[i]);
-		add_shards(a, request, &rests[i], &tasks);
-	}
-	for (size_t i = 0; i < graph->n; i++)
-		add_build(a, request, &rests[i], &tasks);
+	for (size_t wave = 0; wave < graph->waves; wave++)
+		add_wave(a, request, graph, wave, rests, &tasks);
 	for (size_t i = 0; i < graph->n; i++)
 		add_test(a, request, &graph->v[i], &rests[i], &tasks);
 	if (graph->n && request->store)

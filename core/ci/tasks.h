@@ -40,7 +40,7 @@ const char *tasks_wheel_folder(struct arena *a, const char *dir);
 const char *tasks_plan_file(struct arena *a, const char *dir);
 /* For sbatch: the options at the top of the config, then the request's. */
 struct strings tasks_common_options(struct arena *a, const struct tasks_request *request);
-/* The tasks that are still to do, by stage. */
+/* The tasks that are still to do, each after those that it waits for. */
 struct tasks tasks_list(struct arena *a, const struct tasks_request *request, const struct graph *graph);
 enum task_state tasks_state(struct arena *a, const char *mark);
 int tasks_set_state(const char *mark, enum task_state state, struct error *err) CHECKED;

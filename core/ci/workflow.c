@@ -4,9 +4,11 @@
 #include "base/regex.h"
 #include "base/template.h"
 #include "ci/graph.h"
+#include "ci/matrices.h"
 #include "ci/outputs.h"
 #include "config/rules.h"
 #include "os/state.h"
+#include "spec/siblings.h"
 
 #define WORKFLOW_FOLDER ".github/workflows"
 /* Without ci.action, the repository has cuwheel there, as a submodule. */
@@ -38,11 +40,28 @@ static bool has_images(const struct config *config)
 	return false;
 }
 
+/* GitHub's own registry takes the job's token, whether or not the image is public. */
+static bool needs_login(const struct config *config)
+{
+	bool are_all_on_github = true;
+
+	for (size_t i = 0; i < config->override_count; i++)
+		are_all_on_github = are_all_on_github && (!config->overrides[i].image ||
+							  text_starts(config->overrides[i].image, "ghcr.io/"));
+	return has_images(config) && (config->ci.logs_in || are_all_on_github);
+}
+
+/* With tags alone, no branch publishes. */
+static struct strings branches_of(struct arena *a, const struct ci_settings *ci)
+{
+	return ci->tags.n ? ci->branches : or_else(a, ci->branches, DEFAULT_BRANCH);
+}
+
 static json_t *values_for(struct arena *a, const struct config *config, const char *file)
 {
 	const struct ci_settings *ci = &config->ci;
 	const char *action = ci->action ? ci->action : WORKFLOW_ACTION;
-	struct job_limits per_job = graph_job_limits(config);
+	struct job_limits per_job = graph_job_limits(config, false);
 	json_t *values = json_owned(a, json_object());
 
 	json_put_text(values, "CONFIG", text_equal(file, CONFIG_FILE) ? NULL : quoted(a, file));
@@ -51,7 +70,14 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 	json_put_text(values, "ACTION", action);
 	json_put_text(values, "SETUP", ci->setup);
 	json_put_text(values, "RUNNER", quoted_list(a, or_else(a, ci->runner, CONTROL_RUNNER)));
-	json_put_text(values, "BRANCHES", quoted_list(a, or_else(a, ci->branches, DEFAULT_BRANCH)));
+	json_put_text(values, "PREVIEW_RUNNER", quoted_list(a, or_else(a, ci->preview_runner, CONTROL_RUNNER)));
+	json_put_text(values, "BRANCHES", branches_of(a, ci).n ? quoted_list(a, branches_of(a, ci)) : NULL);
+	json_put_text(values, "TAGS", ci->tags.n ? quoted_list(a, ci->tags) : NULL);
+	json_put_text(values, "UPDATES", ci->updates);
+	template_put_flag(values, "CRON", ci->schedule || ci->updates);
+	template_put_flag(values, "OWN_CRON", ci->updates && !text_equal(ci->updates, ci->schedule));
+	template_put_flag(values, "NO_OWN_CRON", !ci->updates || text_equal(ci->updates, ci->schedule));
+	template_put_flag(values, "LOGIN", needs_login(config));
 	json_put_text(values, "SCHEDULE", quoted(a, ci->schedule));
 	json_put_text(values, "ENVIRONMENT", quoted(a, ci->environment));
 	json_put_text(values, "TIMEOUT", arena_printf(a, "%ld", ((long)per_job.timeout + 59) / 60));
@@ -86,8 +112,16 @@ static int check_folder_store(struct arena *a, const struct config *config, stru
 	return 0;
 }
 
-static int check_config(struct arena *a, const struct config *config, const char *file, struct error *err)
+/* From the top of the repository; or NULL. */
+static const char *file_of(struct arena *a, const struct config *config)
 {
+	return path_below(path_real(a, config->file), path_real(a, "."));
+}
+
+int workflow_check_config(struct arena *a, const struct config *config, struct error *err)
+{
+	const char *file = file_of(a, config);
+
 	if (!file || rule_workflow_text(a, file))
 		return error_input(
 			err,
@@ -104,22 +138,60 @@ static int check_config(struct arena *a, const struct config *config, const char
 }
 
 /* In GitHub's patterns, only `**` crosses slashes. */
-bool workflow_publishes(struct arena *a, const struct config *config, const char *ref)
+static bool is_among(struct arena *a, const char *ref, const char *kind, struct strings list)
 {
-	struct strings branches = or_else(a, config->ci.branches, DEFAULT_BRANCH);
-	const char *patterns = text_replace(a, strings_join(a, &branches, "|"), ".", "\\.");
+	const char *patterns = text_replace(a, strings_join(a, &list, "|"), ".", "\\.");
 
 	patterns = text_replace(a, text_replace(a, patterns, "**", ".{0,}"), "*", "[^/]*");
-	return ref && regex_find(a, arena_printf(a, "\\Arefs/heads/(?:%s)\\z", patterns), ref);
+	return list.n && regex_find(a, arena_printf(a, "\\Arefs/%s/(?:%s)\\z", kind, patterns), ref);
 }
 
-int workflow_make(struct arena *a, const struct config *config, const char **text, struct error *err)
+bool workflow_publishes(struct arena *a, const struct config *config, const char *ref)
 {
-	const char *file = path_below(path_real(a, config->file), path_real(a, "."));
+	return is_among(a, ref, "heads", branches_of(a, &config->ci)) || is_among(a, ref, "tags", config->ci.tags);
+}
 
-	return check_config(a, config, file, err) < 0 ? -1
-						      : template_fill(a, state_data(a, "templates", "workflow.yml"),
-								      values_for(a, config, file), text, err);
+/* The parts that stand once for each wave become values of the whole. */
+static int fill_waves(struct arena *a, const char *template, size_t waves, json_t *values, struct error *err)
+{
+	static const char *const parts[][2] = {
+		{ "wave_jobs", "\n" }, { "wave_outputs", "" }, { "wave_name", "" }, { "wave_condition", "" }
+	};
+
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		struct strings texts = { 0 };
+		const char *text;
+
+		for (size_t wave = 0; wave < waves; wave++) {
+			json_put_text(values, "WAVE", matrices_wave_suffix(a, wave));
+			json_put_text(values, "BEFORE", wave ? matrices_wave_suffix(a, wave - 1) : NULL);
+			template_put_flag(values, "FIRST", wave == 0);
+			if (template_fill_part(a, template, parts[i][0], values, &text, err) < 0)
+				return -1;
+			strings_push(a, &texts, text);
+		}
+		text = strings_join(a, &texts, parts[i][1]);
+		json_put_text(values, parts[i][0], arena_copy(a, text, strlen(text) - 1));
+	}
+	return 0;
+}
+
+int workflow_make(struct arena *a, const struct config *config, const struct cells *cells, const char **text,
+		  struct error *err)
+{
+	const char *template = state_data(a, "templates", "workflow.yml");
+	json_t *values = values_for(a, config, file_of(a, config));
+	bool has_git = false;
+	size_t depth = 0;
+
+	for (size_t i = 0; i < cells->n; i++) {
+		has_git = has_git || cells->v[i].recipe->source.kind == SOURCE_GIT;
+		depth = siblings_depth(&cells->v[i]) > depth ? siblings_depth(&cells->v[i]) : depth;
+	}
+	json_put_text(values, "WAVES", arena_printf(a, "%zu", depth + 1));
+	template_put_flag(values, "GIT", has_git);
+	template_put_flag(values, "HAS_SECRETS", has_git || json_get_text(values, "HAS_TOKEN"));
+	return fill_waves(a, template, depth + 1, values, err) < 0 ? -1 : template_fill(a, template, values, text, err);
 }
 
 void workflow_check_action(const struct config *config)
@@ -153,9 +225,10 @@ int workflow_check_file(struct arena *a, const char *path, const char *text, str
 	if (!old)
 		return error_set(err, "%s no workflow from cuwheel; run `cuwheel ci github > %s`",
 				 path ? "that file is" : WORKFLOW_FOLDER " has",
-				 path ? path : WORKFLOW_FOLDER "/wheels.yml");
+				 path ? text_for_shell(a, path) : WORKFLOW_FOLDER "/wheels.yml");
 	if (!text_equal(text_replace(a, old, "\r\n", "\n"), text))
-		return error_set(err, "%s is out of date; run `cuwheel ci github > %s`", found, found);
+		return error_set(err, "%s is out of date; run `cuwheel ci github > %s`", found,
+				 text_for_shell(a, found));
 	note("%s is up to date", found);
 	return 0;
 }

@@ -2,8 +2,12 @@
 #pragma once
 
 #include "config/config.h"
+#include "spec/matrix.h"
 
-int workflow_make(struct arena *a, const struct config *config, const char **text, struct error *err) CHECKED;
+int workflow_check_config(struct arena *a, const struct config *config, struct error *err) CHECKED;
+/* For a config that has passed that check, and all of its cells. */
+int workflow_make(struct arena *a, const struct config *config, const struct cells *cells, const char **text,
+		  struct error *err) CHECKED;
 /* Warns if the workflow would find no cuwheel to install. */
 void workflow_check_action(const struct config *config);
 /* Fails unless the file holds the text. Without a path, it looks for the file that workflow_make's text went to. */

@@ -108,6 +108,7 @@ const struct cli_command command_build = {
 			{ FLAG_FORCE, "build even if the wheel is up to date" },
 			{ FLAG_RECOMPILE, "as --force, and reuse no object either" },
 			{ FLAG_SHARD, "compile slice K of N into the compile cache, and make no wheel" },
+			JOB_FLAGS,
 			{ FLAG_LOGS, "where each cell's log goes (default: logs in $CUWHEEL_HOME)" },
 			{ FLAG_TRACE, "write a timeline of steps, compiles and memory, for Perfetto" },
 			{ FLAG_KEEP_WORK, "keep each cell's work folder, to look at" },

@@ -1,12 +1,19 @@
 #include <stdio.h>
 
 #include "base/environ.h"
+#include "base/file.h"
+#include "base/markup.h"
 #include "ci/matrices.h"
+#include "ci/outlook.h"
+#include "ci/outputs.h"
+#include "ci/proposal.h"
 #include "ci/summary.h"
 #include "ci/task_file.h"
 #include "ci/workflow.h"
 #include "cli/ci_slurm.h"
 #include "cli/selection.h"
+#include "config/rules.h"
+#include "source/source.h"
 
 static int need_config(struct invocation *call, struct config *config)
 {
@@ -24,9 +31,11 @@ static int github(struct invocation *call, const struct strings *operands)
 
 	if (operands->n > checks)
 		return error_input(call->err, "`ci github` prints the workflow, and takes a file only with --check");
-	if (need_config(call, &config) < 0 || workflow_make(call->a, &config, &text, call->err) < 0 ||
-	    selection_cells(call, &config, &(struct strings){ 0 }, &cells) < 0 ||
-	    plan_check_archs(call->a, &cells, call->err) < 0)
+	if (need_config(call, &config) < 0 || workflow_check_config(call->a, &config, call->err) < 0 ||
+	    selection_whole_matrix(call, &config, false, &cells) < 0 ||
+	    plan_check_archs(call->a, &cells, call->err) < 0 ||
+	    selection_whole_matrix(call, &config, true, &cells) < 0 ||
+	    workflow_make(call->a, &config, &cells, &text, call->err) < 0)
 		return -1;
 	if (checks)
 		return workflow_check_file(call->a, operands->n ? operands->v[0] : NULL, text, call->err);
@@ -36,6 +45,28 @@ static int github(struct invocation *call, const struct strings *operands)
 	else
 		fputs(text, stdout);
 	return STATUS_OK;
+}
+
+static bool has_small_runners(struct arena *a, const struct config *config)
+{
+	const char *file = environ_value("GITHUB_EVENT_PATH");
+	const json_t *event = file ? json_from_file(a, file) : NULL;
+
+	return json_get_bool(json_object_get(event, "repository"), "private") &&
+	       outputs_is_hosted(a, &config->overrides[0].runner);
+}
+
+static int check_waves(struct invocation *call, const struct graph *graph)
+{
+	const char *given = flags_value(&call->flags, FLAG_WAVES);
+	long waves;
+
+	if (given && (!text_to_long(given, &waves) || waves < (long)graph->waves))
+		return error_input(call->err,
+				   "%zu builds have to follow each other, and the workflow has jobs for %s; run "
+				   "`cuwheel ci github` again",
+				   graph->waves, given);
+	return 0;
 }
 
 static int jobs(struct invocation *call, const struct strings *operands)
@@ -52,15 +83,17 @@ static int jobs(struct invocation *call, const struct strings *operands)
 
 	strings_extend(a, &names, operands);
 	if (need_config(call, &config) < 0 || selection_store(call, &config, FLAG_STORE, &request.store) < 0 ||
-	    selection_cells(call, &config, &names, &cells) < 0)
+	    selection_cells_to_plan(call, &config, &names, &cells) < 0)
 		return -1;
 
 	bool publishes = workflow_publishes(a, &config, ref);
 	json_t *matrices = json_owned(a, json_object());
 	struct graph graph;
 
-	if (graph_make(a, request, graph_job_limits(&config), &graph, call->err) < 0 ||
-	    matrices_make(a, &graph, matrices, call->err) < 0 ||
+	request.must_read = (publishes || !ref) && !flags_has(&call->flags, FLAG_DRY_RUN);
+	if (graph_make(a, request, graph_job_limits(&config, has_small_runners(a, &config)), &graph, call->err) < 0 ||
+	    check_waves(call, &graph) < 0 || matrices_make(a, &graph, matrices, call->err) < 0 ||
+	    outlook_check(a, &graph, selection_torch_index(call), call->err) < 0 ||
 	    (path && graph_write_plan(a, &graph, path, call->err) < 0) ||
 	    summary_write(a, &graph, publishes ? NULL : ref, call->err) < 0)
 		return -1;
@@ -71,6 +104,43 @@ static int jobs(struct invocation *call, const struct strings *operands)
 	}
 	json_object_update(call->document, matrices);
 	json_put_strings(call->document, "left_out", &graph.left_out);
+	return STATUS_OK;
+}
+
+static int fetch(struct invocation *call, const struct strings *operands)
+{
+	struct config config;
+	struct cells cells;
+
+	if (need_config(call, &config) < 0 || selection_follow_plan(call) < 0 ||
+	    selection_cells_to_plan(call, &config, operands, &cells) < 0)
+		return -1;
+
+	struct strings done = { 0 };
+
+	for (const struct cell *cell = cells.v; cell < cells.v + cells.n; cell++) {
+		if (!strings_has(&done, cell->recipe->id) && source_prefetch(call->a, cell->recipe, call->err) < 0)
+			return -1;
+		strings_push(call->a, &done, cell->recipe->id);
+	}
+	return STATUS_OK;
+}
+
+static int propose(struct invocation *call, const struct strings *operands)
+{
+	const char *url;
+	char *text;
+
+	if (operands->n != 3 || rule_name(call->a, operands->v[0]) || rule_version(call->a, operands->v[1]))
+		return error_input(call->err,
+				   "`ci propose` takes a recipe's name, its new version, and a file with the plan");
+	if (file_read(call->a, operands->v[2], &text, NULL, call->err) < 0 ||
+	    proposal_open(call->a, operands->v[0], operands->v[1], text, &url, call->err) < 0)
+		return -1;
+	if (call->document)
+		json_put_text(call->document, "url", url);
+	else
+		puts(markup_terminal(call->a, url));
 	return STATUS_OK;
 }
 
@@ -90,7 +160,9 @@ static int run(struct invocation *call)
 	} actions[] = {
 		{ "github", "config check", github },
 		{ "slurm", SELECTING "archs set store force torch-index dir sbatch dry-run no-wait", ci_slurm },
-		{ "jobs", SELECTING "force package plan", jobs },
+		{ "jobs", SELECTING "force package plan dry-run waves", jobs },
+		{ "fetch", SELECTING "plan", fetch },
+		{ "propose", "", propose },
 		{ "task", "", task },
 	};
 	const struct strings *operands = &call->flags.operands;
@@ -114,13 +186,15 @@ const struct cli_command command_ci = {
 			{ FLAG_DIR, "for slurm: the folder that all nodes share (default: one in $CUWHEEL_HOME)" },
 			{ FLAG_SBATCH,
 			  "for slurm: an option for every job, as in --sbatch=--account=lab; may be repeated" },
-			{ FLAG_DRY_RUN, "for slurm: print the jobs, and submit nothing" },
+			{ FLAG_DRY_RUN,
+			  "for slurm: print the jobs, and submit nothing; for jobs: nothing will be published" },
 			{ FLAG_NO_WAIT, "for slurm: return once the jobs are submitted" },
 			{ FLAG_STORE,
 			  "for slurm: skip what is published there, and publish the rest (default: the config's)" },
 			{ FLAG_TORCH_INDEX, "for slurm: the package index that has torch" },
 			{ FLAG_PACKAGE, "for jobs: recipes, as a list" },
-			{ FLAG_PLAN, "for jobs: write the plan there, for `publish --plan`" },
+			{ FLAG_WAVES, "for jobs: how many builds the workflow can run one after another" },
+			{ FLAG_PLAN, "for jobs: write the plan there, for the --plan of later steps" },
 			{ FLAG_FORCE, "for slurm and jobs: build even what is published" },
 			SELECTION_FLAGS,
 			{ 0 },

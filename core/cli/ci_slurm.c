@@ -23,6 +23,7 @@ static int read_request(struct invocation *call, const struct strings *names, st
 					   .force = flags_has(flags, FLAG_FORCE) };
 	strings_extend(a, &request->selecting, names);
 	flags_pass_on(a, flags, FLAG_SET, &request->selecting);
+	flags_pass_on(a, flags, FLAG_ARCHS, &request->selecting);
 	flags_pass_on(a, flags, FLAG_PYTHON, &request->selecting);
 	flags_pass_on(a, flags, FLAG_TORCH_INDEX, &request->selecting);
 	return selection_config(call, config) < 0 ? -1 : selection_store(call, config, FLAG_STORE, &request->store);
@@ -68,7 +69,7 @@ static void show(struct invocation *call, const struct submission *s, const char
 			json_put_text(job, "id", array->id);
 			json_put_strings(job, "command", &argv);
 		} else if (!array->id) {
-			printf("JOB%zu: %s\n", i + 1, strings_join(a, &argv, " "));
+			printf("JOB%zu: %s\n", i + 1, strings_for_shell(a, &argv));
 		}
 		for (size_t j = array->from; j < array->to; j++)
 			show_task(a, &s->tasks.v[j], label, entries);
@@ -77,12 +78,14 @@ static void show(struct invocation *call, const struct submission *s, const char
 
 int ci_slurm(struct invocation *call, const struct strings *names)
 {
-	struct submission s = { .is_dry = flags_has(&call->flags, FLAG_DRY_RUN),
+	struct submission s = { .torch_index = selection_torch_index(call),
+				.is_dry = flags_has(&call->flags, FLAG_DRY_RUN),
 				.may_wait = !flags_has(&call->flags, FLAG_NO_WAIT) };
 	struct config config;
 	struct cells cells;
 
-	if (read_request(call, names, &config, &s.request) < 0 || selection_cells(call, &config, names, &cells) < 0 ||
+	if (read_request(call, names, &config, &s.request) < 0 ||
+	    selection_cells_to_plan(call, &config, names, &cells) < 0 ||
 	    submission_start(call->a, &s, &cells, call->err) < 0)
 		return -1;
 	if (s.is_dry || !s.may_wait || s.tasks.n == 0) {

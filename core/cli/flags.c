@@ -66,6 +66,11 @@ static const struct {
 	[FLAG_REF] = { "ref", "REF" },
 	[FLAG_PATH] = { "path", "DIR" },
 	[FLAG_NO_BUILD] = { "no-build", NULL },
+	[FLAG_REASON] = { "reason", "TEXT" },
+	[FLAG_UNDO] = { "undo", NULL },
+	[FLAG_KEEP] = { "keep", "N" },
+	[FLAG_SAVE_DISK] = { "save-disk", NULL },
+	[FLAG_WAVES] = { "waves", "N" },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };

@@ -64,7 +64,8 @@ static int take_from_store(struct installer *in, struct store *store, struct ord
 
 	if (pick_request_set_recipe(a, &in->run.config,
 				    order->version ? arena_printf(a, "%s==%s", name, order->version) : name,
-				    &call->flags.values[FLAG_SET], &request, call->err) < 0 ||
+				    order->is_dependency ? &(struct strings){ 0 } : &call->flags.values[FLAG_SET],
+				    &request, call->err) < 0 ||
 	    read_gpus(call, &request) < 0 ||
 	    pick_request_set_target(a, &in->destination.env, &(struct axes){ 0 }, &request, call->err) < 0)
 		return -1;
@@ -75,6 +76,9 @@ static int take_from_store(struct installer *in, struct store *store, struct ord
 
 	const struct stored_wheel *wheel = pick_of(&candidates);
 
+	for (size_t i = 0; i < candidates.n; i++)
+		if (candidates.v[i].wheel->info.yanked)
+			STRINGS_ADD(a, &order->yanked_keys, candidates.v[i].wheel->info.key);
 	if (!wheel) {
 		picking_explain(store, &request, &candidates, NULL);
 		return 0;
@@ -83,6 +87,36 @@ static int take_from_store(struct installer *in, struct store *store, struct ord
 	order->origin = text_equal(wheel->info.sha256, request.present_sha256) ? "present" : "store";
 	order->wheel = (struct arrival){ name_normalize(a, wheel->name.distribution), wheel->path,
 					 store->kind->link(store, a, wheel->file), wheel->info.sha256 };
+	return 0;
+}
+
+static bool is_ordered(const struct installer *in, const char *name)
+{
+	for (size_t i = 0; i < in->count; i++)
+		if (text_equal(in->orders[i].wheel.name, name) ||
+		    text_equal(name_normalize(in->call->a, in->orders[i].name), name))
+			return true;
+	return false;
+}
+
+/* A dependency that the wheelhouse has must not come from the index, where that name may be anyone's. */
+static int order_dependencies(struct installer *in, const char *path, const struct strings *ours)
+{
+	struct invocation *call = in->call;
+	struct strings names;
+
+	if (destination_lacks(call->a, &in->destination, path, &names, call->err) < 0)
+		return -1;
+	for (size_t i = 0; i < names.n; i++) {
+		if (!strings_has(ours, names.v[i]) || is_ordered(in, names.v[i]))
+			continue;
+
+		struct order *order = ARRAY_PUSH(call->a, in->orders, in->count);
+
+		order->is_dependency = true;
+		if (read_order(call, &in->run.config, names.v[i], order) < 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -100,9 +134,21 @@ static int search_store(struct installer *in)
 		return error_input(call->err, "CUWHEEL_FROM %s", rule_store(call->a, spec));
 	if (store_open(call->a, spec, &in->run.config, store, call->err) < 0)
 		return -1;
-	for (size_t i = 0; i < in->count; i++)
-		if (take_from_store(in, store, &in->orders[i]) < 0)
+
+	struct strings ours = { 0 };
+
+	for (size_t i = 0; i < in->count; i++) {
+		if (take_from_store(in, store, &in->orders[i]) < 0 ||
+		    (i == 0 && store->has_manifest && pick_names(store, &ours, call->err) < 0))
 			return -1;
+
+		struct order order = in->orders[i];
+
+		if (order.is_dependency && !order.origin && !order.reference)
+			return error_set(call->err, "no published wheel of the dependency %s fits", order.name);
+		if (order.wheel.path && order_dependencies(in, order.wheel.path, &ours) < 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -126,14 +172,15 @@ static int plan_build(struct installer *in, struct order *order, struct cell *ce
 {
 	struct invocation *call = in->call;
 	const struct strings *archs = &call->flags.values[FLAG_ARCHS];
-	struct selection request = { .settings = call->flags.values[FLAG_SET],
+	struct selection request = { .settings = order->is_dependency ? (struct strings){ 0 }
+								      : call->flags.values[FLAG_SET],
 				     .archs = archs->n ? strings_join(call->a, archs, ";") : NULL,
 				     .find_plugin = plugin_find,
 				     .probes = &probes_here };
 
 	int is_present = order_cell(call->a, order, &in->destination, request, cell, call->err) < 0
 				 ? -1
-				 : order_is_present(call->a, cell, &in->destination, call->err);
+				 : order_is_present(call->a, order, cell, &in->destination, call->err);
 
 	if (is_present < 0)
 		return -1;
@@ -179,7 +226,7 @@ static int build_the_rest(struct installer *in)
 	run->outcomes = outcomes_for(call->a, &run->cells, run->settings.logs);
 
 	int status = progress_show(call, RUN_BUILD, run, build_report_quietly);
-	const struct outcome *outcome = run->outcomes;
+	const struct outcome *outcome = run->outcomes.v;
 
 	for (struct order *order = in->orders; status == STATUS_OK && order < in->orders + in->count; order++) {
 		if (order->origin)
@@ -226,16 +273,16 @@ static int put_in_place(struct installer *in)
 
 static int run(struct invocation *call)
 {
-	struct installer in = { .call = call, .count = call->flags.operands.n };
+	struct installer in = { .call = call };
 	const struct python_env *env = &in.destination.env;
 
-	if (in.count == 0)
+	if (call->flags.operands.n == 0)
 		return error_input(call->err, "name a package");
 	if (selection_settings(call, DEFAULT_OUT, &in.run.settings) < 0 || selection_config(call, &in.run.config) < 0)
 		return -1;
-	in.orders = arena_alloc(call->a, in.count * sizeof *in.orders);
-	for (size_t i = 0; i < in.count; i++)
-		if (read_order(call, &in.run.config, call->flags.operands.v[i], &in.orders[i]) < 0)
+	for (size_t i = 0; i < call->flags.operands.n; i++)
+		if (read_order(call, &in.run.config, call->flags.operands.v[i],
+			       ARRAY_PUSH(call->a, in.orders, in.count)) < 0)
 			return -1;
 	if (destination_open(call->a, flags_value(&call->flags, FLAG_ENV), &in.destination, call->err) < 0)
 		return -1;

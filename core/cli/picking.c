@@ -15,6 +15,18 @@ int picking_store(struct invocation *call, struct config *config, struct store *
 	return store_open(call->a, spec, config, store, call->err);
 }
 
+int picking_listings(struct invocation *call, struct listings *listings)
+{
+	struct config *config = arena_alloc(call->a, sizeof *config);
+	struct store *store = arena_alloc(call->a, sizeof *store);
+	const char *given = flags_value(&call->flags, FLAG_FROM);
+
+	if (picking_store(call, config, store) < 0)
+		return -1;
+	return listings_start(listings, store, config, given ? given : config->store,
+			      flags_value(&call->flags, FLAG_INDEX), call->err);
+}
+
 int picking_target(struct invocation *call, const struct axes *given, struct pick_request *request)
 {
 	struct python_env env;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/selection.h"
+#include "store/listings.h"
 #include "store/pick.h"
 
 /* clang-format off */
@@ -15,10 +16,17 @@
 	{ FLAG_PLATFORM, "for another machine, on this platform" }, \
 	{ FLAG_SET, "change a key of the recipe, such as its label" }, \
 	CONFIG_FLAGS
+
+#define LISTINGS_FLAGS \
+	{ FLAG_FROM, "the store (default: the config's)" }, \
+	{ FLAG_INDEX, "its static index, if that is neither the config's nor in the store" }, \
+	CONFIG_FLAGS
 /* clang-format on */
 
 /* The store of --from, or else the config's. */
 int picking_store(struct invocation *call, struct config *config, struct store *store) CHECKED;
+/* The same, in order to change it. */
+int picking_listings(struct invocation *call, struct listings *listings) CHECKED;
 /* The request's target and GPUs, from the flags and these axes. It warns of a driver that is too old. */
 int picking_target(struct invocation *call, const struct axes *given, struct pick_request *request) CHECKED;
 /* Says what the user should know of the pick. */

@@ -4,6 +4,7 @@
 #include "cli/print.h"
 #include "cli/selection.h"
 #include "plan/comment.h"
+#include "plan/failures.h"
 #include "plan/predict.h"
 #include "plan/report.h"
 
@@ -14,9 +15,14 @@ static void print_table(struct arena *a, const struct plan *plan)
 	for (size_t i = 0; i < plan->n; i++)
 		if ((int)strlen(plan->v[i].cell->id) > width)
 			width = (int)strlen(plan->v[i].cell->id);
-	for (const struct decision *each = plan->v; each < plan->v + plan->n; each++)
+	for (const struct decision *each = plan->v; each < plan->v + plan->n; each++) {
 		printf("%-5s  %-*s  %s\n", each->build ? "build" : "skip", width, each->cell->id,
 		       text_replace(a, markup_terminal(a, each->reason), "\n", " "));
+		if (each->failure.error)
+			printf("       %s\n", markup_terminal(a, report_failure(a, each)));
+		if (each->failure.log)
+			printf("       log: %s\n", markup_terminal(a, each->failure.log));
+	}
 	printf("\n%zu to build, %zu up to date in %s\n", plan->builds, plan->n - plan->builds,
 	       markup_terminal(a, plan->store));
 	if (plan->memory)
@@ -67,11 +73,12 @@ static int run(struct invocation *call)
 	if (comment && (!text_to_long(comment, &pull_request) || pull_request < 1))
 		return flags_refuse(FLAG_COMMENT, comment, "is not the number of a pull request", call->err);
 	if (selection_config(call, &config) < 0 || selection_store(call, &config, FLAG_STORE, &request.store) < 0 ||
-	    selection_cells(call, &config, &flags->operands, &cells) < 0 ||
+	    selection_cells_to_plan(call, &config, &flags->operands, &cells) < 0 ||
 	    plan_check_archs(call->a, &cells, call->err) < 0 || selection_limits(call, &limits) < 0 ||
 	    plan_make(call->a, &request, &plan, call->err) < 0)
 		return -1;
 	predict_plan(&plan, limits);
+	failures_recall(call->a, &plan);
 	if (show(call, format, &plan) < 0)
 		return -1;
 	return comment ? comment_update(call->a, &plan, pull_request, request.store, call->err) : 0;

@@ -9,6 +9,8 @@
 #include "config/catalog.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "run/closing.h"
+#include "run/rounds.h"
 #include "run/skips.h"
 #include "run/trace.h"
 #include "source/source.h"
@@ -35,8 +37,8 @@ struct display {
 	enum run_mode mode;
 	progress_report_fn *report;
 	int width; /* 0 without a terminal */
-	const struct outcome *outcomes;
 	struct shown *shown;
+	size_t shown_count;
 	struct run_sample *samples; /* only for a trace */
 	size_t sample_count;
 	uint64_t peak_memory;
@@ -80,7 +82,11 @@ static void redraw(struct arena *a, const struct display *d, const struct outcom
 static void print_if_new(struct arena *a, struct display *d, const struct outcome *outcome)
 {
 	const struct events *events = &outcome->events;
-	struct shown *last = &d->shown[outcome - d->outcomes];
+
+	while (d->shown_count <= outcome->position)
+		ARRAY_PUSH(d->call->a, d->shown, d->shown_count)->time = 0;
+
+	struct shown *last = &d->shown[outcome->position];
 	double silence = outcome->seconds - last->time;
 	bool has_news = events->file_count != last->files ||
 			(outcome->running.n && (!last->has_named_files || silence >= LONGEST_SILENCE));
@@ -117,14 +123,14 @@ static int by_time(const void *x, const void *y)
 	return (left < right) - (left > right);
 }
 
-static void show_slowest(const struct display *d, size_t count)
+static void show_slowest(const struct display *d, const struct outcomes *outcomes)
 {
 	enum { MOST_SHOWN = 5 };
 	struct arena *a = d->call->a;
 	struct compiled_file *files = NULL;
 	size_t compiled = 0;
 
-	for (const struct outcome *outcome = d->outcomes; outcome < d->outcomes + count; outcome++)
+	for (const struct outcome *outcome = outcomes->v; outcome < outcomes->v + outcomes->n; outcome++)
 		for (size_t i = 0; i < outcome->events.file_count; i++)
 			if (!outcome->events.files[i].was_reused)
 				*ARRAY_PUSH(a, files, compiled) = outcome->events.files[i];
@@ -186,16 +192,18 @@ static void show_result(void *context, const struct outcome *outcome)
 
 static int pass_over_published(struct invocation *call, struct progress *run)
 {
-	struct plan_request request = { .cells = &run->cells, .config = &run->config, .out = run->settings.work.out };
+	struct plan_request request = {
+		.cells = &run->cells, .config = &run->config, .store = run->store, .out = run->settings.work.out
+	};
 
-	if (selection_store(call, &run->config, FLAG_STORE, &request.store) < 0)
-		return -1;
-	return request.store && !run->settings.force ? skip_published(call->a, &request, run->outcomes, call->err) : 0;
+	return request.store && !run->settings.force ? skip_published(call->a, &request, run->outcomes.v, call->err)
+						     : 0;
 }
 
 int progress_select(struct invocation *call, enum run_mode mode, const char *default_out, struct progress *run)
 {
 	if (selection_settings(call, default_out, &run->settings) < 0 || selection_config(call, &run->config) < 0 ||
+	    selection_follow_plan(call) < 0 || selection_store(call, &run->config, FLAG_STORE, &run->store) < 0 ||
 	    selection_cells(call, &run->config, &call->flags.operands, &run->cells) < 0)
 		return -1;
 	if (flags_has(&call->flags, FLAG_LOGS) && source_mark_output(call->a, run->settings.logs, call->err) < 0)
@@ -205,49 +213,49 @@ int progress_select(struct invocation *call, enum run_mode mode, const char *def
 		return -1;
 	if (mode != RUN_SOURCE && run->config.file && !flags_has(&call->flags, FLAG_PLATFORM) &&
 	    !flags_has(&call->flags, FLAG_CELL))
-		skip_other_machines(call->a, &run->cells, run->outcomes);
+		skip_other_machines(call->a, &run->cells, run->outcomes.v);
 	return 0;
 }
 
 int progress_show(struct invocation *call, enum run_mode mode, struct progress *run, progress_report_fn *report)
 {
 	struct display display = { .call = call, .mode = mode, .report = report, .width = machine_terminal_width() };
-	struct outcome *outcomes = run->outcomes;
-	struct cells cells = run->cells;
+	struct outcomes *outcomes = &run->outcomes;
+	struct rounds_request request = { &run->settings, &run->config, run->store, mode,
+					  &(struct run_observer){ show_progress, show_result, &display } };
 	const char *trace = flags_value(&call->flags, FLAG_TRACE);
 
 	if (trace && (file_is_dir(trace) || !dir_is_writable(call->a, path_dir(call->a, trace))))
 		return flags_refuse(FLAG_TRACE, trace, "can't be written to", call->err);
 	if (trace)
 		ARRAY_PUSH(call->a, display.samples, display.sample_count)->time = process_clock();
-	display.outcomes = outcomes;
-	display.shown = arena_alloc(call->a, cells.n * sizeof *display.shown);
 
-	int status = runner_run(call->a, &run->settings, outcomes, cells.n, mode,
-				&(struct run_observer){ show_progress, show_result, &display }, call->err);
+	int status = rounds_run(call->a, &request, outcomes, call->err);
 
 	if (status < 0)
 		return -1;
-	show_slowest(&display, cells.n);
+	show_slowest(&display, outcomes);
+	if (mode == RUN_BUILD || mode == RUN_TEST)
+		closing_show(call->a, mode == RUN_BUILD ? "Build" : "Tests", outcomes);
 	if (trace &&
-	    trace_write(call->a, trace, outcomes, cells.n, display.samples, display.sample_count, call->err) < 0)
+	    trace_write(call->a, trace, outcomes->v, outcomes->n, display.samples, display.sample_count, call->err) < 0)
 		status = status ? status : error_report(call->err);
 	if (call->document && mode == RUN_BUILD)
 		json_object_set_new(call->document, "peak_memory", json_integer((json_int_t)display.peak_memory));
 
 	json_t *entries = call->document ? json_put_array(call->document, "cells") : NULL;
 
-	for (size_t i = 0; entries && i < cells.n; i++) {
+	for (size_t i = 0; entries && i < outcomes->n; i++) {
 		json_t *entry = json_push_object(entries);
 
-		json_put_text(entry, "id", cells.v[i].id);
-		json_put_text(entry, "key", outcomes[i].report.key);
-		json_put_text(entry, "log", outcomes[i].log);
-		json_put_text(entry, "error", outcomes[i].error);
+		json_put_text(entry, "id", outcomes->v[i].cell->id);
+		json_put_text(entry, "key", outcomes->v[i].report.key);
+		json_put_text(entry, "log", outcomes->v[i].log);
+		json_put_text(entry, "error", outcomes->v[i].error);
 		if (mode == RUN_BUILD)
-			json_put_text(entry, "next", next_command(&display, &outcomes[i]));
-		checks_put(call->a, entry, &outcomes[i].report.checks);
-		report(call->a, &outcomes[i], entry);
+			json_put_text(entry, "next", next_command(&display, &outcomes->v[i]));
+		checks_put(call->a, entry, &outcomes->v[i].report.checks);
+		report(call->a, &outcomes->v[i], entry);
 	}
 	return status;
 }

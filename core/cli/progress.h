@@ -13,7 +13,8 @@ struct progress {
 	struct run_settings settings;
 	struct config config;
 	struct cells cells;
-	struct outcome *outcomes;
+	const char *store;	  /* for the wheels of siblings; or NULL */
+	struct outcomes outcomes; /* one for each cell, and afterwards for those that were added */
 };
 
 /* Reads the settings and selects the cells. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
+#include "base/markup.h"
 #include "cli/selection.h"
 #include "plan/required.h"
 
@@ -25,8 +26,10 @@ static int find_selected_cells(void *context, struct required_cells *required)
 				   call->err);
 }
 
-static const char *remark(const struct upload *upload)
+static const char *remark(struct arena *a, const struct upload *upload)
 {
+	if (upload->yanked)
+		return arena_printf(a, "  (yanked: %s)", markup_terminal(a, upload->yanked));
 	if (upload->is_superseded)
 		return "  (superseded or yanked; --force makes it the newest again)";
 	return text_equal(upload->final.name, upload->given.name) ? ""
@@ -79,14 +82,15 @@ static void report(struct invocation *call, const struct store *store, const str
 		json_t *entry = wheels ? json_push_object(wheels) : NULL;
 
 		if (!entry) {
-			printf("%-13s  %s%s\n", actions[upload->action][1 + is_done], upload->final.name,
-			       remark(upload));
+			printf("%-13s  %s%s\n", upload->yanked ? "left out" : actions[upload->action][1 + is_done],
+			       upload->final.name, remark(call->a, upload));
 			continue;
 		}
 		json_put_text(entry, "file", upload->given.path);
 		json_put_text(entry, "name", upload->final.name);
 		json_put_text(entry, "sha256", upload->final.info.sha256);
 		json_object_set_new(entry, "superseded", json_boolean(upload->is_superseded));
+		json_put_text(entry, "yanked", upload->yanked);
 		json_put_text(entry, "action", actions[upload->action][0]);
 	}
 	if (call->document) {

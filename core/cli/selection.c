@@ -1,11 +1,15 @@
 #include "cli/selection.h"
 
+#include <stdlib.h>
+
 #include "base/environ.h"
 #include "base/file.h"
 #include "base/regex.h"
 #include "config/rules.h"
 #include "env/probes.h"
 #include "net/uv.h"
+#include "plan/report.h"
+#include "plan/sibling_keys.h"
 #include "plugin/plugin.h"
 #include "spec/selection.h"
 
@@ -48,6 +52,16 @@ void selection_config_plugins(struct invocation *call)
 		note("warning: %s", call->err->text);
 }
 
+int selection_recipe(struct invocation *call, const struct config *config, const char *name, struct recipe *recipe)
+{
+	const char *reference = name;
+
+	for (size_t i = 0; i < config->packages.n; i++)
+		if (text_equal(config->packages.v[i], name))
+			reference = config->references.v[i];
+	return recipe_load(call->a, reference, NULL, plugin_find, recipe, call->err);
+}
+
 static int read_axis(struct invocation *call, enum flag flag, schema_rule *rule, struct strings *values)
 {
 	*values = flags_list(call->a, &call->flags, flag);
@@ -68,8 +82,8 @@ int selection_axes(struct invocation *call, struct axes *given)
 	return read_axis(call, FLAG_PLATFORM, rule_platform, &given->platform);
 }
 
-int selection_cells(struct invocation *call, const struct config *config, const struct strings *names,
-		    struct cells *cells)
+static int select_cells(struct invocation *call, const struct config *config, const struct strings *names,
+			bool adds_siblings, struct cells *cells)
 {
 	const struct strings *archs = &call->flags.values[FLAG_ARCHS];
 	struct selection request = { .config = config,
@@ -80,10 +94,57 @@ int selection_cells(struct invocation *call, const struct config *config, const 
 				     .with_optional = flags_has(&call->flags, FLAG_OPTIONAL),
 				     .has_torch_index = selection_torch_index(call) ||
 							regex_find(call->a, "/cu1\\d\\d\\b", uv_sources(call->a)),
+				     .planned = call->planned,
 				     .find_plugin = plugin_find,
 				     .probes = &probes_here };
 
-	return selection_axes(call, &request.axes) < 0 ? -1 : selection_resolve(call->a, &request, cells, call->err);
+	if (selection_axes(call, &request.axes) < 0 || selection_resolve(call->a, &request, cells, call->err) < 0)
+		return -1;
+	if (adds_siblings)
+		siblings_add(call->a, cells);
+	return sibling_keys_fill(cells, selection_out(call, DEFAULT_OUT), call->err);
+}
+
+int selection_cells(struct invocation *call, const struct config *config, const struct strings *names,
+		    struct cells *cells)
+{
+	return select_cells(call, config, names, false, cells);
+}
+
+int selection_cells_to_plan(struct invocation *call, const struct config *config, const struct strings *names,
+			    struct cells *cells)
+{
+	return select_cells(call, config, names, true, cells);
+}
+
+int selection_whole_matrix(struct invocation *call, const struct config *config, bool with_optional,
+			   struct cells *cells)
+{
+	struct selection request = {
+		.config = config, .with_optional = with_optional, .find_plugin = plugin_find, .probes = &probes_here
+	};
+
+	return selection_resolve(call->a, &request, cells, call->err);
+}
+
+int selection_follow_plan(struct invocation *call)
+{
+	const char *path = flags_value(&call->flags, FLAG_PLAN);
+	const json_t *plan = path ? json_from_file(call->a, path) : NULL, *cells = json_object_get(plan, "cells"),
+		     *variables = json_object_get(plan, "variables");
+	struct strings names = strings_split(call->a, variables ? REPORT_VARIABLES : "", " ");
+
+	if (path && !json_is_array(cells))
+		return flags_refuse(FLAG_PLAN, path, "is not a file with the output of `plan --json`", call->err);
+	call->planned = json_owned(call->a, json_object());
+	for (size_t i = 0; i < json_array_size(cells); i++)
+		json_object_set(call->planned, json_get_text(json_array_get(cells, i), "id"), json_array_get(cells, i));
+	for (size_t i = 0; i < names.n; i++)
+		if (json_get_text(variables, names.v[i]))
+			setenv(names.v[i], json_get_text(variables, names.v[i]), true);
+		else
+			unsetenv(names.v[i]);
+	return 0;
 }
 
 int selection_store(struct invocation *call, const struct config *config, enum flag flag, const char **spec)

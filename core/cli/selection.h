@@ -33,6 +33,10 @@
 	{ FLAG_JOBS, "the most cores to compile on (default: $MAX_JOBS, or else all)" }, \
 	{ FLAG_MEMORY, "the memory that the run may take, as in 16GB (default: what is free)" }, \
 	{ FLAG_DEADLINE, "stop with status 124 after this long, as in 90m; finished objects are kept" }
+
+#define JOB_FLAGS \
+	{ FLAG_PLAN, "in a job: take arches, commits and compiler flags from this output of `plan --json`" }, \
+	{ FLAG_SAVE_DISK, "one cell at a time, and remove torch from uv's cache after each" }
 /* clang-format on */
 
 /* Reads NAME or NAME==VERSION. The version is NULL in the first form. */
@@ -43,11 +47,22 @@ int selection_config_file(struct invocation *call, const char **path) CHECKED;
 int selection_config(struct invocation *call, struct config *config) CHECKED;
 /* For commands that need the config for its plugins alone, and so work beside a faulty one. */
 void selection_config_plugins(struct invocation *call);
+/* One of the config's packages, or any other recipe. */
+int selection_recipe(struct invocation *call, const struct config *config, const char *name,
+		     struct recipe *recipe) CHECKED;
 /* The values of --python, --torch, --cuda and --platform. */
 int selection_axes(struct invocation *call, struct axes *given) CHECKED;
 /* `names` are recipes; none stands for all of the config's. */
 int selection_cells(struct invocation *call, const struct config *config, const struct strings *names,
 		    struct cells *cells) CHECKED;
+/* The same, and the cells that those need. */
+int selection_cells_to_plan(struct invocation *call, const struct config *config, const struct strings *names,
+			    struct cells *cells) CHECKED;
+/* The config's cells, whatever the flags select. No source is looked at. */
+int selection_whole_matrix(struct invocation *call, const struct config *config, bool with_optional,
+			   struct cells *cells) CHECKED;
+/* For --plan: takes over the variables that the plan was made with, and has later selections follow it. */
+int selection_follow_plan(struct invocation *call) CHECKED;
 /* The store that the flag or else the config names; or NULL. */
 int selection_store(struct invocation *call, const struct config *config, enum flag flag, const char **spec) CHECKED;
 /* Appends those of --gpu. */

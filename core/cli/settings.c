@@ -68,6 +68,10 @@ int selection_settings(struct invocation *call, const char *default_out, struct 
 						    : state_path(call->a, "logs"),
 		.torch_index = selection_torch_index(call),
 		.force = flags_has(flags, FLAG_FORCE) || flags_has(flags, FLAG_RECOMPILE),
+		.plan_dir = flags_has(flags, FLAG_PLAN)
+				    ? path_dir(call->a, path_absolute(call->a, flags_value(flags, FLAG_PLAN)))
+				    : NULL,
+		.saves_disk = flags_has(flags, FLAG_SAVE_DISK),
 		.work.recompile = flags_has(flags, FLAG_RECOMPILE),
 		.work.keep = flags_has(flags, FLAG_KEEP_WORK),
 	};

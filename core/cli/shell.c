@@ -35,7 +35,7 @@ static int run(struct invocation *call)
 		return error_input(call->err, "shell takes one recipe; put -- before a command");
 	if (progress_select(call, RUN_SHELL, DEFAULT_OUT, &progress) < 0)
 		return -1;
-	if (progress.cells.n != 1 || outcome_is_skipped(progress.outcomes))
+	if (progress.cells.n != 1 || outcome_is_skipped(progress.outcomes.v))
 		return error_input(call->err,
 				   "shell takes one cell of this machine, and %zu are selected; choose with --python, "
 				   "--torch or --cell",
@@ -51,9 +51,9 @@ static int run(struct invocation *call)
 		     "  " SHELL_BUILD "    runs upstream's whole build\n"
 		     "  exit           ends this shell, and saves your changes as a patch",
 		     progress.cells.v[0].id);
-	if ((status = shell_run(call->a, progress.outcomes->work, &command, call->document != NULL, call->err)) < 0)
+	if ((status = shell_run(call->a, progress.outcomes.v->work, &command, call->document != NULL, call->err)) < 0)
 		return -1;
-	save_changes(call->a, progress.outcomes);
+	save_changes(call->a, progress.outcomes.v);
 	if (call->document)
 		json_object_set_new(call->document, "status", json_integer(status));
 	return status;

@@ -81,7 +81,7 @@ static int pass_over_untestable(struct invocation *call, struct progress *run)
 					.out = run->settings.work.out,
 					.store = flags_has(&call->flags, FLAG_CELL) ? NULL : run->config.store };
 
-	return skip_untestable(call->a, &request, &run->settings.test, run->outcomes, call->err);
+	return skip_untestable(call->a, &request, &run->settings.test, run->outcomes.v, call->err);
 }
 
 static int run(struct invocation *call)
@@ -95,7 +95,8 @@ static int run(struct invocation *call)
 
 	int status = progress_show(call, RUN_TEST, &run, report);
 
-	return status < 0 || junit_write(call->a, run.settings.test.results, run.outcomes, run.cells.n, call->err) < 0
+	return status < 0 || junit_write(call->a, run.settings.test.results, run.outcomes.v, run.outcomes.n,
+					 call->err) < 0
 		       ? -1
 		       : status;
 }
@@ -115,6 +116,7 @@ const struct cli_command command_test = {
 			{ FLAG_LOGS, "where each cell's own log goes (default: logs in $CUWHEEL_HOME)" },
 			{ FLAG_TORCH_INDEX, "the package index that has torch; {cuda_tag} stands for cu130 and so on" },
 			{ FLAG_DEADLINE, "stop with status 124 after this long, as in 90m" },
+			JOB_FLAGS,
 			{ FLAG_KEEP_WORK, "keep each cell's work folder, to look at" },
 			{ 0 },
 		},

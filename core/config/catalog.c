@@ -31,6 +31,17 @@ static struct strings folders(struct arena *a, const char *first, bool is_for_na
 	return dirs;
 }
 
+bool catalog_is_bundled(struct arena *a, const char *file)
+{
+	struct strings dirs = search_recipe_folders(a);
+
+	strings_push(a, &dirs, state_resource(a, "share/cuwheel/recipes"));
+	for (size_t i = 0; i < dirs.n; i++)
+		if (text_equal(path_real(a, path_join(a, dirs.v[i], path_base(file))), file))
+			return true;
+	return false;
+}
+
 struct strings catalog_names(struct arena *a)
 {
 	struct strings dirs = folders(a, NULL, false), names = { 0 };

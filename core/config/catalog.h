@@ -13,6 +13,9 @@ const char *catalog_name_of(struct arena *a, const char *path);
 /* The file of a recipe that a document names; a recipes folder beside that document comes first. */
 int catalog_locate(struct arena *a, const struct node *reference, const char **path, struct error *err) CHECKED;
 
+/* Whether the file, by its real path, came with cuwheel or a plugin, and so is not the user's to change. */
+bool catalog_is_bundled(struct arena *a, const char *file);
+
 struct catalog_entry {
 	const char *id;	      /* the file's stem */
 	struct strings files; /* real paths: its own, then those that it extends */

@@ -65,7 +65,11 @@ static const struct schema ci_fields[] = {
 	TEXT("action", rule_action),
 	TEXT("setup", rule_action),
 	TEXTS("runner", rule_workflow_text),
+	TEXTS("preview_runner", rule_workflow_text),
 	TEXTS("branches", rule_branch),
+	TEXTS("tags", rule_branch),
+	TEXT("updates", rule_cron),
+	BOOL("registry_login"),
 	TEXT("schedule", rule_cron),
 	TEXT("environment", rule_workflow_text),
 	BOOL("attest"),
@@ -261,6 +265,10 @@ static struct ci_settings read_ci(struct arena *a, const struct node *root)
 		.environment = node_text(map, "environment"),
 		.runner = node_strings(a, node_get(node_get(map, "runner") ? map : root, "runner")),
 		.branches = node_strings(a, node_get(map, "branches")),
+		.tags = node_strings(a, node_get(map, "tags")),
+		.updates = node_text(map, "updates"),
+		.preview_runner = node_strings(a, node_get(map, "preview_runner")),
+		.logs_in = node_bool(map, "registry_login", false),
 		.attest = node_bool(map, "attest", true),
 	};
 }

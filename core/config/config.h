@@ -35,10 +35,10 @@ struct ci_settings {
 	long cores;
 	uint64_t memory;
 	double timeout;
-	const char *action, *setup, *schedule, *environment;
+	const char *action, *setup, *schedule, *updates, *environment;
 	struct strings runner; /* of the jobs that plan and publish: ci.runner, or else the file's runner */
-	struct strings branches;
-	bool attest;
+	struct strings preview_runner, branches, tags;
+	bool attest, logs_in;
 };
 
 /* A package index that `pypi:NAME` stands for. */

@@ -226,7 +226,8 @@ int document_read(struct arena *a, const char *path, const struct node **root, s
 
 int document_from_text(struct arena *a, const char *text, const struct node **root, struct error *err)
 {
-	return parse(&(struct reader){ .a = a, .file = "the text", .err = err }, text, strlen(text), root);
+	return parse(&(struct reader){ .a = a, .file = "the text", .has_lines = true, .err = err }, text, strlen(text),
+		     root);
 }
 
 int document_from_setting(struct arena *a, const char *setting, const struct node **root, struct error *err)

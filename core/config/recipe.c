@@ -87,7 +87,7 @@ static int read_source(struct arena *a, const struct node *map, struct recipe_so
 		return node_error(node_get(map, "exclude"), err, "only a path or git source takes exclude");
 	if (source->kind != SOURCE_PYPI && node_get(map, "version"))
 		return node_error(node_get(map, "version"), err, "only a pypi source takes a version");
-	if (node_get(map, "version"))
+	if ((source->has_own_version = node_get(map, "version")))
 		source->version = version_normalize(a, node_text(map, "version"));
 	source->exclude = node_strings(a, node_get(map, "exclude"));
 	source->sha256 = sha256 ? text_lower(a, sha256->text) : NULL;
@@ -325,6 +325,15 @@ static int check_rehost(struct arena *a, const struct node *root, const struct r
 		return 0;
 	return node_error(node_get(root, "source"), err, "the wheel is %s %s, but the recipe is for %s %s",
 			  wheel->distribution, wheel->version, recipe->name, recipe->version);
+}
+
+const char *recipe_package(struct arena *a, const char *reference)
+{
+	struct catalog_entry entry;
+	const char *name =
+		catalog_read(a, reference, NULL, &entry, ERROR_IGNORED) < 0 ? NULL : node_text(entry.root, "name");
+
+	return name ? name_normalize(a, name) : NULL;
 }
 
 int recipe_load(struct arena *a, const char *reference, const struct strings *settings, plugin_finder *find_plugin,

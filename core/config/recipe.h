@@ -25,6 +25,7 @@ struct recipe_source {
 	const char *kind_name;
 	const char *location; /* a name on the index, a URL or a path */
 	const char *version;  /* on the index */
+	bool has_own_version; /* which is written, and not taken from the recipe */
 	const char *sha256, *ref, *subdir;
 	struct strings submodules, exclude;
 	struct wheel_name wheel; /* of a rehosted wheel */
@@ -97,6 +98,8 @@ struct recipe {
 /* `settings` are the values of --set, or NULL. */
 int recipe_load(struct arena *a, const char *reference, const struct strings *settings, plugin_finder *find_plugin,
 		struct recipe *recipe, struct error *err) CHECKED;
+/* The normalised name of the package that it builds, without loading its plugin. NULL for a faulty recipe. */
+const char *recipe_package(struct arena *a, const char *reference);
 const char *recipe_device_code_name(struct arena *a, enum device_code mode);
 bool recipe_parse_device_code(struct arena *a, const char *name, enum device_code *mode);
 /* Of a text that has passed rule_toolchain, or of NULL. */

@@ -32,7 +32,7 @@ static const char *unless_among(struct arena *a, const char *words, const char *
 	X(rule_positive, "[1-9]\\d{0,3}", "is not a number from 1 to 9999")                                   \
 	X(rule_shards, "auto|[1-9]\\d?|1\\d\\d|2[0-4]\\d|25[0-6]", "is not 'auto' or a number from 1 to 256") \
 	X(rule_action, "\\./[\\w./-]*|[\\w.-]+/[\\w./-]+@[\\w./-]+", "is not OWNER/REPO@COMMIT or ./FOLDER")  \
-	X(rule_branch, "[\\w./*-]+", "is not the name or pattern of a branch")                                \
+	X(rule_branch, "[\\w./*-]+", "is not the name or pattern of a branch or tag")                         \
 	X(rule_cron, "(?:[\\w*/,-]+ +){4}[\\w*/,-]+", "is not five fields such as \"17 3 * * 1\"")            \
 	X(rule_module, "[A-Za-z_]\\w*(?:\\.\\w+)*", "is not the name of a Python module")                     \
 	X(rule_dependency, "[A-Za-z0-9][\\w.-]* *(?:[\\[(<>=!~@;][^\\r\\n]*)?",                               \

@@ -36,6 +36,13 @@ void packages_borrow(const struct python_env *lender, struct package_request *re
 			request->requirements.v[i] = "torch";
 }
 
+void packages_use_own(struct arena *a, struct own_wheels *own, struct package_request *request)
+{
+	request->own = own;
+	for (size_t i = 0; own && i < request->requirements.n; i++)
+		request->requirements.v[i] = own_wheels_rename(a, own, request->requirements.v[i]);
+}
+
 /* Tells uv whose packages they are. */
 static int add_python(struct arena *a, const struct package_request *request, struct strings *argv, struct error *err)
 {
@@ -71,19 +78,22 @@ int packages_run_with_list(struct arena *a, const struct uv_indexes *indexes, st
 	return rc;
 }
 
-static int add_lent(struct arena *a, const struct package_request *request, struct strings *argv, struct error *err)
+static int add_constraints(struct arena *a, const struct package_request *request, struct strings *argv,
+			   struct error *err)
 {
-	struct strings names = strings_of(a, request->borrows_all ? NULL : "torch"), pins;
+	struct strings names = strings_of(a, request->borrows_all ? NULL : "torch"), lent = { 0 };
+	struct strings pins = own_wheels_constraints(a, request->own, &request->requirements);
 
-	if (!request->lender)
-		return 0;
-	if (lending_pins(a, request->lender, &names, request->borrows_all, &pins, err) < 0)
+	if (request->lender && lending_pins(a, request->lender, &names, request->borrows_all, &lent, err) < 0)
 		return -1;
+	strings_extend(a, &pins, &lent);
+	if (pins.n == 0)
+		return 0;
 
 	const char *text = strings_join(a, &pins, "\n"),
 		   *file = state_path(a, "placeholders/%s.txt", hash_short(a, text));
 
-	STRINGS_ADD(a, argv, arena_printf(a, "--constraints=file://%s", url_encode_path(a, file)));
+	strings_printf(a, argv, "--constraints=file://%s", url_encode_path(a, file));
 	return file_write_text(file, text, err);
 }
 
@@ -97,9 +107,9 @@ int packages_resolve(struct arena *a, const struct package_request *request, str
 	if (request->is_fresh && regex_find(a, "https?://", uv_sources(a)))
 		strings_push(a, &argv, "--refresh");
 	if (request->requirements.n &&
-	    (add_python(a, request, &argv, err) < 0 || add_lent(a, request, &argv, err) < 0 ||
+	    (add_python(a, request, &argv, err) < 0 || add_constraints(a, request, &argv, err) < 0 ||
 	     packages_run_with_list(a, &request->indexes, argv, &request->requirements, &output, err) < 0))
-		return -1;
+		return own_wheels_blame(a, request->own, err);
 	*resolved = strings_split(a, text_without_credentials(a, output), "\n");
 	return 0;
 }
@@ -121,7 +131,7 @@ static int fill_in(struct arena *a, const struct package_request *request, const
 	}
 	if (request->base ? uv_run_offline(a, &create, err) < 0 : add_python(a, request, &fill, err) < 0)
 		return -1;
-	if (add_lent(a, request, &fill, err) < 0)
+	if (add_constraints(a, request, &fill, err) < 0)
 		return -1;
 	for (size_t i = 0; i < resolved->n; i++)
 		STRINGS_ADD(a, &versions, regex_find(a, "\\A\\w[\\w.-]*==[^\\\\]+", resolved->v[i]));
@@ -139,7 +149,7 @@ static int install(struct arena *a, const struct package_request *request, const
 		   const char *dir, struct error *err)
 {
 	if (fill_in(a, request, resolved, dir, err) < 0)
-		return -1;
+		return own_wheels_blame(a, request->own, err);
 	return request->lender ? lending_attach(a, request->lender, dir, err) : 0;
 }
 
@@ -192,7 +202,11 @@ static const char *env_path(struct arena *a, const struct package_request *reque
 
 static const char *answer_path(struct arena *a, const struct package_request *request)
 {
-	return arena_printf(a, "%s.resolved", path_for(a, request, &request->requirements, uv_settings(a)));
+	struct strings settings = own_wheels_constraints(a, request->own, &request->requirements);
+
+	strings_push(a, &settings, uv_settings(a));
+	return arena_printf(a, "%s.resolved",
+			    path_for(a, request, &request->requirements, strings_join(a, &settings, "\n")));
 }
 
 struct shared {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "env/own_wheels.h"
 #include "env/python_env.h"
 #include "net/uv.h"
 #include "spec/target.h"
@@ -17,7 +18,8 @@ struct package_request {
 	const char *python, *platform;
 	/* The user's environment, whose torch serves in place of an index's; or NULL. All else in it is visible too. */
 	const struct python_env *lender;
-	bool borrows_all; /* none of the lender's packages is replaced */
+	struct own_wheels *own; /* or NULL */
+	bool borrows_all;	/* none of the lender's packages is replaced */
 };
 
 /* With the target's torch in place of a bare "torch". `base` and `torch_index` may be NULL. */
@@ -25,6 +27,8 @@ struct package_request packages_for(struct arena *a, const struct target *target
 				    const struct strings *requirements, const char *torch_index);
 /* Takes torch from that environment, unless it is NULL. */
 void packages_borrow(const struct python_env *lender, struct package_request *request);
+/* Takes these packages from our own wheels, unless that is NULL. */
+void packages_use_own(struct arena *a, struct own_wheels *own, struct package_request *request);
 /* Runs uv with these arguments, and a file with those lines as the last. */
 int packages_run_with_list(struct arena *a, const struct uv_indexes *indexes, struct strings argv,
 			   const struct strings *lines, const char **output, struct error *err) CHECKED;

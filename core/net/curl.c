@@ -21,10 +21,8 @@ CURL *curl_owned(struct arena *a)
 /* The wheel's own libcurl does not know where this distribution keeps them. */
 static const char *certificates(struct arena *a)
 {
+	const char *const variables[] = { "CURL_CA_BUNDLE", "SSL_CERT_FILE", "REQUESTS_CA_BUNDLE" };
 	const char *const places[] = {
-		environ_value("CURL_CA_BUNDLE"),
-		environ_value("SSL_CERT_FILE"),
-		environ_value("REQUESTS_CA_BUNDLE"),
 		"/etc/ssl/certs/ca-certificates.crt",
 		"/etc/pki/tls/certs/ca-bundle.crt",
 		"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
@@ -33,8 +31,11 @@ static const char *certificates(struct arena *a)
 		state_resource(a, "share/cuwheel/cacert.pem"),
 	};
 
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		if (environ_value(variables[i]))
+			return environ_value(variables[i]);
 	for (size_t i = 0; i < COUNT_OF(places); i++)
-		if (places[i] && file_exists(places[i]))
+		if (file_exists(places[i]))
 			return places[i];
 	return NULL;
 }
@@ -68,5 +69,6 @@ bool curl_is_worth_retrying(CURLcode code, long status)
 	if (code == CURLE_OK || code == CURLE_HTTP_RETURNED_ERROR)
 		return http_is_temporary_failure(status);
 	return code != CURLE_UNSUPPORTED_PROTOCOL && code != CURLE_URL_MALFORMAT && code != CURLE_WRITE_ERROR &&
-	       code != CURLE_FILE_COULDNT_READ_FILE && code != CURLE_PEER_FAILED_VERIFICATION;
+	       code != CURLE_FILE_COULDNT_READ_FILE && code != CURLE_PEER_FAILED_VERIFICATION &&
+	       code != CURLE_SSL_CACERT_BADFILE;
 }

@@ -1,5 +1,6 @@
 #include "net/index.h"
 
+#include "base/environ.h"
 #include "base/path.h"
 #include "net/tools.h"
 #include "os/retry.h"
@@ -7,20 +8,21 @@
 
 enum { STATUS_NOT_FOUND = 3 }; /* as in index.py */
 
-int index_download(struct arena *a, const char *name, const char *version, const char *file, const char **path,
-		   struct error *err)
+static int ask(struct arena *a, const struct strings *arguments, const char *index, const char **answer,
+	       struct error *err)
 {
 	struct strings env = tools_installer_environment(a);
 	struct tools tools;
-	const char *dir;
 
-	if (tools_ensure(a, &tools, err) < 0 || state_scratch_dir(a, "download", &dir, err) < 0)
+	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
 
 	struct process process = tools_script(a, &tools, "index.py");
 
+	if (index)
+		environ_set(a, &env, "PIP_INDEX_URL", index);
 	process.env = &env;
-	STRINGS_ADD(a, &process.argv, "fetch", name, version, file, dir);
+	strings_extend(a, &process.argv, arguments);
 	for (struct retry retry = { 0 }; retry_next(&retry);) {
 		struct buffer out = { 0 }, errors = { 0 };
 
@@ -30,15 +32,43 @@ int index_download(struct arena *a, const char *name, const char *version, const
 		int status = process_status(a, &process, err);
 		const char *said = text_trim(a, text_without_credentials(a, buffer_text(&errors)));
 
-		if (status == 0) {
-			*path = path_join(a, dir, text_trim(a, buffer_text(&out)));
+		*answer = text_trim(a, buffer_text(&out));
+		if (status == 0)
 			return 0;
-		}
 		if (status == STATUS_NOT_FOUND)
 			return error_set(err, "%s", said);
 		if (status > 0)
 			error_put(err, STATUS_FAILED, "pip exited with status %d:\n%s", status, said);
 		note("%s", err->text);
 	}
-	return error_wrap(err, "downloading %s", name);
+	return error_wrap(err, "downloading %s", arguments->v[1]);
+}
+
+int index_download(struct arena *a, const char *name, const char *version, const char *file, const char **path,
+		   struct error *err)
+{
+	struct strings arguments = { 0 };
+	const char *dir, *answer;
+
+	if (state_scratch_dir(a, "download", &dir, err) < 0)
+		return -1;
+	STRINGS_ADD(a, &arguments, "fetch", name, version, file, dir);
+	if (ask(a, &arguments, NULL, &answer, err) < 0)
+		return -1;
+	*path = path_join(a, dir, answer);
+	return 0;
+}
+
+int index_versions(struct arena *a, const char *name, const char *file, const char *index, struct strings *versions,
+		   struct error *err)
+{
+	struct strings arguments = { 0 };
+	const char *answer;
+
+	STRINGS_ADD(a, &arguments, "versions", name, file);
+	if (ask(a, &arguments, index, &answer, err) < 0)
+		return -1;
+	*versions = strings_split(a, answer, "\n");
+	strings_sort(versions);
+	return 0;
 }

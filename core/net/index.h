@@ -6,3 +6,7 @@
 /* Into a folder that goes with the arena. `file` is a name, or "sdist"; then `version` may be "newest". */
 int index_download(struct arena *a, const char *name, const char *version, const char *file, const char **path,
 		   struct error *err) CHECKED;
+/* The releases that are not yanked, in normal form. `file` is "sdist" or "any". `index` replaces the default, unless
+ * NULL. */
+int index_versions(struct arena *a, const char *name, const char *file, const char *index, struct strings *versions,
+		   struct error *err) CHECKED;

@@ -184,6 +184,8 @@ int uv_run(struct arena *a, const struct uv_indexes *indexes, const struct strin
 		if (status == UV_TROUBLE && !indexes->wants_newest && is_served_by_cache(a, process, output))
 			return 0;
 	}
+	if (indexes->was_out_of_reach)
+		*indexes->was_out_of_reach = status == UV_TROUBLE;
 	return -1;
 }
 

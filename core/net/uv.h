@@ -4,10 +4,11 @@
 #include "net/tools.h"
 
 struct uv_indexes {
-	const char *first; /* searched before the default one; or NULL */
-	bool is_optional;  /* the caller can do without an answer, so there is just one try */
-	bool is_quiet;	   /* outside a cell, there is no log for the command */
-	bool wants_newest; /* pre-releases count, and so does every index */
+	const char *first;	/* searched before the default one; or NULL */
+	bool is_optional;	/* the caller can do without an answer, so there is just one try */
+	bool is_quiet;		/* outside a cell, there is no log for the command */
+	bool *was_out_of_reach; /* set after a failure that says nothing of the request; or NULL */
+	bool wants_newest;	/* pre-releases count, and so does every index */
 };
 
 /* `arguments` start with the subcommand. */

@@ -1,6 +1,9 @@
 #include "plan/plan.h"
 
+#include "base/file.h"
 #include "base/hash.h"
+#include "os/state.h"
+#include "plan/sibling_keys.h"
 #include "source/source.h"
 #include "spec/changes.h"
 #include "spec/key.h"
@@ -28,16 +31,21 @@ static int read_store(struct planner *p, struct arena *a, struct error *err)
 {
 	const struct plan_request *request = p->request;
 	struct strings distributions = { 0 };
+	bool is_needed = !request->force;
 
 	if (store_open(a, request->store ? request->store : arena_printf(a, "dir:%s", request->out), request->config,
 		       &p->store, err) < 0)
 		return -1;
 	p->store.has_manifest = p->store.has_manifest && request->store;
 	wheel_list_init(&p->list, &p->store);
-	for (size_t i = 0; i < request->cells->n; i++)
+	for (size_t i = 0; i < request->cells->n; i++) {
 		strings_push(a, &distributions, request->cells->v[i].wheel.distribution);
+		is_needed = is_needed || request->cells->v[i].is_added;
+	}
 	strings_sort(&distributions);
-	if (!request->force && wheel_list_read(&p->list, &distributions, err) < 0) {
+	if (is_needed && wheel_list_read(&p->list, &distributions, err) < 0) {
+		if (request->must_read)
+			return error_wrap(err, "can't read %s, so publishing would fail", p->store.spec);
 		note("warning: can't read %s: %s", p->store.spec, err->text);
 		p->store_problem = "the store can't be read";
 	}
@@ -102,7 +110,54 @@ static const char *difference(struct arena *a, const struct stored_wheel *old, c
 
 	const char *changes = changes_between(a, before.declared, record->declared);
 
-	return changes ? changes : "the wheel is yanked";
+	return changes ? changes : "the wheel is for another CUDA or torch";
+}
+
+/* Those that the recipe does not name are in no key. Most records have none, and are not parsed. */
+static const char *change_of_siblings(struct planner *p, struct arena *a, const struct cell *cell,
+				      const struct stored_wheel *wheel)
+{
+	json_t *keys = strstr(wheel->info.record, "\"also_built_against\"")
+			       ? record_parse(a, json_from_text(a, wheel->info.record)).also_built_against
+			       : NULL;
+
+	for (void *at = json_object_iter(keys); at; at = json_object_iter_next(keys, at)) {
+		const char *name = json_object_iter_key(at);
+		struct cell *sibling;
+
+		if (!siblings_package(cell, name) || siblings_find(cell, name, &sibling, ERROR_IGNORED) < 0 ||
+		    sibling_keys_find(sibling, p->request->out, ERROR_IGNORED) < 0 ||
+		    !text_equal(sibling->key, json_get_text(keys, name)))
+			return arena_printf(a, "built_against %s changed", name);
+	}
+	return NULL;
+}
+
+int plan_keep_wheel(struct arena *a, const char *path, const char *digest, const char **kept, struct error *err)
+{
+	const char *real, *there = NULL;
+
+	if (hash_file(a, path, &real, err) < 0)
+		return -1;
+	if (digest && !text_equal(digest, real))
+		return error_set(err, "%s has another digest than the store lists", path_base(path));
+	*kept = state_path(a, "downloads/%s/%s", real, path_base(path));
+	return state_digest(a, *kept, &there, ERROR_IGNORED) == 0 && text_equal(there, real)
+		       ? 0
+		       : file_copy(path, *kept, err);
+}
+
+static const char *fetch(struct planner *p, struct arena *a, const struct stored_wheel *wheel,
+			 struct decision *decision)
+{
+	struct error err;
+	const char *path;
+	int rc = store_fetch(a, &p->store, wheel->file, &path, &err);
+
+	if (rc == 0 && plan_keep_wheel(p->a, path, wheel->info.sha256, &decision->path, &err) == 0)
+		return NULL;
+	decision->path = NULL;
+	return arena_printf(a, "the wheel can't be downloaded: %s", rc == STORE_CHANGED ? "it is gone" : err.text);
 }
 
 static const char *check_again(struct planner *p, struct arena *a, const struct stored_wheel *wheel)
@@ -134,7 +189,7 @@ static const char *reason_to_build(struct planner *p, struct arena *a, const str
 	size_t count = wheel_list_builds(a, &p->list, &cell->wheel, &first);
 	struct error err;
 
-	if (p->request->force || p->store_problem)
+	if ((p->request->force && !cell->is_added) || p->store_problem)
 		return p->store_problem ? p->store_problem : "--force";
 	for (size_t i = 0; !p->store.has_manifest && i < count; i++)
 		if (wheel_list_describe(&p->list, &first[i], &err) != 0)
@@ -152,11 +207,20 @@ static const char *reason_to_build(struct planner *p, struct arena *a, const str
 	if (!old->is_described)
 		return p->list.manifest_problem ? p->list.manifest_problem
 						: "the manifest does not describe the published wheel";
-	if (!current || !text_equal(current->info.key, decision->key))
+	if (!current || !text_equal(current->info.key, decision->key)) {
+		for (const struct stored_wheel *each = first; each && each < first + count; each++)
+			if ((decision->is_yanked = each->info.yanked && text_equal(each->info.key, decision->key)))
+				return arena_printf(a, "the wheel is yanked%s%s", *each->info.yanked ? ": " : "",
+						    each->info.yanked);
 		return difference(a, old, record);
+	}
 
-	const char *problem = p->request->verify_wheels ? check_again(p, a, current) : NULL;
+	const char *problem = change_of_siblings(p, a, cell, current);
 
+	if (!problem && p->request->verify_wheels)
+		problem = check_again(p, a, current);
+	if (!problem && p->request->fetches)
+		problem = fetch(p, a, current, decision);
 	decision->published = problem ? NULL : arena_strdup(p->a, current->file->name);
 	return problem;
 }
@@ -165,8 +229,14 @@ static int decide(struct planner *p, struct decision *decision, struct error *er
 {
 	struct arena scratch = { 0 };
 	const struct recipe *recipe = decision->cell->recipe;
-	struct known_source source = { .problem = recipe->plugin_failure };
-	int rc = source.problem ? 0 : identify_source(p, &scratch, recipe, &source, err);
+	const char *unknown = sibling_keys_unknown(decision->cell);
+	struct known_source source = { .problem = unknown ? arena_printf(&scratch, "the source of %s can't be resolved",
+									 unknown)
+							  : recipe->plugin_failure };
+
+	source.id = source.problem ? NULL : decision->cell->source_id;
+
+	int rc = source.problem || source.id ? 0 : identify_source(p, &scratch, recipe, &source, err);
 	const char *reason = source.problem;
 
 	if ((decision->source_id = source.id)) {

@@ -5,15 +5,23 @@
 #include "spec/matrix.h"
 #include "store/wheel_list.h"
 
+struct failure {
+	const char *key;	 /* that the cell had then; or NULL */
+	const char *error, *log; /* the second may be NULL */
+};
+
 struct decision {
 	const struct cell *cell;
 	const char *source_id, *key; /* NULL if the source could not be identified */
 	bool build;
 	const char *reason;
-	const char *published; /* the file that makes it a skip; or NULL */
-	const char *replaces;  /* the key of the wheel that is there now; "" for none, and NULL if that is unknown */
-	double seconds;	       /* of compiling, from predict_plan */
-	uint64_t memory;       /* of its largest file; 0 without a prediction */
+	const char *published;	/* the file that makes it a skip; or NULL */
+	const char *replaces;	/* the key of the wheel that is there now; "" for none, and NULL if that is unknown */
+	const char *path;	/* where that file is kept on this machine, if the request fetches */
+	bool is_yanked;		/* a wheel with this very key was withdrawn */
+	struct failure failure; /* from failures_recall; or zeroed */
+	double seconds;		/* of compiling, from predict_plan */
+	uint64_t memory;	/* of its largest file; 0 without a prediction */
 };
 
 struct plan {
@@ -30,10 +38,16 @@ struct plan_request {
 	const struct config *config;
 	const char *store; /* or NULL for the output folder, whose wheels are read themselves */
 	const char *out;
-	bool force, verify_wheels;
+	bool force; /* but not the cells that were added for others */
+	bool verify_wheels;
+	bool fetches;	/* the wheels that make a skip */
+	bool must_read; /* the store, or else fail */
 };
 
 /* Fails for wrong input alone: a store or a repository that can't be reached is a reason to build. */
 int plan_make(struct arena *a, const struct plan_request *request, struct plan *plan, struct error *err) CHECKED;
+/* Copies a wheel to a place in the state folder that depends on its content alone. `digest` may be NULL. */
+int plan_keep_wheel(struct arena *a, const char *path, const char *digest, const char **kept,
+		    struct error *err) CHECKED;
 /* With one arch list for several CUDA versions, this would otherwise show only on the machine that builds. */
 int plan_check_archs(struct arena *a, const struct cells *cells, struct error *err) CHECKED;

@@ -1,5 +1,6 @@
 #include "plan/report.h"
 
+#include "base/environ.h"
 #include "base/markup.h"
 
 void report_axes(json_t *entry, const struct cell *cell)
@@ -11,11 +12,32 @@ void report_axes(json_t *entry, const struct cell *cell)
 	json_put_text(entry, "platform", cell->target.platform);
 }
 
+static void put_variables(struct arena *a, json_t *variables)
+{
+	struct strings names = strings_split(a, REPORT_VARIABLES, " ");
+
+	for (size_t i = 0; i < names.n; i++)
+		if (environ_value(names.v[i]))
+			json_put_text(variables, names.v[i], text_without_credentials(a, environ_value(names.v[i])));
+}
+
+const char *report_failure(struct arena *a, const struct decision *decision)
+{
+	const struct failure *failure = &decision->failure;
+
+	if (!failure->error)
+		return NULL;
+	return arena_printf(a, "the last build failed%s: %s",
+			    failure->key && !text_equal(failure->key, decision->key) ? ", with other inputs" : "",
+			    text_first_words(a, failure->error));
+}
+
 void report_json(struct arena *a, const struct plan *plan, json_t *document)
 {
 	json_t *cells = json_put_array(document, "cells");
 
 	json_put_text(document, "store", plan->store);
+	put_variables(a, json_put_object(document, "variables"));
 	for (const struct decision *each = plan->v; each < plan->v + plan->n; each++) {
 		json_t *entry = json_push_object(cells);
 
@@ -29,6 +51,8 @@ void report_json(struct arena *a, const struct plan *plan, json_t *document)
 		json_put_text(entry, "reason", each->reason);
 		json_put_text(entry, "published", each->published);
 		json_put_text(entry, "replaces", each->replaces);
+		json_put_text(entry, "last_error", each->failure.error);
+		json_put_text(entry, "last_log", each->failure.log);
 		json_object_set_new(entry, "seconds",
 				    each->memory ? json_integer((json_int_t)(each->seconds + 0.5)) : json_null());
 		json_object_set_new(entry, "memory",
@@ -47,8 +71,10 @@ const char *report_markdown(struct arena *a, const struct plan *plan, size_t mos
 	for (int builds = 1; builds >= 0; builds--)
 		for (const struct decision *each = plan->v; each < plan->v + plan->n; each++)
 			if (each->build == builds)
-				buffer_printf(a, &out, "| %s | %s | %s |\n", markup_markdown(a, each->cell->id),
-					      builds ? "**build**" : "skip", markup_markdown(a, each->reason));
+				buffer_printf(a, &out, "| %s | %s | %s%s%s |\n", markup_markdown(a, each->cell->id),
+					      builds ? "**build**" : "skip", markup_markdown(a, each->reason),
+					      each->failure.error ? "; " : "",
+					      each->failure.error ? markup_markdown(a, report_failure(a, each)) : "");
 	return markup_shorten(a, buffer_text(&out), most,
 			      "\nThe rest does not fit here; `cuwheel plan` lists all cells.\n");
 }

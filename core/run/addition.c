@@ -1,8 +1,8 @@
 #include "run/addition.h"
 
 #include "base/dir.h"
+#include "config/amend.h"
 #include "config/catalog.h"
-#include "config/listing.h"
 
 static int check_free(struct arena *a, const char *dir, const char *name, struct addition *addition, struct error *err)
 {
@@ -57,7 +57,7 @@ int addition_make(struct arena *a, struct survey_request request, const char *co
 	request.recipe_dir = path_join(a, base, "recipes");
 	if ((request.name && check_free(a, request.recipe_dir, name_normalize(a, request.name), addition, err) < 0) ||
 	    write_text(a, &request, addition, err) < 0 ||
-	    (config && listing_add(a, config, addition->name, &listed, err) < 0) ||
+	    (config && amend_packages(a, config, addition->name, &listed, err) < 0) ||
 	    file_write_text(addition->file, addition->text, err) < 0)
 		return -1;
 	addition->is_listed = listed;

@@ -6,8 +6,10 @@
 #include "base/environ.h"
 #include "base/regex.h"
 #include "env/ccache.h"
+#include "env/python_env.h"
 #include "launcher/objects.h"
 #include "launcher/settings.h"
+#include "net/tools.h"
 #include "os/process.h"
 #include "os/state.h"
 
@@ -132,6 +134,31 @@ void cache_prune(struct arena *a, const char *compile_cache, struct cache_parts 
 		note("a build is running, so only the compile cache was pruned");
 	if (path_find_program(a, "ccache")) /* an installed one has just gone with the environments */
 		recount(a, compile_cache);
+}
+
+/* Only torch itself and triton differ between Pythons. NVIDIA's libraries go with another torch. */
+void cache_release_torch(struct arena *a, const struct target *done, const struct target *next)
+{
+	const char *envs = state_path(a, "envs");
+	struct strings names = dir_names(a, envs), variables = tools_installer_environment(a);
+	struct process process = { .env = &variables, .dir = "/" };
+	bool shares_libraries = text_equal(done->torch, next->torch) && text_equal(done->cuda, next->cuda);
+	struct python_env env;
+	struct tools tools;
+	struct error failure;
+
+	if (!done->torch || (shares_libraries && text_equal(done->python, next->python)))
+		return;
+	for (size_t i = 0; i < names.n; i++) {
+		const char *dir = path_join(a, envs, names.v[i]);
+
+		if (file_is_dir(dir) && python_env_read(a, dir, &env, ERROR_IGNORED) == 0 && env.torch_dir)
+			remove_item(a, dir);
+	}
+	if (tools_ensure(a, &tools, &failure) == 0)
+		STRINGS_ADD(a, &process.argv, tools.uv, "cache", "clean", shares_libraries ? "torch" : NULL, "triton");
+	if (process.argv.n == 0 || process_run_quietly(a, process, &failure) < 0)
+		note("warning: %s", failure.text);
 }
 
 static int import_path(struct arena *a, const char *compile_cache, const char *path, struct export_counts *counts,

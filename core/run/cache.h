@@ -2,6 +2,7 @@
 #pragma once
 
 #include "launcher/export.h"
+#include "spec/target.h"
 
 struct cache_item {
 	const char *path;
@@ -29,3 +30,5 @@ void cache_prune(struct arena *a, const char *compile_cache, struct cache_parts 
 /* Adds exports to the compile cache. A folder stands for the exports in it. */
 int cache_import(struct arena *a, const char *compile_cache, const struct strings *paths, struct export_counts *counts,
 		 struct error *err) CHECKED;
+/* Frees the disk of the torch for one target, as far as the next does not share it. No other run may be at work. */
+void cache_release_torch(struct arena *a, const struct target *done, const struct target *next);

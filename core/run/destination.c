@@ -11,6 +11,7 @@
 #include "net/url.h"
 #include "os/lock.h"
 #include "os/state.h"
+#include "wheel/requirement.h"
 #include "wheel/wheel.h"
 
 /* commit.py writes this before it changes anything, and needs the stage from then on. */
@@ -121,6 +122,25 @@ struct present destination_look_up(struct arena *a, const struct destination *de
 	return (struct present){ 0 };
 }
 
+int destination_lacks(struct arena *a, const struct destination *destination, const char *path, struct strings *names,
+		      struct error *err)
+{
+	struct strings installed = python_env_packages(a, &destination->env);
+	struct wheel wheel;
+
+	*names = (struct strings){ 0 };
+	if (wheel_open(a, path, &wheel, err) < 0)
+		return -1;
+
+	struct requirements all = requirements_of(a, wheel.metadata, &wheel.name);
+
+	for (size_t i = 0; i < installed.n; i++)
+		installed.v[i] = name_of_requirement(a, installed.v[i]);
+	for (size_t i = 0; i < all.n; i++)
+		STRINGS_ADD(a, names, strings_has(&installed, all.v[i].name) ? NULL : all.v[i].name);
+	return 0;
+}
+
 static int fill_stage(struct arena *a, const struct destination *destination, const struct arrival *wheels,
 		      size_t count, struct error *err)
 {
@@ -168,7 +188,7 @@ int destination_install(struct arena *a, const struct destination *destination, 
 	STRINGS_ADD(a, &end.argv, "end", destination->stage, json_compact(a, origins));
 	if (fill_stage(a, destination, wheels, count, err) < 0 || run_script(a, end, &output, err) < 0)
 		return error_wrap(err, file_exists(path_join(a, destination->stage, STAGE_PLAN))
-					       ? "the packages work, but are not all in place; run this again"
+					       ? "the installation stopped partway; run this again to finish it"
 					       : "nothing was installed");
 	*added = strings_split(a, output, "\n");
 	return 0;

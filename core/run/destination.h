@@ -25,6 +25,9 @@ struct present {
 };
 
 struct present destination_look_up(struct arena *a, const struct destination *destination, const char *distribution);
+/* The packages that the wheel depends on, and that are not installed. */
+int destination_lacks(struct arena *a, const struct destination *destination, const char *wheel, struct strings *names,
+		      struct error *err) CHECKED;
 /* With the dependencies that are missing. Nothing else that is there is changed. `added` gets each "name==version". */
 int destination_install(struct arena *a, const struct destination *destination, const struct arrival *wheels,
 			size_t count, struct strings *added, struct error *err) CHECKED;

@@ -2,12 +2,11 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
-#include "base/regex.h"
 #include "env/ccache.h"
 #include "env/gpus.h"
 #include "env/packages.h"
+#include "env/torch_build.h"
 #include "launcher/costs.h"
-#include "stages/compile.h"
 #include "stages/launcher_setup.h"
 #include "wheel/version.h"
 
@@ -62,11 +61,16 @@ static const char *check_archs(const struct doctor *d)
 		       : archs_format(d->a, &d->cell->target.archs);
 }
 
-/* torch's CUDA version shows in what it depends on, so nothing large has to be downloaded. */
 static const char *check_requirements(const struct doctor *d)
 {
 	const struct build_spec *spec = d->spec;
-	struct package_request request = work_packages(d->work, spec, &d->cell->recipe->requirements);
+	const struct strings *all = &d->cell->recipe->requirements;
+	struct strings others = { 0 };
+
+	for (size_t i = 0; i < all->n; i++) /* ours may not be built yet */
+		STRINGS_ADD(d->a, &others, own_wheels_find(d->a, d->work->own_wheels, all->v[i]) ? NULL : all->v[i]);
+
+	struct package_request request = work_packages(d->work, spec, &others);
 	const char *asked = text_without_credentials(d->a, strings_join(d->a, &request.requirements, ", "));
 	struct strings resolved;
 
@@ -74,17 +78,8 @@ static const char *check_requirements(const struct doctor *d)
 		error_prefix(d->err, "Python %s can't install %s", spec->target.python, asked);
 		return NULL;
 	}
-
-	const char *pins = strings_join(d->a, &resolved, "\n");
-	const char *cuda = regex_find(d->a, "^(?:cuda-toolkit|nvidia-cuda-runtime(?:-cu\\d+)?)==(\\d+\\.\\d+)", pins);
-	const char *local = regex_find(d->a, "^torch==.*\\+cu(\\d\\d\\d)", pins);
-
-	if (local)
-		cuda = arena_printf(d->a, "%.2s.%s", local, local + 2);
-	if (spec->is_compiled && (cuda || regex_find(d->a, "^torch==.*\\+cpu", pins)) &&
-	    compile_check_torch(d->work, &spec->target, cuda) < 0)
-		return NULL;
-	return asked;
+	return spec->is_compiled && torch_build_check_resolved(d->a, &spec->target, &resolved, d->err) < 0 ? NULL
+													   : asked;
 }
 
 static const char *check_headers(const struct doctor *d)

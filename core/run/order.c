@@ -92,19 +92,25 @@ int order_cell(struct arena *a, const struct order *order, const struct destinat
 	return 0;
 }
 
-int order_is_present(struct arena *a, const struct cell *cell, const struct destination *destination, struct error *err)
+int order_is_present(struct arena *a, const struct order *order, const struct cell *cell,
+		     const struct destination *destination, struct error *err)
 {
 	struct record there = destination_look_up(a, destination, cell->recipe->name).record;
 	struct torch_identity torch;
 	const char *id;
 
-	if (!there.key)
+	if (!there.key && order->yanked_keys.n == 0)
 		return 0;
 	if (source_identify(a, cell->recipe, state_path(a, "work"), &id, err) < 0 ||
 	    python_env_observe_torch(a, &destination->env, &torch, err) < 0)
 		return -1;
-	return text_equal(there.key, key_record(a, cell, id).key) &&
-	       (!cell->target.torch || cell_is_rehost(cell) ||
-		(text_equal(torch.version, there.observed.torch.version) &&
-		 json_equal(torch.libraries, there.observed.torch.libraries)));
+
+	const char *key = key_record(a, cell, id).key;
+
+	if (strings_has(&order->yanked_keys, key))
+		return error_set(err, "the recipe %s gives the very wheel that was yanked; choose another version",
+				 cell->recipe->id);
+	return text_equal(there.key, key) && (!cell->target.torch || cell_is_rehost(cell) ||
+					      (text_equal(torch.version, there.observed.torch.version) &&
+					       json_equal(torch.libraries, there.observed.torch.libraries)));
 }

@@ -3,14 +3,22 @@
 #include "base/dir.h"
 #include "os/machine.h"
 
-struct outcome *outcomes_for(struct arena *a, const struct cells *cells, const char *logs)
+void outcomes_add(struct arena *a, struct outcomes *outcomes, const struct cell *cell, const char *logs)
 {
-	struct outcome *all = arena_alloc(a, cells->n * sizeof *all);
+	struct outcome outcome = { .cell = cell,
+				   .position = outcomes->n,
+				   .log = arena_printf(a, "%s/%s-%s.log", logs, cell_slug(a, cell), machine_stamp(a)),
+				   .report.source_id = cell->source_id };
 
-	for (size_t i = 0; i < cells->n; i++) {
-		all[i].cell = &cells->v[i];
-		all[i].log = arena_printf(a, "%s/%s-%s.log", logs, cell_slug(a, all[i].cell), machine_stamp(a));
-	}
+	*ARRAY_PUSH(a, outcomes->v, outcomes->n) = outcome;
+}
+
+struct outcomes outcomes_for(struct arena *a, const struct cells *cells, const char *logs)
+{
+	struct outcomes all = { 0 };
+
+	for (size_t i = 0; i < cells->n; i++)
+		outcomes_add(a, &all, &cells->v[i], logs);
 	return all;
 }
 

@@ -1,6 +1,7 @@
 /* What became of one cell, as the main process knows it. */
 #pragma once
 
+#include "env/own_wheels.h"
 #include "launcher/events.h"
 #include "run/report.h"
 #include "spec/matrix.h"
@@ -8,7 +9,9 @@
 
 struct outcome {
 	const struct cell *cell;
+	size_t position; /* among those of the run */
 	const char *log;
+	struct own_wheels supplied; /* the siblings' wheels that have been found for it */
 	struct report report;
 	struct suite_results suites; /* of `test` */
 	const char *work;	     /* of `shell`: the folder, which lasts as long as the run's arena */
@@ -23,8 +26,14 @@ struct outcome {
 	const char *error; /* NULL unless it failed */
 };
 
-/* One for each cell, with a log in that folder. */
-struct outcome *outcomes_for(struct arena *a, const struct cells *cells, const char *logs);
+struct outcomes {
+	struct outcome *v;
+	size_t n;
+};
+
+/* With a log in that folder. */
+void outcomes_add(struct arena *a, struct outcomes *outcomes, const struct cell *cell, const char *logs);
+struct outcomes outcomes_for(struct arena *a, const struct cells *cells, const char *logs);
 /* Before the run. */
 void outcome_skip(struct outcome *outcome, const char *reason);
 bool outcome_is_skipped(const struct outcome *outcome);

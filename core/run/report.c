@@ -20,6 +20,7 @@ static const struct field fields[] = {
 	FIELD(struct report, left_out),
 	FIELD(struct report, slice),
 	FIELD_LIST(struct report, checks, check_fields),
+	FIELD(struct report, missing),
 	FIELD(struct report, error),
 	FIELD(struct report, exit_status),
 	{ 0 },

@@ -19,6 +19,7 @@ struct report {
 	struct checks checks;
 	const char *diff;     /* of `source --diff` */
 	bool failed_upstream; /* in its own build, which `shell` can repeat */
+	const char *missing;  /* the package of the wheelhouse whose wheel it failed for lack of */
 	const char *error;
 	long exit_status; /* with an error */
 };

@@ -9,6 +9,7 @@
 #include "os/state.h"
 #include "os/task.h"
 #include "run/steps.h"
+#include "run/supply.h"
 #include "source/source.h"
 #include "suite/results.h"
 
@@ -94,7 +95,9 @@ static int work_on_cell(void *argument)
 				.report = cell->outcome->report };
 
 	own.report.source_id = json_get_text(cell->run->sources, source_address(&a, own.cell->recipe));
+	own.work.own_wheels = supply_own_wheels(&a, cell->outcome);
 	if (cell->run->pass->steps(&own) < 0) {
+		own.report.missing = own.work.own_wheels ? own.work.own_wheels->missing : NULL;
 		note("failed: %s", err.text);
 		own.report.error = arena_strdup(&a, err.text);
 		own.report.exit_status = err.status;
@@ -365,6 +368,7 @@ int runner_run(struct arena *a, const struct run_settings *settings, struct outc
 		[RUN_DOCTOR] = { { .steps = steps_doctor } },
 		[RUN_DOCTOR_WITH_LINK] = { { .steps = steps_doctor_with_link } },
 		[RUN_SOURCE] = { { .steps = steps_source } },
+		[RUN_PATCH] = { { .steps = steps_patch } },
 		[RUN_SHELL] = { { .steps = steps_shell, .lends_work = true } },
 		[RUN_TEST] = { { .steps = steps_test, .leaves_work = true, .runs_suites = true } },
 	};
@@ -372,7 +376,6 @@ int runner_run(struct arena *a, const struct run_settings *settings, struct outc
 							 { .steps = steps_shard, .leaves_work = true } };
 	struct run_settings complete = *settings;
 	struct run run = { a, &complete, observer, .all = all, .count = count, .keeps_order = mode != RUN_BUILD };
-	enum status worst = STATUS_OK;
 
 	run.active = arena_alloc(a, count * sizeof(struct active *));
 	if (state_hold(a, err) < 0 || queue_open(a, queue_path(a), &run.queue, err) < 0)
@@ -390,8 +393,5 @@ int runner_run(struct arena *a, const struct run_settings *settings, struct outc
 		run_pass(&run);
 	}
 	file_remove_abandoned(a, settings->work.out);
-	for (size_t i = 0; i < count; i++)
-		if (all[i].status > worst)
-			worst = all[i].status;
-	return task_interrupt() ? 128 + task_interrupt() : (int)worst;
+	return 0;
 }

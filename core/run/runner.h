@@ -4,7 +4,7 @@
 #include "run/outcome.h"
 #include "run/settings.h"
 
-enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_DOCTOR_WITH_LINK, RUN_SOURCE, RUN_SHELL, RUN_TEST };
+enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_DOCTOR_WITH_LINK, RUN_SOURCE, RUN_PATCH, RUN_SHELL, RUN_TEST };
 
 /* The whole run at one moment. */
 struct run_sample {
@@ -21,6 +21,6 @@ struct run_observer {
 	void *context;
 };
 
-/* Returns the exit status, or -1. RUN_BUILD examines every cell before it builds the first. */
+/* RUN_BUILD examines every cell before it builds the first. */
 int runner_run(struct arena *a, const struct run_settings *settings, struct outcome *all, size_t count,
 	       enum run_mode mode, const struct run_observer *observer, struct error *err) CHECKED;

@@ -11,6 +11,7 @@ struct run_settings {
 	const char *logs;	 /* the folder */
 	struct shard shard;	 /* zeroed for a whole build */
 	double deadline;	 /* on process_clock; 0: none */
-	bool force;
+	const char *plan_dir;	 /* the folder of --plan; or NULL */
+	bool force, saves_disk;
 	bool wants_diff, wants_tree; /* of `source` */
 };

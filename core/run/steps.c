@@ -26,6 +26,9 @@ static int start(struct cell_run *run)
 		return -1;
 	run->spec = build_spec_start(work->a, run->cell, report->source_id, run->settings->torch_index);
 	report->key = run->spec.record.key;
+	if (run->cell->planned_key && !text_equal(run->cell->planned_key, report->key))
+		return error_input(work->err,
+				   "the recipe, the source or cuwheel is not what the plan was made with; plan again");
 	return 0;
 }
 
@@ -142,6 +145,11 @@ int steps_source(struct cell_run *run)
 	run->report.spec = file;
 	run->report.left_out = run->spec.finish.left_out;
 	return 0;
+}
+
+int steps_patch(struct cell_run *run)
+{
+	return start(run) < 0 ? -1 : prepare_source(&run->work, run->cell, &run->spec);
 }
 
 static int prepare_for_here(struct cell_run *run, struct python_env *env)

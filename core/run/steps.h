@@ -23,6 +23,8 @@ steps_fn steps_doctor;
 steps_fn steps_doctor_with_link;
 /* Prepare alone: writes the tree and the spec to the output folder. */
 steps_fn steps_source;
+/* The source with its patches, edits and trims, only to see that they apply. */
+steps_fn steps_patch;
 /* Prepare, and the build's environment, for a shell to run in. */
 steps_fn steps_shell;
 /* Delivers an earlier result, or else runs the doctor's checks. */

@@ -1,6 +1,7 @@
 #include "source/source.h"
 
 #include "base/dir.h"
+#include "os/state.h"
 #include "source/download.h"
 #include "source/git.h"
 #include "source/local.h"
@@ -94,6 +95,21 @@ int source_fetch(struct arena *a, const struct recipe *recipe, const char *out, 
 	if (!file_is_dir(path_join(a, dest, source->subdir)))
 		return error_input(err, "the source has no folder %s, which source.subdir names", source->subdir);
 	return 0;
+}
+
+int source_prefetch(struct arena *a, const struct recipe *recipe, struct error *err)
+{
+	struct arena scratch = { 0 };
+	const char *dir, *id;
+	int rc = 0;
+
+	if (recipe->source.kind == SOURCE_GIT)
+		rc = state_scratch_dir(&scratch, "fetch", &dir, err) < 0 ||
+				     source_identify(a, recipe, dir, &id, err) < 0
+			     ? -1
+			     : git_source_export(&scratch, recipe, id, path_join(a, dir, "src"), err);
+	arena_release(&scratch);
+	return rc;
 }
 
 int source_mark_output(struct arena *a, const char *dir, struct error *err)

@@ -11,6 +11,8 @@ const char *source_address(struct arena *a, const struct recipe *recipe);
 /* The commit or digest. `out` is the output folder, which is no part of a local source that holds it. */
 int source_identify(struct arena *a, const struct recipe *recipe, const char *out, const char **id,
 		    struct error *err) CHECKED;
+/* For a git source with a full commit: fills the mirrors, so that source_fetch needs no credentials. */
+int source_prefetch(struct arena *a, const struct recipe *recipe, struct error *err) CHECKED;
 /* Creates a folder for cuwheel's own output, and keeps it out of any local source that holds it. One that has files
  * stays as it is. */
 int source_mark_output(struct arena *a, const char *dir, struct error *err) CHECKED;

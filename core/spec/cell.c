@@ -154,9 +154,7 @@ struct strings cell_build_variables(struct arena *a, const struct cell *cell)
 {
 	struct strings given = { 0 }, env = { 0 };
 
-	environ_inherit(
-		a, &given,
-		"NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS CFLAGS CXXFLAGS CPPFLAGS CUDAFLAGS LDFLAGS SOURCE_DATE_EPOCH");
+	environ_inherit(a, &given, CELL_USER_VARIABLES);
 	for (size_t i = 0; i < given.n; i++)
 		if (*text_trim(a, strchr(given.v[i], '=') + 1))
 			strings_push(a, &env, given.v[i]);

@@ -5,6 +5,12 @@
 #include "config/recipe.h"
 #include "spec/target.h"
 
+/* Another package of the wheelhouse that a cell's recipe names. */
+struct sibling {
+	struct cell *cell; /* that package's, for the same target */
+	bool is_for_build; /* or else for tests alone */
+};
+
 struct cell {
 	const struct recipe *recipe;
 	const char *id; /* "name/cp313-torch2.13-cu130-linux_x86_64" */
@@ -18,6 +24,16 @@ struct cell {
 	struct strings sbatch, gpu_sbatch; /* options */
 	const char *image;		   /* of a container */
 	const char *shards;		   /* a number, or "auto" */
+
+	struct sibling_index *wheelhouse; /* NULL if there is no other package */
+	struct {
+		struct sibling *v;
+		size_t n;
+	} siblings;
+	bool is_added; /* it was not selected, but a cell that was needs its wheel */
+	/* NULL unless they had to be known ahead, for a cell that is built against this one. */
+	const char *source_id, *key;
+	const char *planned_key; /* from --plan; or NULL */
 };
 
 /* Fills in the id, the wheel's name and the target's glibc from the other fields. */
@@ -39,5 +55,8 @@ const char *cell_axis(const struct cell *cell, const char *axis);
 /* A cell that lacks the axis meets no condition on it. */
 bool cell_meets(struct arena *a, const struct cell *cell, const char *axis, const char *condition);
 bool cell_matches(struct arena *a, const struct cell *cell, const struct condition *when);
+/* The variables of the user's environment that count for a cell's key. */
+#define CELL_USER_VARIABLES \
+	"NVCC_PREPEND_FLAGS NVCC_APPEND_FLAGS CFLAGS CXXFLAGS CPPFLAGS CUDAFLAGS LDFLAGS SOURCE_DATE_EPOCH"
 /* The recipe's variables for upstream's build, on top of the compiler flags from the user's environment. */
 struct strings cell_build_variables(struct arena *a, const struct cell *cell);

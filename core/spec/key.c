@@ -118,6 +118,17 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell)
 		json_object_set_new(build, "show_gpus", json_false());
 }
 
+static void put_siblings(struct arena *a, json_t *inputs, const struct cell *cell)
+{
+	for (size_t i = 0; i < cell->siblings.n; i++) {
+		const struct cell *other = cell->siblings.v[i].cell;
+
+		if (cell->siblings.v[i].is_for_build)
+			json_put_text(json_member(inputs, "built_against"), name_normalize(a, other->recipe->name),
+				      other->key);
+	}
+}
+
 /* The checks are inputs too: their results are in the wheel, and a new check must get to run. */
 static void put_checks(struct arena *a, json_t *inputs, const struct recipe *recipe)
 {
@@ -200,6 +211,7 @@ struct record key_record(struct arena *a, const struct cell *cell, const char *s
 	put_edits(a, inputs, cell);
 	put_dependencies(a, inputs, &recipe->dependencies);
 	put_build(a, inputs, cell);
+	put_siblings(a, inputs, cell);
 	put_checks(a, inputs, recipe);
 
 	json_object_set_new(record, "format", json_integer(RECORD_FORMAT));

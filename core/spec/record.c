@@ -79,6 +79,7 @@ static const struct field record_fields[] = {
 	FIELD(struct record, binaries),
 	FIELD(struct record, left_out),
 	FIELD(struct record, grafted),
+	FIELD(struct record, also_built_against),
 	FIELD_LIST(struct record, checks, check_fields),
 	{ 0 },
 };
@@ -112,6 +113,8 @@ json_t *record_to_json(struct arena *a, const struct record *record)
 	json_object_set(json, "observed", record_observed_to_json(a, &record->observed));
 	if (record->grafted.n == 0)
 		json_object_del(json, "grafted");
+	if (json_object_size(record->also_built_against) == 0)
+		json_object_del(json, "also_built_against");
 	return json;
 }
 

@@ -61,6 +61,7 @@ struct record {
 	struct record_inputs inputs;
 	struct observed observed;
 	struct strings environment, binaries, left_out, grafted;
+	json_t *also_built_against; /* the keys of wheels of the wheelhouse that the recipe does not name; or NULL */
 	struct checks checks;
 };
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "config/catalog.h"
 #include "config/rules.h"
+#include "spec/siblings.h"
 #include "spec/wheelhouse.h"
 #include "wheel/version.h"
 
@@ -96,19 +97,25 @@ static const char *torch_for(struct selector *s, const struct recipe *recipe, co
 	return version;
 }
 
-static int recipe_by_name(struct selector *s, const char *name, struct recipe **recipe)
+static int recipe_by_name(struct selector *s, const char *name, const struct recipe **recipe)
 {
 	const char *reference = name;
+	size_t at = 0;
 
-	for (size_t i = 0; i < s->references.n; i++)
-		if (text_equal(catalog_name_of(s->a, s->references.v[i]), name))
-			return load(s, s->references.v[i], *recipe = &s->recipes[i]);
-	if (s->config->file && find_in_config(s, name, &reference) < 0)
+	while (at < s->references.n && !text_equal(catalog_name_of(s->a, s->references.v[at]), name))
+		at++;
+	if (at < s->references.n)
+		reference = s->references.v[at];
+	else if (s->config->file && find_in_config(s, name, &reference) < 0)
 		return -1;
-	return load(s, reference, *recipe = arena_alloc(s->a, sizeof **recipe));
+
+	struct recipe *own = at < s->references.n ? &s->recipes[at] : arena_alloc(s->a, sizeof *own);
+
+	*recipe = own;
+	return load(s, reference, own);
 }
 
-static int pin_commit(struct selector *s, struct recipe **recipe, const char *commit)
+static int pin_commit(struct selector *s, const struct recipe **recipe, const char *commit)
 {
 	struct recipe *copy = arena_alloc(s->a, sizeof *copy);
 
@@ -124,7 +131,7 @@ static int select_by_id(struct selector *s, const char *given, struct cells *cel
 {
 	struct arena *a = s->a;
 	const char *at = strchr(given, '@'), *id = text_before(a, given, "@");
-	struct recipe *recipe;
+	const struct recipe *recipe;
 	struct cells found = { 0 };
 	struct target want;
 	const char *name;
@@ -182,7 +189,7 @@ static int select_all(struct selector *s, struct cells *cells)
 
 		if (load(s, s->references.v[i], &s->recipes[i]) < 0 || expand(s, &s->recipes[i], &wanted, cells) < 0)
 			return -1;
-		if (by_name && cells->n == before)
+		if (by_name && cells->n == before && !s->request->is_quiet)
 			explain_no_cell(s, &s->recipes[i]);
 	}
 	return 0;
@@ -202,7 +209,20 @@ static int find_recipes(struct selector *s)
 	return 0;
 }
 
-int selection_resolve(struct arena *a, const struct selection *request, struct cells *cells, struct error *err)
+static int complete(struct selector *s, struct cell *cell)
+{
+	const json_t *planned = json_object_get(s->request->planned, cell->id);
+	const char *archs = json_get_text(planned, "archs"), *commit = json_get_text(planned, "source");
+	struct archs configured = wheelhouse_override(s->a, s->config, cell);
+
+	cell->planned_key = json_get_text(planned, "key");
+	if (commit && cell->recipe->source.kind == SOURCE_GIT && pin_commit(s, &cell->recipe, commit) < 0)
+		return -1;
+	return defaults_choose_archs(&s->defaults, cell, archs && *archs ? archs : s->request->archs, &configured,
+				     s->err);
+}
+
+int selection_expand(struct arena *a, const struct selection *request, struct cells *cells, struct error *err)
 {
 	const struct config *config = request->config;
 	struct selector s = {
@@ -224,15 +244,17 @@ int selection_resolve(struct arena *a, const struct selection *request, struct c
 	for (size_t i = 0; i < request->ids.n; i++)
 		if (select_by_id(&s, request->ids.v[i], cells) < 0)
 			return -1;
-	if (cells->n == 0)
-		return error_input(err, "the selection has no cell");
 	if (matrix_drop_repeats(a, cells, err) < 0)
 		return -1;
-	for (size_t i = 0; i < cells->n; i++) {
-		struct archs configured = wheelhouse_override(a, config, &cells->v[i]);
-
-		if (defaults_choose_archs(&s.defaults, &cells->v[i], request->archs, &configured, err) < 0)
+	for (size_t i = 0; i < cells->n; i++)
+		if (complete(&s, &cells->v[i]) < 0)
 			return -1;
-	}
 	return 0;
+}
+
+int selection_resolve(struct arena *a, const struct selection *request, struct cells *cells, struct error *err)
+{
+	if (selection_expand(a, request, cells, err) < 0)
+		return -1;
+	return cells->n ? siblings_link(a, request, cells, err) : error_input(err, "the selection has no cell");
 }

@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "base/regex.h"
 #include "env/packages.h"
+#include "env/torch_build.h"
 #include "launcher/events.h"
 #include "stages/backend.h"
 #include "stages/bridge.h"
@@ -15,19 +16,6 @@
 #include "wheel/metadata.h"
 #include "wheel/requirement.h"
 #include "wheel/version.h"
-
-int compile_check_torch(struct work *work, const struct target *target, const char *torch_cuda)
-{
-	if (!target->torch || !target_uses_cuda(target) ||
-	    (torch_cuda && version_meets(work->a, torch_cuda, version_prefix(work->a, target->cuda, 1)) == 1))
-		return 0;
-	return error_set(work->err,
-			 "the index's torch %s is built for %s%s, but the cell is for CUDA %s; choose another --torch "
-			 "or --cuda, "
-			 "or name an index with the right build in --torch-index",
-			 target->torch, torch_cuda ? "CUDA " : "the CPU",
-			 torch_cuda ? version_prefix(work->a, torch_cuda, 2) : "", target->cuda);
-}
 
 /* The name was chosen before torch was at hand. */
 static int check_abi(struct work *work, const struct build_spec *spec, const struct python_env *env)
@@ -51,7 +39,8 @@ int compile_environment(struct work *work, struct build_spec *spec, struct pytho
 	if (packages_shared(work->a, &request, env, work->err) < 0)
 		return error_wrap(work->err, "creating the build environment");
 	spec->compile.resolved = python_env_packages(work->a, env);
-	return compile_check_torch(work, &spec->target, env->torch_cuda) < 0 ? -1 : check_abi(work, spec, env);
+	return torch_build_check(work->a, &spec->target, env->torch_cuda, work->err) < 0 ? -1
+											 : check_abi(work, spec, env);
 }
 
 /* Gives what the wheel will be tested with. */

@@ -24,6 +24,3 @@ int compile_check_early(struct work *work, struct build_spec *spec, struct pytho
 /* That, and the build, beside which the link check then runs. */
 int compile_wheel(struct work *work, struct build_spec *spec, const struct python_env *env,
 		  struct raw_wheel *raw) CHECKED;
-
-/* Whether a torch that was built for this CUDA version (NULL: for the CPU) suits the target. */
-int compile_check_torch(struct work *work, const struct target *target, const char *torch_cuda) CHECKED;

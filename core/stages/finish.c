@@ -104,6 +104,21 @@ static int verify_and_test(struct work *work, struct build_spec *spec, const str
 	return 0;
 }
 
+/* The source itself, or another requirement, has brought these into the build. They are in no key. */
+static json_t *unnamed_siblings(struct work *work, const struct build_spec *spec)
+{
+	const json_t *named = json_object_get(spec->record.declared, "built_against");
+	json_t *keys = json_owned(work->a, json_object());
+
+	for (size_t i = 0; i < spec->compile.resolved.n; i++) {
+		const struct own_wheel *wheel = own_wheels_find(work->a, work->own_wheels, spec->compile.resolved.v[i]);
+
+		if (wheel && wheel->key && !json_object_get(named, wheel->name))
+			json_put_text(keys, wheel->name, wheel->key);
+	}
+	return keys;
+}
+
 int finish_wheel(struct work *work, struct build_spec *spec, const struct raw_wheel *raw,
 		 struct finished_wheel *finished)
 {
@@ -119,6 +134,7 @@ int finish_wheel(struct work *work, struct build_spec *spec, const struct raw_wh
 	strings_sort(&spec->finish.binaries);
 	record->observed = raw->observed;
 	record->environment = spec->compile.resolved;
+	record->also_built_against = unnamed_siblings(work, spec);
 	record->left_out = spec->finish.left_out;
 	record->binaries = spec->finish.binaries;
 	record->checks = work->checks;

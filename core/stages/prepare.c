@@ -76,6 +76,7 @@ static int resolve(struct work *work, struct build_spec *spec)
 		packages_for(work->a, &spec->target, NULL, &spec->compile.requirements, spec->torch_index);
 
 	request.indexes.is_optional = true;
+	packages_use_own(work->a, work->own_wheels, &request);
 	return packages_resolve(work->a, &request, &spec->compile.resolved, work->err);
 }
 

@@ -61,6 +61,7 @@ struct package_request work_packages(struct work *work, const struct build_spec 
 		packages_for(work->a, &spec->target, &work->toolchain.python, requirements, spec->torch_index);
 
 	packages_borrow(work->settings->lender, &request);
+	packages_use_own(work->a, work->own_wheels, &request);
 	return request;
 }
 

@@ -28,6 +28,7 @@ struct work {
 	const struct work_settings *settings;
 	struct machine machine;
 	struct toolchain toolchain;	/* zeroed until a stage needs it */
+	struct own_wheels *own_wheels;	/* or NULL */
 	struct checks checks;		/* all that have run */
 	struct strings omitted;		/* what the source lacks, as source_fetch gives it */
 	bool keeps_original;		/* a copy of the source as it came, in WORK_ORIGINAL */

@@ -11,6 +11,7 @@
 #include "os/retry.h"
 #include "store/release.h"
 #include "store/store.h"
+#include "wheel/version.h"
 
 enum { GITHUB_MOST_ASSETS = 1000 };
 #define GITHUB_LARGEST_ASSET ((UINT64_C(2) << 30) - 1)
@@ -39,6 +40,8 @@ static int open_release(struct store *store, const char *address, const struct c
 	(void)err;
 	*release = release_parse(store->a, address, store->kind == &store_gitea);
 	store->has_manifest = true;
+	store->largest_file = release->forge.is_gitea ? 0 : GITHUB_LARGEST_ASSET;
+	store->most_files = release->forge.is_gitea ? 0 : GITHUB_MOST_ASSETS;
 	return 0;
 }
 
@@ -181,6 +184,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 		return -1;
 	store_clear(store);
 	store->is_draft = release->is_draft;
+	store->is_frozen = release->is_immutable;
 	if (!release->id || (release->is_unfinished && !store->is_for_publishing))
 		return 0;
 	for (int round = 0; rc == STORE_CHANGED && round < STORE_MOST_LISTINGS; round++)
@@ -209,20 +213,31 @@ static int fetch(struct store *store, const struct store_file *file, const char 
 	return status == 200 ? 0 : status == 404 ? STORE_CHANGED : forge_refusal(forge, &call, err);
 }
 
-static int learn_limits(struct store *store, struct error *err)
+/* From Gitea 1.26 on, releases have a limit of their own, which its API does not tell. */
+static int learn_limit_of_gitea(struct store *store, struct error *err)
 {
 	const struct forge *forge = &release_of(store)->forge;
-	struct forge_call call = { .request.url = arena_printf(store->a, "%s/settings/attachment", forge->api) };
+	struct forge_call server = { .request.url = arena_printf(store->a, "%s/version", forge->api) };
+	struct forge_call settings = { .request.url = arena_printf(store->a, "%s/settings/attachment", forge->api) };
+
+	if (forge_send(forge, &server, err) < 0 || forge_send(forge, &settings, err) < 0)
+		return -1;
+
+	const char *version = json_get_text(server.answer, "version");
+
+	if (version && version_compare(version, "1.26") < 0)
+		store->largest_file = (uint64_t)json_get_long(settings.answer, "max_size") << 20;
+	return 0;
+}
+
+static int check_access(struct store *store, struct error *err)
+{
+	const struct forge *forge = &release_of(store)->forge;
 
 	if (!forge->token)
 		return error_input(err, "publishing to %s takes a token in %s", store->spec,
 				   forge->is_gitea ? "GITEA_TOKEN" : "GITHUB_TOKEN");
-	if (forge->is_gitea && forge_send(forge, &call, err) < 0)
-		return -1;
-	store->largest_file =
-		forge->is_gitea ? (uint64_t)json_get_long(call.answer, "max_size") << 20 : GITHUB_LARGEST_ASSET;
-	store->most_files = forge->is_gitea ? 0 : GITHUB_MOST_ASSETS;
-	return 0;
+	return forge->is_gitea ? learn_limit_of_gitea(store, err) : 0;
 }
 
 static const char *why_refused(struct store *store, const struct new_file *wheel)
@@ -286,7 +301,11 @@ static int upload(struct store *store, const char *path, const char *name, struc
 		if (rc < 0)
 			break;
 	}
-	return forge_refusal(&release->forge, &call, err);
+	forge_refusal(&release->forge, &call, err);
+	if (release->forge.is_gitea && call.response.status == 413)
+		return error_wrap(
+			err, "the file is over the server's limit, which is FILE_MAX_SIZE under [repository.release]");
+	return -1;
 }
 
 static int add(struct store *store, const struct new_file *file, const char **stamp, struct error *err)
@@ -350,7 +369,7 @@ static int finish(struct store *store, const char *notes, struct error *err)
 	  .list = list,                 \
 	  .fetch = fetch,               \
 	  .link = link_to,              \
-	  .learn_limits = learn_limits, \
+	  .check_access = check_access, \
 	  .why_refused = why_refused,   \
 	  .begin = begin,               \
 	  .add = add,                   \

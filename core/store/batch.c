@@ -82,8 +82,10 @@ int batch_read(struct arena *a, const struct strings *operands, struct batch *ba
 			    store_allows_name(neighbours.v[j]))
 				strings_push(a, &upload.signatures, path_join(a, dir, neighbours.v[j]));
 		strings_push(a, &batch->distributions, upload.name.distribution);
+		STRINGS_ADD(a, &batch->tagged, upload.name.build ? wheel_list_untagged(a, upload.name) : NULL);
 		*ARRAY_PUSH(a, batch->v, batch->n) = upload;
 	}
+	strings_sort(&batch->tagged);
 	strings_sort(&batch->distributions);
 	return 0;
 }
@@ -121,18 +123,6 @@ static int retag(struct store *store, struct upload *upload, const char *tag, st
 static bool has_bytes(const struct stored_wheel *wheel, const struct local_wheel *local)
 {
 	return text_equal(wheel->info.sha256, local->info.sha256);
-}
-
-/* As when a whole store is copied to another: then an older build is not meant to become the newest. */
-static bool has_tagged_build(struct arena *a, const struct batch *batch, const struct upload *upload)
-{
-	struct wheel_name any = upload->name;
-
-	any.build = "[0-9]*";
-	for (size_t i = 0; i < batch->n; i++)
-		if (batch->v[i].name.build && path_matches(wheel_name_format(a, &any), batch->v[i].given.name))
-			return true;
-	return false;
 }
 
 static int conclude(struct upload *upload, enum upload_action action)
@@ -176,7 +166,7 @@ static int is_superseded(const struct batch_rules *rules, struct upload *upload,
 		if (!has_bytes(old, &upload->final))
 			continue;
 
-		bool may_return = key && !old->file->is_yanked && current && !text_equal(current->info.key, key);
+		bool may_return = key && !old->info.yanked && current && !text_equal(current->info.key, key);
 
 		return !rules->force && !(may_return && rules->is_wanted(rules->context, key));
 	}
@@ -212,12 +202,32 @@ static int decide_on_tag(const struct batch_rules *rules, struct upload *upload,
 	return retag(store, upload, next, err) < 0 ? -1 : conclude(upload, UPLOAD_ADD);
 }
 
+/* 1 if the upload is a wheel that was withdrawn, under whichever build tag. */
+static int is_yanked(struct upload *upload, struct wheel_list *list, const struct stored_wheel *first, size_t count,
+		     struct error *err)
+{
+	const struct yank *yank = yanks_find(&list->yanks, list->store, &upload->given.info);
+
+	if (yank) {
+		upload->final = upload->given;
+		upload->yanked = yank->reason;
+	}
+	for (size_t i = 0; list->store->has_manifest && !upload->yanked && i < count; i++) {
+		if (!first[i].info.yanked || !text_equal(first[i].info.key, upload->given.info.key))
+			continue;
+		if (retag(list->store, upload, first[i].name.build, err) < 0)
+			return -1;
+		upload->yanked = has_bytes(&first[i], &upload->final) ? first[i].info.yanked : NULL;
+	}
+	upload->is_superseded = upload->yanked;
+	return upload->is_superseded;
+}
+
 static int decide(const struct batch *batch, const struct batch_rules *rules, struct upload *upload,
 		  struct wheel_list *list, struct error *err)
 {
-	struct arena *a = list->store->a;
 	struct stored_wheel *first;
-	size_t count = wheel_list_builds(a, list, &upload->name, &first);
+	size_t count = wheel_list_builds(list->listing, list, &upload->name, &first);
 
 	for (size_t i = 0; i < count; i++) {
 		int rc = wheel_list_describe(list, &first[i], err);
@@ -228,7 +238,14 @@ static int decide(const struct batch *batch, const struct batch_rules *rules, st
 		if (upload->was_sent && has_bytes(&first[i], &upload->final))
 			return conclude(upload, UPLOAD_SKIP);
 	}
-	if (count == 0 || upload->name.build || has_tagged_build(a, batch, upload))
+
+	int yanked = is_yanked(upload, list, first, count, err);
+
+	if (yanked != 0)
+		return yanked < 0 ? -1 : conclude(upload, UPLOAD_SKIP);
+	/* With a tagged build beside it, a whole store is being copied, and an older build is not to become the newest.
+	 */
+	if (count == 0 || strings_has_sorted(&batch->tagged, first->untagged))
 		return decide_exactly(upload, first, count, rules->replace, err);
 	return decide_on_tag(rules, upload, list->store, first, count, err);
 }
@@ -236,7 +253,10 @@ static int decide(const struct batch *batch, const struct batch_rules *rules, st
 int batch_decide(struct batch *batch, const struct batch_rules *rules, struct wheel_list *list, struct error *err)
 {
 	for (struct upload *upload = batch->v; upload && upload < batch->v + batch->n; upload++) {
-		int rc = upload->is_done ? 0 : decide(batch, rules, upload, list, err);
+		if (upload->is_done)
+			continue;
+
+		int rc = decide(batch, rules, upload, list, err);
 
 		if (rc != 0)
 			return rc;
@@ -253,6 +273,6 @@ int batch_refuse(struct arena *a, const char *what, struct strings lines, struct
 	if (all == 0)
 		return 0;
 	lines.n = all > MOST_NAMED ? MOST_NAMED : all;
-	return error_set(err, "%s, so nothing was uploaded:\n  %s%s", what, strings_join(a, &lines, "\n  "),
+	return error_set(err, "%s:\n  %s%s", what, strings_join(a, &lines, "\n  "),
 			 all > MOST_NAMED ? arena_printf(a, "\n  and %zu more", all - MOST_NAMED) : "");
 }

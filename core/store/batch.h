@@ -20,6 +20,7 @@ struct upload {
 	struct local_wheel final; /* as given, or with a new build tag */
 	enum upload_action action;
 	bool is_superseded; /* skipped, since the store has it and a newer one */
+	const char *yanked; /* the reason, if it is skipped since these bytes were withdrawn */
 	bool was_sent;
 	bool is_done; /* the store has these bytes under the final name */
 };
@@ -28,12 +29,13 @@ struct batch {
 	struct upload *v;
 	size_t n;
 	struct strings distributions;
+	struct strings tagged; /* the sorted, untagged names of those that come with a build tag */
 };
 
 /* What becomes of a wheel whose name is taken. */
 struct batch_rules {
 	bool replace; /* overwrite, instead of adding a build tag */
-	bool force;   /* a wheel that was superseded or yanked becomes the newest again */
+	bool force;   /* a wheel that was superseded, or that a package index has yanked, becomes the newest again */
 	/* Without that, it does only if this says that a cell asks for its key. */
 	bool (*is_wanted)(void *context, const char *key);
 	void *context;

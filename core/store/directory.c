@@ -40,7 +40,7 @@ static const char *link_to(struct store *store, struct arena *a, const struct st
 	return arena_printf(a, "file://%s", url_encode_path(a, path_join(a, store->folder, file->name)));
 }
 
-static int learn_limits(struct store *store, struct error *err)
+static int check_access(struct store *store, struct error *err)
 {
 	return dir_is_writable(store->a, store->folder)
 		       ? 0
@@ -93,7 +93,7 @@ const struct store_kind store_directory = {
 	.open = open_folder,
 	.list = list,
 	.link = link_to,
-	.learn_limits = learn_limits,
+	.check_access = check_access,
 	.begin = begin,
 	.add = add,
 	.replace = replace,

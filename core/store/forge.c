@@ -4,7 +4,7 @@
 #include "base/regex.h"
 #include "net/url.h"
 
-enum { MOST_PAGES = 10000 };
+enum { MOST_PAGES = 10000, MOST_REDIRECTS = 5 };
 
 /* A token that was pasted into a secret often ends with a line break. */
 static const char *token_from(struct arena *a, const char *variable)
@@ -55,8 +55,21 @@ long forge_send(const struct forge *forge, struct forge_call *call, struct error
 	call->answer = NULL;
 	if (forge->token)
 		strings_printf(a, &call->request.headers, "Authorization: Bearer %s", forge->token);
-	if (http_send(a, forge->http, &call->request, &call->response, err) < 0)
-		return -1;
+	/* A repository that was renamed sends each request on. */
+	for (int redirects = 0;; redirects++) {
+		if (http_send(a, forge->http, &call->request, &call->response, err) < 0)
+			return -1;
+
+		long status = call->response.status;
+		const char *next = status == 301 || status == 307 || status == 308
+					   ? http_header(a, &call->response, "location")
+					   : NULL;
+
+		if (!next || redirects == MOST_REDIRECTS || !(next = url_join(a, call->request.url, next)) ||
+		    !text_equal(url_origin(a, next), url_origin(a, call->request.url)))
+			break;
+		call->request.url = next;
+	}
 	call->answer = json_from_text(a, call->response.body.data);
 	return call->response.status;
 }
@@ -105,7 +118,8 @@ int forge_refusal(const struct forge *forge, const struct forge_call *call, stru
 int forge_list(const struct forge *forge, const char *path, json_t *items, struct forge_call *call, struct error *err)
 {
 	struct arena *a = forge->a;
-	const char *url = url_of(forge, arena_printf(a, "%s?%s", path, forge->is_gitea ? "limit=50" : "per_page=100"));
+	const char *url = url_of(forge, arena_printf(a, "%s%c%s", path, strchr(path, '?') ? '&' : '?',
+						     forge->is_gitea ? "limit=50" : "per_page=100"));
 
 	for (int page = 0; url; page++) {
 		/* The token goes with each request. */

@@ -1,5 +1,6 @@
 #include "store/manifest.h"
 
+#include "base/dir.h"
 #include "base/fields.h"
 #include "base/hash.h"
 
@@ -16,6 +17,7 @@ static const struct field fields[] = {
 	FIELD(struct wheel_info, sha256),
 	FIELD(struct wheel_info, size),
 	FIELD(struct wheel_info, stamp),
+	FIELD(struct wheel_info, yanked),
 	FIELD(struct wheel_info, problem),
 	FIELD(struct wheel_info, record_sha256),
 	FIELD(struct wheel_info, cell),
@@ -50,35 +52,44 @@ static void add_if_intact(struct arena *a, json_t *object, const char *record, s
 		*ARRAY_PUSH(a, manifest->v, manifest->n) = info;
 }
 
-static bool parse_lines(struct arena *a, const char *text, struct manifest *manifest)
+/* One wheel's line. */
+struct line {
+	json_t *object;
+	char *record, *end;
+};
+
+/* The text is changed only if all of it has this form. */
+static bool parse_lines(struct arena *a, char *text, struct manifest *manifest)
 {
+	struct line *lines = NULL;
+	size_t count = 0;
+
 	if (!text_starts(text, OPENING) || !text_ends(text, CLOSING))
 		return false;
-	for (char *line = arena_strdup(a, text + strlen(OPENING)), *end; (end = strchr(line, '\n')) && *line != ']';
-	     line = end + 1) {
+	for (char *line = text + strlen(OPENING), *end; (end = strchr(line, '\n')) && *line != ']'; line = end + 1) {
 		char *last = end > line ? end - 1 - (end[-1] == ',') : line;
+		char *record = memmem(line, (size_t)(end - line), RECORD_FIELD, strlen(RECORD_FIELD));
 
-		if (last <= line || *last != '}')
+		if (last <= line || *last != '}' || !record)
 			return false;
-		*last = '\0';
+		*record = '}';
 
-		char *record = strstr(line, RECORD_FIELD);
+		json_t *object = json_owned(a, json_loadb(line, (size_t)(record + 1 - line), 0, NULL));
 
-		if (!record)
-			return false;
-		memcpy(record, "}", 2);
-		record += strlen(RECORD_FIELD);
-
-		json_t *object = json_from_text(a, line);
-
+		*record = ',';
 		if (!object)
 			return false;
-		add_if_intact(a, object, text_equal(record, "null") ? NULL : record, manifest);
+		*ARRAY_PUSH(a, lines, count) = (struct line){ object, record + strlen(RECORD_FIELD), last };
+	}
+	for (size_t i = 0; i < count; i++) {
+		*lines[i].end = '\0';
+		add_if_intact(a, lines[i].object, text_equal(lines[i].record, "null") ? NULL : lines[i].record,
+			      manifest);
 	}
 	return true;
 }
 
-int manifest_parse(struct arena *a, const char *text, struct manifest *manifest, struct error *err)
+int manifest_parse(struct arena *a, char *text, struct manifest *manifest, struct error *err)
 {
 	*manifest = (struct manifest){ 0 };
 	if (parse_lines(a, text, manifest))
@@ -113,24 +124,36 @@ static const char *format_fields(struct arena *a, const struct wheel_info *info)
 
 	if (info->problem)
 		json_object_del(known, "archs");
-	for (const struct field *field = fields; field->key; field++)
-		if (json_is_null(json_object_get(known, field->key)))
-			json_object_del(known, field->key);
 	json_object_update(object, known);
+	for (const struct field *field = fields; field->key; field++)
+		if (json_is_null(json_object_get(object, field->key)))
+			json_object_del(object, field->key);
 	return json_compact(a, object);
 }
 
-const char *manifest_format(struct arena *a, const struct manifest *manifest)
+/* A line at a time, since the whole can be large. */
+int manifest_write(const struct manifest *manifest, const char *path, struct error *err)
 {
-	struct buffer out = { 0 };
+	struct arena a = { 0 };
+	const char *partial = file_partial_name(&a, path);
 
-	buffer_printf(a, &out, OPENING);
-	for (size_t i = 0; i < manifest->n; i++) {
-		const char *object = format_fields(a, &manifest->v[i]), *record = manifest->v[i].record;
+	dir_remove(partial);
 
-		buffer_printf(a, &out, "%s%.*s" RECORD_FIELD "%s}", i ? ",\n" : "", (int)strlen(object) - 1, object,
-			      record ? record : "null");
+	int fd = file_open_to_share(&a, partial, err),
+	    rc = fd < 0 ? -1 : file_write_all(fd, OPENING, strlen(OPENING), err);
+
+	for (size_t i = 0; rc == 0 && i < manifest->n; i++) {
+		struct arena scratch = { 0 };
+		const char *object = format_fields(&scratch, &manifest->v[i]), *record = manifest->v[i].record;
+		const char *line = arena_printf(&scratch, "%s%.*s" RECORD_FIELD "%s}", i ? ",\n" : "",
+						(int)strlen(object) - 1, object, record ? record : "null");
+
+		rc = file_write_all(fd, line, strlen(line), err);
+		arena_release(&scratch);
 	}
-	buffer_printf(a, &out, CLOSING);
-	return buffer_text(&out);
+	if (rc == 0)
+		rc = file_write_all(fd, CLOSING, strlen(CLOSING), err) < 0 ? -1 : file_rename(partial, path, err);
+	dir_remove(partial);
+	arena_release(&a);
+	return rc;
 }

@@ -12,6 +12,9 @@ struct manifest {
 	size_t n;
 };
 
-/* A wheel whose fields are damaged is left out. A manifest of a later format is an input error. */
-int manifest_parse(struct arena *a, const char *text, struct manifest *manifest, struct error *err) CHECKED;
-const char *manifest_format(struct arena *a, const struct manifest *manifest);
+/*
+ * A wheel whose fields are damaged is left out. A manifest of a later format is an input error. The text is cut up, and
+ * must last as long as the result.
+ */
+int manifest_parse(struct arena *a, char *text, struct manifest *manifest, struct error *err) CHECKED;
+int manifest_write(const struct manifest *manifest, const char *path, struct error *err) CHECKED;

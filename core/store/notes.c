@@ -37,11 +37,6 @@ static const char *markdown_or_any(struct arena *a, const char *text)
 	return text ? markup_markdown(a, text) : "any";
 }
 
-static json_t *member(json_t *object, const char *key)
-{
-	return json_object_get(object, key) ? json_object_get(object, key) : json_put_object(object, key);
-}
-
 static struct strings keys_of(struct arena *a, json_t *object)
 {
 	struct strings keys = json_keys(a, object);
@@ -65,30 +60,33 @@ static const char *table_of(struct arena *a, json_t *rows)
 	return buffer_text(&out);
 }
 
+static void add_wheel(struct arena *a, json_t *packages, const struct stored_wheel *wheel)
+{
+	const char *row = arena_printf(a, "| %s | %s | %s | %s |", markup_markdown(a, wheel->name.platform),
+				       markdown_or_any(a, wheel->info.cuda), markdown_or_any(a, wheel->info.torch),
+				       markup_markdown(a, notes_archs(a, &wheel->info)));
+
+	json_member(json_member(json_member(packages, markup_markdown(a, notes_title(a, wheel))), row),
+		    markup_markdown(a, notes_python(a, &wheel->name)));
+}
+
 const char *notes_format(struct arena *a, const struct wheel_list *list)
 {
 	json_t *packages = json_owned(a, json_object()), *groups = json_owned(a, json_object());
 	struct buffer out = { 0 };
 
 	for (size_t i = 0; i < list->n; i++) {
-		const struct stored_wheel *wheel = &list->v[i];
+		struct arena scratch = { 0 };
 
-		if (!wheel_list_is_current(a, list, wheel))
-			continue;
-
-		const char *row =
-			arena_printf(a, "| %s | %s | %s | %s |", markup_markdown(a, wheel->name.platform),
-				     markdown_or_any(a, wheel->info.cuda), markdown_or_any(a, wheel->info.torch),
-				     markup_markdown(a, notes_archs(a, &wheel->info)));
-
-		member(member(member(packages, markup_markdown(a, notes_title(a, wheel))), row),
-		       markup_markdown(a, notes_python(a, &wheel->name)));
+		if (wheel_list_is_current(&scratch, list, &list->v[i]))
+			add_wheel(&scratch, packages, &list->v[i]);
+		arena_release(&scratch);
 	}
 
 	struct strings titles = keys_of(a, packages);
 
 	for (size_t i = 0; i < titles.n; i++)
-		member(member(groups, table_of(a, json_object_get(packages, titles.v[i]))), titles.v[i]);
+		json_member(json_member(groups, table_of(a, json_object_get(packages, titles.v[i]))), titles.v[i]);
 	buffer_printf(a, &out,
 		      "Prebuilt wheels. A wheel works only with the torch minor and the CUDA major of its row. "
 		      "`SHA256SUMS` has the digests.\n");

@@ -2,6 +2,8 @@
  * A package index as a store: its simple pages for reading, and its upload API for writing. `uv publish` would not do:
  * it skips a wheel whose name is not in normal form, sends no .asc file, and gives up at a rate limit.
  */
+#include <time.h>
+
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/regex.h"
@@ -13,6 +15,7 @@
 #include "wheel/version.h"
 
 #define WAREHOUSE_LARGEST_FILE (UINT64_C(100) << 20)
+#define WAREHOUSE_OPEN_SECONDS (14L * 24 * 60 * 60)
 #define SINGLE_FIELDS                                                                                                 \
 	"Metadata-Version Name Summary Description-Content-Type Keywords Home-page Download-URL Author Author-email " \
 	"Maintainer Maintainer-email License License-Expression Requires-Python"
@@ -22,8 +25,12 @@
 
 static int open_index(struct store *store, const char *address, const struct config *config, struct error *err)
 {
-	store->own = arena_alloc(store->a, sizeof(struct repository));
-	return repository_find(store->a, address, config, store->own, err);
+	struct repository *repository = store->own = arena_alloc(store->a, sizeof *repository);
+
+	if (repository_find(store->a, address, config, repository, err) < 0)
+		return -1;
+	store->largest_file = repository->is_warehouse ? WAREHOUSE_LARGEST_FILE : 0;
+	return 0;
 }
 
 /* The credentials go to the upload URL's server alone, and only when it asks for them. */
@@ -101,6 +108,39 @@ static const char *link_to(struct store *store, struct arena *a, const struct st
 	return text_without_credentials(a, file->url);
 }
 
+/* Only the pages in JSON tell when a file came. If they can't be had, the upload will show it. */
+static bool is_closed(struct store *store, const struct wheel_name *name)
+{
+	struct arena *a = store->a;
+	struct repository *repository = store->own;
+	const char *project = name_normalize(a, name->distribution), *version = version_normalize(a, name->version);
+	struct http_request request = { .url = arena_printf(a, "%s%s/", repository->simple, project),
+					.headers = strings_of(a, "Accept: application/vnd.pypi.simple.v1+json") };
+	struct http_response page;
+	time_t oldest_open = time(NULL) - WAREHOUSE_OPEN_SECONDS;
+	char limit[32];
+
+	if (!repository->projects)
+		repository->projects = json_owned(a, json_object());
+	if (!json_object_get(repository->projects, project) && get(store, &request, &page, ERROR_IGNORED) == 0)
+		json_object_set(repository->projects, project, json_from_text(a, page.body.data));
+
+	const json_t *files = json_object_get(json_object_get(repository->projects, project), "files");
+
+	strftime(limit, sizeof limit, "%Y-%m-%dT%H:%M:%S", gmtime(&oldest_open));
+	for (size_t i = 0; i < json_array_size(files); i++) {
+		const json_t *file = json_array_get(files, i);
+		const char *came = json_get_text(file, "upload-time"),
+			   *own = regex_find(a, "-(\\d[^-]*?)(?:-.*\\.whl|\\.tar\\.gz|\\.zip)\\z",
+					     json_get_text(file, "filename"));
+
+		own = own ? version_normalize(a, own) : NULL;
+		if (came && own && version_order(a, own, version) == 0 && strcmp(came, limit) < 0)
+			return true;
+	}
+	return false;
+}
+
 static const char *why_refused(struct store *store, const struct new_file *file)
 {
 	struct arena *a = store->a;
@@ -118,14 +158,9 @@ static const char *why_refused(struct store *store, const struct new_file *file)
 		return "is not named in normal form, in lower case and with underscores";
 	if (regex_find(a, "^[^;]*@", strings_join(a, &requirements, "\n")))
 		return "depends on a URL";
-	return NULL;
-}
-
-static int learn_limits(struct store *store, struct error *err)
-{
-	(void)err;
-	store->largest_file = ((const struct repository *)store->own)->is_warehouse ? WAREHOUSE_LARGEST_FILE : 0;
-	return 0;
+	return is_closed(store, name)
+		       ? "is for a release that is over 14 days old, and takes no more files; raise the version"
+		       : NULL;
 }
 
 static int begin(struct store *store, struct error *err)
@@ -218,7 +253,6 @@ const struct store_kind store_package_index = {
 	.list = list,
 	.fetch = fetch,
 	.link = link_to,
-	.learn_limits = learn_limits,
 	.why_refused = why_refused,
 	.begin = begin,
 	.add = add,

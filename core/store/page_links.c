@@ -23,11 +23,13 @@ void page_links_read(struct store *store, const struct http_response *page)
 		if (!url || !url_origin(a, url))
 			continue;
 
+		const char *yanked =
+			regex_find(a, "\\sdata-yanked\\b(?|\\s*=\\s*\"([^\"]*)|\\s*=\\s*'([^']*)|())", anchor);
 		struct store_file file = {
 			.name = url_file_name(a, url),
 			.url = text_before(a, url, "#"),
 			.sha256 = regex_find(a, "#sha256[=-]([0-9a-f]{64})", href),
-			.is_yanked = regex_find(a, "\\sdata-yanked\\b", anchor),
+			.yanked = yanked ? markup_from_html(a, yanked) : NULL,
 		};
 
 		file.stamp = file.sha256 ? file.sha256 : url;

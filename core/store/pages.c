@@ -7,6 +7,7 @@
 #include "os/state.h"
 #include "spec/cell.h"
 #include "store/notes.h"
+#include "store/overview.h"
 
 #define MARKER "<meta name=\"generator\" content=\"cuwheel\">"
 
@@ -92,7 +93,7 @@ static bool suits(const char *own, const char *wanted)
 	return !own || (rest && (!*rest || *rest == '.'));
 }
 
-static const char *link_of(struct site *site, const struct stored_wheel *wheel, const char *up)
+static const char *link_of(const struct site *site, const struct stored_wheel *wheel, const char *up)
 {
 	struct store *store = site->list->store;
 	const char *url = site->holds_wheels ? arena_printf(site->a, "%s%s", up, url_encode(site->a, wheel->file->name))
@@ -111,6 +112,8 @@ static void add_link(struct site *site, const struct stored_wheel *wheel, struct
 		buffer_printf(a, links, " data-requires-python=\"%s\"", markup_html(a, pythons));
 	if (site->holds_wheels && metadata)
 		buffer_printf(a, links, " data-core-metadata=\"sha256=%s\"", markup_html(a, metadata));
+	if (wheel->info.yanked)
+		buffer_printf(a, links, " data-yanked=\"%s\"", markup_html(a, wheel->info.yanked));
 	buffer_printf(a, links, ">%s</a><br>\n", markup_html(a, wheel->file->name));
 }
 
@@ -194,17 +197,44 @@ static void add_row(struct site *site, const struct stored_wheel *wheel, struct 
 		      markup_html(a, notes_archs(a, &wheel->info)), text_bytes(a, wheel->info.size), index, index);
 }
 
+static int put_web_page(struct site *site, const char *name, const char *template_name, const char *rows)
+{
+	char *template;
+
+	if (file_read(site->a, state_data(site->a, "web", template_name), &template, NULL, site->err) < 0)
+		return -1;
+	return put_file(site, name, text_replace(site->a, template, "<!-- rows -->\n", rows));
+}
+
 static int put_front_page(struct site *site)
 {
 	struct buffer rows = { 0 };
-	char *template;
 
-	if (file_read(site->a, state_resource(site->a, "share/cuwheel/web/front.html"), &template, NULL, site->err) < 0)
-		return -1;
-	for (size_t i = 0; i < site->list->n; i++)
-		if (wheel_list_is_current(site->a, site->list, &site->list->v[i]))
-			add_row(site, &site->list->v[i], &rows);
-	return put_file(site, "index.html", text_replace(site->a, template, "<!-- rows -->\n", buffer_text(&rows)));
+	for (const struct stored_wheel *wheel = site->list->v; wheel < site->list->v + site->list->n; wheel++) {
+		struct arena scratch = { 0 };
+		struct site brief = *site;
+		struct buffer row = { 0 };
+
+		brief.a = &scratch;
+		if (wheel_list_is_current(&scratch, site->list, wheel))
+			add_row(&brief, wheel, &row);
+		buffer_add(site->a, &rows, row.data, row.size);
+		arena_release(&scratch);
+	}
+	return put_web_page(site, "index.html", "front.html", buffer_text(&rows));
+}
+
+static const char *link_from_top(const void *site, const struct stored_wheel *wheel)
+{
+	return link_of(site, wheel, "");
+}
+
+static int put_overview(struct site *site)
+{
+	if (is_foreign(site->a, path_join(site->a, site->dir, OVERVIEW_FILE)))
+		return 0;
+	return put_web_page(site, OVERVIEW_FILE, OVERVIEW_FILE,
+			    overview_tables(site->a, site->list, link_from_top, site));
 }
 
 static int remove_stale_pages(struct site *site)
@@ -217,6 +247,8 @@ static int remove_stale_pages(struct site *site)
 	for (size_t i = 0; i < files.n; i++) {
 		const char *path = path_join(site->a, root, files.v[i]);
 
+		if (text_ends(path, ".partial"))
+			file_remove_abandoned(site->a, path_dir(site->a, path));
 		if (text_equal(path_base(path), "index.html") && !json_object_get(site->written, files.v[i]) &&
 		    !is_foreign(site->a, path))
 			dir_remove(path);
@@ -237,30 +269,50 @@ static void remove_stale_metadata(struct site *site)
 	}
 }
 
-int pages_write(struct arena *a, const struct wheel_list *list, const char *dir, struct error *err)
+static int find_indexes(struct site *site)
 {
-	const char *folder = list->store->folder;
-	struct site site = {
-		.a = a,
-		.list = list,
-		.dir = dir,
-		.holds_wheels = folder && text_equal(path_real(a, folder), path_real(a, dir)),
-		.indexes = json_owned(a, json_object()),
-		.written = json_owned(a, json_object()),
-		.err = err,
-	};
+	const struct wheel_list *list = site->list;
 
 	for (size_t i = 0; i < list->n; i++) {
 		if (!is_listed(&list->v[i]))
 			continue;
-		if (site.holds_wheels && put_metadata(&site, &list->v[i]) < 0)
+		if (site->holds_wheels && put_metadata(site, &list->v[i]) < 0)
 			return -1;
-		json_object_set_new(site.indexes, index_of(a, &list->v[i].info), json_integer((json_int_t)i));
+		json_object_set_new(site->indexes, index_of(site->a, &list->v[i].info), json_integer((json_int_t)i));
 	}
-	for (void *at = json_object_iter(site.indexes); at; at = json_object_iter_next(site.indexes, at))
-		if (put_index(&site, json_object_iter_key(at),
-			      &list->v[json_integer_value(json_object_iter_value(at))].info) < 0)
-			return -1;
-	remove_stale_metadata(&site);
-	return put_front_page(&site) < 0 ? -1 : remove_stale_pages(&site);
+	return 0;
+}
+
+/* Each step has the scratch arena to itself, or a large store's pages would pile up in memory. */
+int pages_write(const struct wheel_list *list, const char *dir, struct error *err)
+{
+	static int (*const closing_steps[])(struct site *) = { put_overview, put_front_page, remove_stale_pages };
+	struct arena a = { 0 }, scratch = { 0 };
+	const char *folder = list->store->folder;
+	struct site site = {
+		.a = &scratch,
+		.list = list,
+		.dir = dir,
+		.holds_wheels = folder && text_equal(path_real(&a, folder), path_real(&a, dir)),
+		.indexes = json_owned(&a, json_object()),
+		.written = json_owned(&a, json_object()),
+		.err = err,
+	};
+	int rc = find_indexes(&site);
+
+	for (void *at = json_object_iter(site.indexes); rc == 0 && at; at = json_object_iter_next(site.indexes, at)) {
+		arena_release(&scratch);
+		rc = put_index(&site, json_object_iter_key(at),
+			       &list->v[json_integer_value(json_object_iter_value(at))].info);
+	}
+	for (size_t i = 0; rc == 0 && i < COUNT_OF(closing_steps); i++) {
+		arena_release(&scratch);
+		rc = closing_steps[i](&site);
+	}
+	if (rc == 0)
+		remove_stale_metadata(&site);
+	file_remove_abandoned(&scratch, dir);
+	arena_release(&scratch);
+	arena_release(&a);
+	return rc;
 }

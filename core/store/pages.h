@@ -1,6 +1,6 @@
 /*
- * The static package index: a front page, and below simple/ one index for each CUDA, torch minor and label,
- * since an installer would take the highest local version whatever it means.
+ * The static package index: a front page, an overview, and below simple/ one index for each CUDA, torch minor and
+ * label, since an installer would take the highest local version whatever it means.
  */
 #pragma once
 
@@ -9,4 +9,4 @@
 /* Fails if writing there would overwrite someone's own page. */
 int pages_check(struct arena *a, const char *dir, struct error *err) CHECKED;
 /* Every wheel is described. Pages that are no longer needed are removed. */
-int pages_write(struct arena *a, const struct wheel_list *list, const char *dir, struct error *err) CHECKED;
+int pages_write(const struct wheel_list *list, const char *dir, struct error *err) CHECKED;

@@ -57,18 +57,10 @@ static void judge_name(struct arena *a, const struct pick_request *request, stru
 		MISS("needs Python %s", pythons);
 }
 
-static bool is_prerelease(const char *version)
-{
-	const char *suffix = version + strspn(version, DIGITS ".!"), *dev = strstr(version, ".dev"),
-		   *local = strchr(version, '+');
-
-	return (*suffix && strchr("abr", *suffix)) || (dev && (!local || dev < local));
-}
-
 /* A nightly or a vendor's torch has the number of a release, but not its ABI. */
 static bool is_built_against(struct arena *a, const struct wheel_info *info, const char *torch)
 {
-	return !is_prerelease(torch) ||
+	return !version_is_prerelease(torch) ||
 	       text_equal(record_parse(a, json_from_text(a, info->record)).observed.torch.version, torch) ||
 	       strstr(text_lower(a, info->file ? info->file : ""), version_public(a, torch));
 }
@@ -177,7 +169,7 @@ static int by_nearness(const void *x, const void *y)
 	int order = (left->misses.n > right->misses.n) - (left->misses.n < right->misses.n);
 
 	if (order == 0)
-		order = is_prerelease(left->version) - is_prerelease(right->version);
+		order = version_is_prerelease(left->version) - version_is_prerelease(right->version);
 	if (order == 0)
 		order = version_order(&scratch, right->version, left->version);
 	arena_release(&scratch);
@@ -216,8 +208,8 @@ static struct candidates judge_all(struct picker *p)
 	struct candidates candidates = { 0 };
 
 	for (struct stored_wheel *wheel = p->list->v; wheel < p->list->v + p->list->n; wheel++) {
-		if (!is_asked_for(a, request, wheel) || wheel->file->is_yanked ||
-		    (wheel->is_described && !wheel_list_is_current(a, p->list, wheel)))
+		if (!is_asked_for(a, request, wheel) ||
+		    (wheel->is_described && !wheel->info.yanked && !wheel_list_is_current(a, p->list, wheel)))
 			continue;
 
 		struct candidate *candidate = ARRAY_PUSH(a, candidates.v, candidates.n);
@@ -225,6 +217,8 @@ static struct candidates judge_all(struct picker *p)
 
 		candidate->wheel = wheel;
 		candidate->version = version_normalize(a, wheel->name.version);
+		if (wheel->info.yanked)
+			MISS("is yanked%s%s", *wheel->info.yanked ? ": " : "", wheel->info.yanked);
 		judge_name(a, request, candidate);
 		judge_libraries(a, &request->target, candidate);
 		judge_driver(p, candidate);

@@ -21,6 +21,8 @@ struct publish_request {
 	void *context;
 };
 
+/* Why a store that has been listed has no room for that many more files; or NULL. */
+const char *publish_lack_of_room(const struct store *store, size_t more);
 /* Leaves each upload with its final name and action. */
 int publish_batch(struct store *store, struct batch *batch, const struct publish_request *request,
 		  struct error *err) CHECKED;

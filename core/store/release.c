@@ -125,11 +125,11 @@ int release_finish(struct release *release, const char *notes, struct error *err
 	if (text_equal(old, new))
 		return was_draft != release->is_draft;
 
-	/* GitHub takes the tag away from a draft that is edited without it. */
+	/* GitHub takes the tag away from a draft that is edited without it, and calls a new release the latest. */
 	json_t *body = json_pack("{s:o, s:o}", "tag_name", json_of_text(release->tag), "body", json_of_text(new));
 
 	if (release->is_unfinished)
-		json_object_set_new(body, "draft", json_false());
+		json_object_update_new(body, json_pack("{s:b, s:s}", "draft", false, "make_latest", "false"));
 	if (forge_ask(forge, "PATCH", path, body, &call, err) != 200)
 		return forge_refusal(forge, &call, err);
 	adopt(release, call.answer);

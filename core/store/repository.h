@@ -1,6 +1,7 @@
 /* A package index's addresses and credentials, from cuwheel.yaml, .pypirc and the environment. */
 #pragma once
 
+#include "base/json.h"
 #include "config/config.h"
 #include "net/http.h"
 
@@ -11,6 +12,7 @@ struct repository {
 	bool is_warehouse;	     /* the software behind PyPI, which refuses more than others do */
 	const char *user, *password; /* the second may be NULL */
 	double renew_at;	     /* on process_clock, for a password from trusted publishing; or 0 */
+	json_t *projects;	     /* the JSON pages that have been read, by name; or NULL */
 };
 
 int repository_find(struct arena *a, const char *name_or_url, const struct config *config,

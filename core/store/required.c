@@ -56,7 +56,7 @@ int required_check_no_others(struct arena *a, const struct required_cells *cells
 		else
 			json_object_del(open, key);
 	}
-	return batch_refuse(a, "these wheels are not in the plan", others, err);
+	return batch_refuse(a, "these wheels are not in the plan, so nothing was uploaded", others, err);
 }
 
 int required_check_complete(struct arena *a, const struct required_cells *cells, const struct batch *batch,
@@ -87,5 +87,5 @@ int required_check_complete(struct arena *a, const struct required_cells *cells,
 	for (size_t i = 0; i < cells->n; i++)
 		if (!cells->v[i].key || !json_object_get(keys, cells->v[i].key))
 			strings_push(a, &missing, cells->v[i].id);
-	return batch_refuse(a, "the wheels of these cells are missing or stale", missing, err);
+	return batch_refuse(a, "the wheels of these cells are missing or stale, so nothing was uploaded", missing, err);
 }

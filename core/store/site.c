@@ -41,7 +41,8 @@ static int list_manifest(struct store *store, struct error *err)
 	struct manifest manifest;
 	int rc = get(store, (struct http_request){ .url = own.url }, &response, err);
 
-	store->has_manifest = rc == 0 && manifest_parse(store->a, buffer_text(&response.body), &manifest, err) == 0;
+	store->has_manifest =
+		rc == 0 && response.body.data && manifest_parse(store->a, response.body.data, &manifest, err) == 0;
 	if (!store->has_manifest)
 		return rc < 0 ? -1 : 0;
 	store_note_file(store, own);
@@ -110,6 +111,6 @@ const struct store_kind store_site = {
 	.list = list,
 	.fetch = fetch,
 	.link = link_to,
-	.learn_limits = refuse_changes,
+	.check_access = refuse_changes,
 	.begin = refuse_changes,
 };

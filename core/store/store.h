@@ -23,7 +23,7 @@ struct store_file {
 	const char *url;    /* to fetch it from */
 	uint64_t size;	    /* 0 if the store does not say */
 	long id;
-	bool is_yanked;
+	const char *yanked; /* the reason that a page gives, which may be empty; or NULL */
 };
 
 /* A file on this machine that goes into a store. */
@@ -40,7 +40,8 @@ struct store {
 	void *own;
 	bool is_for_publishing; /* a publisher also sees a release that is still a draft */
 	bool has_begun;
-	bool is_draft; /* so that its links do not work yet */
+	bool is_draft;	/* so that its links do not work yet */
+	bool is_frozen; /* an immutable release */
 
 	const char *folder;	  /* of a store on this machine; or NULL */
 	bool has_manifest;	  /* and sums and notes; a package index has wheels alone */
@@ -60,8 +61,11 @@ struct store_kind {
 	int (*fetch)(struct store *, const struct store_file *, const char *dest, struct error *);
 	/* Where anyone can download the file. */
 	const char *(*link)(struct store *, struct arena *, const struct store_file *);
-	/* These two change nothing. The second says why the store would refuse a wheel, and may be NULL. */
-	int (*learn_limits)(struct store *, struct error *);
+	/*
+	 * These two change nothing, and may be NULL. The first fails if the store can't be written to. The second says
+	 * why it would refuse a wheel, which need not exist yet.
+	 */
+	int (*check_access)(struct store *, struct error *);
 	const char *(*why_refused)(struct store *, const struct new_file *);
 
 	/* Creates the store, and from then on has each listing mend what a killed publisher left. */

@@ -9,6 +9,7 @@ struct wheel_info {
 	const char *file, *sha256;
 	uint64_t size;
 	const char *stamp;   /* the store's mark of that upload */
+	const char *yanked;  /* the reason, which may be empty, if it is withdrawn */
 	const char *problem; /* why the file is no readable wheel; the fields below are then empty */
 
 	const char *record; /* its build record as compact JSON, which is parsed only when it is needed */

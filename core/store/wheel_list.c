@@ -7,9 +7,17 @@
 #include "os/state.h"
 #include "wheel/version.h"
 
+static void release_listing(void *listing)
+{
+	arena_release(listing);
+}
+
 void wheel_list_init(struct wheel_list *list, struct store *store)
 {
-	*list = (struct wheel_list){ .store = store, .positions = json_owned(store->a, json_object()) };
+	*list = (struct wheel_list){ .store = store,
+				     .listing = arena_alloc(store->a, sizeof *list->listing),
+				     .positions = json_owned(store->a, json_object()) };
+	arena_defer(store->a, release_listing, list->listing);
 }
 
 static const char *stamp_key(struct arena *a, const char *name, const char *stamp)
@@ -23,23 +31,25 @@ void wheel_list_learn(struct wheel_list *list, const struct wheel_info *info)
 	json_int_t position = (json_int_t)list->known.n;
 
 	*ARRAY_PUSH(a, list->known.v, list->known.n) = *info;
-	json_object_set_new(list->positions, stamp_key(a, info->file, info->sha256), json_integer(position));
+	json_object_set_new(list->positions, stamp_key(list->listing, info->file, info->sha256),
+			    json_integer(position));
 	if (info->stamp)
-		json_object_set_new(list->positions, stamp_key(a, info->file, info->stamp), json_integer(position));
+		json_object_set_new(list->positions, stamp_key(list->listing, info->file, info->stamp),
+				    json_integer(position));
 }
 
 static const struct wheel_info *look_up(struct wheel_list *list, const struct store_file *file,
 					const char *stamp_or_digest)
 {
-	struct arena *a = list->store->a;
-	const json_t *position = json_object_get(list->positions, stamp_key(a, file->name, stamp_or_digest));
+	const json_t *position =
+		json_object_get(list->positions, stamp_key(list->listing, file->name, stamp_or_digest));
 	const struct wheel_info *known = position ? &list->known.v[json_integer_value(position)] : NULL;
 
 	return known && (!file->size || file->size == known->size) ? known : NULL;
 }
 
 /* The version that wrote a manifest may have known fewer ways to spell a name. */
-static void set_info(struct stored_wheel *wheel, const struct wheel_info *info)
+static void set_info(const struct wheel_list *list, struct stored_wheel *wheel, const struct wheel_info *info)
 {
 	struct wheel_info named = wheel->info;
 
@@ -47,6 +57,13 @@ static void set_info(struct stored_wheel *wheel, const struct wheel_info *info)
 	if (!info->record && !info->problem) {
 		wheel->info.torch = named.torch ? named.torch : info->torch;
 		wheel->info.cuda = named.cuda ? named.cuda : info->cuda;
+	}
+	if (list->yanks.format) {
+		const struct yank *yank = yanks_find(&list->yanks, list->store, &wheel->info);
+
+		wheel->info.yanked = yank ? yank->reason : NULL;
+	} else if (!list->store->has_manifest) {
+		wheel->info.yanked = wheel->file->yanked;
 	}
 	wheel->is_described = true;
 }
@@ -69,16 +86,19 @@ static int read_manifest(struct wheel_list *list, struct error *err)
 	struct store *store = list->store;
 	const struct store_file *file = store->has_manifest ? store_find(store, MANIFEST_FILE) : NULL;
 	struct manifest manifest;
-	const char *path;
+	const char *path, *known = list->manifest_sha256;
 	char *text;
-	int rc = file ? store_fetch(store->a, store, file, &path, err) : 0;
+	int rc = file ? store_fetch(list->listing, store, file, &path, err) : 0;
 
-	list->manifest_text = list->manifest_problem = NULL;
+	list->manifest_sha256 = list->manifest_problem = NULL;
 	if (!file || rc != 0)
 		return rc;
+	if (store->is_for_publishing && hash_file(store->a, path, &list->manifest_sha256, err) < 0)
+		return -1;
+	if (known && text_equal(known, list->manifest_sha256))
+		return 0;
 	if (file_read(store->a, path, &text, NULL, err) < 0)
 		return -1;
-	list->manifest_text = text;
 	if (manifest_parse(store->a, text, &manifest, err) < 0) {
 		list->manifest_problem = arena_strdup(store->a, err->text);
 		return err->status == STATUS_INPUT ? -1 : 0;
@@ -88,7 +108,7 @@ static int read_manifest(struct wheel_list *list, struct error *err)
 	return 0;
 }
 
-static const char *untagged_name(struct arena *a, struct wheel_name name)
+const char *wheel_list_untagged(struct arena *a, struct wheel_name name)
 {
 	name.build = NULL;
 	return text_lower(a, wheel_name_format(a, &name));
@@ -112,18 +132,21 @@ int wheel_list_read(struct wheel_list *list, const struct strings *distributions
 	int rc = STORE_CHANGED;
 
 	list->n = 0;
-	for (int round = 0; rc == STORE_CHANGED && round < STORE_MOST_LISTINGS; round++)
+	arena_release(list->listing);
+	for (int round = 0; rc == STORE_CHANGED && round < STORE_MOST_LISTINGS; round++) {
 		rc = store->kind->list(store, distributions, err) < 0 ? -1 : read_manifest(list, err);
+		rc = rc == 0 ? yanks_read(store, &list->yanks, err) : rc;
+	}
 	if (rc != 0)
 		return rc < 0 ? -1 : error_set(err, MANIFEST_FILE " is listed, but can't be downloaded");
-	list->v = arena_alloc(store->a, store->file_count * sizeof *list->v);
+	list->v = arena_alloc(list->listing, store->file_count * sizeof *list->v);
 	for (size_t i = 0; i < store->file_count; i++) {
-		struct stored_wheel wheel = { .file = &store->files[i] };
+		struct stored_wheel wheel = { .file = &store->files[i], .info.yanked = store->files[i].yanked };
 
 		if (!text_ends(wheel.file->name, ".whl") || !store_allows_name(wheel.file->name) ||
-		    wheel_name_parse(store->a, wheel.file->name, &wheel.name, ERROR_IGNORED) < 0)
+		    wheel_name_parse(list->listing, wheel.file->name, &wheel.name, ERROR_IGNORED) < 0)
 			continue;
-		wheel.untagged = untagged_name(store->a, wheel.name);
+		wheel.untagged = wheel_list_untagged(list->listing, wheel.name);
 
 		const struct wheel_info *info = find_info(list, wheel.file);
 
@@ -132,7 +155,7 @@ int wheel_list_read(struct wheel_list *list, const struct strings *distributions
 			wheel.info.cuda = wheel_name_cuda(store->a, &wheel.name);
 		}
 		if (info)
-			set_info(&wheel, info);
+			set_info(list, &wheel, info);
 		list->v[list->n++] = wheel;
 	}
 	qsort(list->v, list->n, sizeof *list->v, by_name_and_tag);
@@ -161,7 +184,7 @@ static int download(const struct wheel_list *list, struct stored_wheel *wheel, s
 	if (rc == 0 && file->sha256 && !text_equal(file->sha256, info->sha256))
 		rc = error_set(err, "the download of %s has another digest than the store lists", file->name);
 	if (rc == 0 && cached)
-		rc = file_write_text(cached, manifest_format(&scratch, &(struct manifest){ info, 1 }), err);
+		rc = manifest_write(&(struct manifest){ info, 1 }, cached, err);
 	arena_release(&scratch);
 	return rc;
 }
@@ -169,8 +192,8 @@ static int download(const struct wheel_list *list, struct stored_wheel *wheel, s
 int wheel_list_describe(struct wheel_list *list, struct stored_wheel *wheel, struct error *err)
 {
 	struct store *store = list->store;
-	const char *cached = wheel->is_described ? NULL : cache_path(store, wheel->file),
-		   *text = cached ? file_text(store->a, cached) : NULL;
+	const char *cached = wheel->is_described ? NULL : cache_path(store, wheel->file);
+	char *text = cached ? file_text(store->a, cached) : NULL;
 	struct manifest remembered = { 0 };
 	struct wheel_info info;
 
@@ -186,9 +209,18 @@ int wheel_list_describe(struct wheel_list *list, struct stored_wheel *wheel, str
 		if (rc != 0)
 			return rc;
 	}
-	set_info(wheel, &info);
+	set_info(list, wheel, &info);
 	wheel_list_learn(list, &wheel->info);
 	return 0;
+}
+
+int wheel_list_describe_all(struct wheel_list *list, struct error *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; rc == 0 && i < list->n; i++)
+		rc = wheel_list_describe(list, &list->v[i], err);
+	return rc;
 }
 
 int wheel_list_fetch(struct wheel_list *list, struct stored_wheel *wheel, struct error *err)
@@ -210,7 +242,7 @@ int wheel_list_fetch(struct wheel_list *list, struct stored_wheel *wheel, struct
 size_t wheel_list_builds(struct arena *a, const struct wheel_list *list, const struct wheel_name *name,
 			 struct stored_wheel **first)
 {
-	const char *untagged = untagged_name(a, *name);
+	const char *untagged = wheel_list_untagged(a, *name);
 	size_t low = 0, count = 0;
 
 	for (size_t high = list->n; low < high;) {
@@ -238,7 +270,7 @@ struct stored_wheel *wheel_list_current(struct arena *a, struct stored_wheel *fi
 					const char *torch)
 {
 	for (size_t i = 0; i < count; i++)
-		if (!first[i].file->is_yanked && !conflict(a, first[i].info.cuda, cuda) &&
+		if (!first[i].info.yanked && !conflict(a, first[i].info.cuda, cuda) &&
 		    !conflict(a, first[i].info.torch, torch))
 			return &first[i];
 	return NULL;

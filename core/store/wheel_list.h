@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/manifest.h"
-#include "store/store.h"
+#include "store/yanks.h"
 
 struct stored_wheel {
 	const struct store_file *file;
@@ -17,7 +17,9 @@ struct wheel_list {
 	struct store *store;
 	struct stored_wheel *v; /* by untagged name, and within one from the highest build tag down */
 	size_t n;
-	const char *manifest_text;    /* as it was read; or NULL */
+	struct arena *listing; /* holds those until the next reading */
+	struct yanks yanks;
+	const char *manifest_sha256;  /* for a publisher: of the latest that was read or written; or NULL */
 	const char *manifest_problem; /* or NULL */
 	bool keeps_downloads;
 	struct manifest known;
@@ -31,9 +33,13 @@ int wheel_list_read(struct wheel_list *list, const struct strings *distributions
 void wheel_list_learn(struct wheel_list *list, const struct wheel_info *info);
 /* Downloads the wheel unless it is described. May give STORE_CHANGED. */
 int wheel_list_describe(struct wheel_list *list, struct stored_wheel *wheel, struct error *err) CHECKED;
+/* The same for all of them. */
+int wheel_list_describe_all(struct wheel_list *list, struct error *err) CHECKED;
 /* Sets the path of a described wheel, and checks its digest. */
 int wheel_list_fetch(struct wheel_list *list, struct stored_wheel *wheel, struct error *err) CHECKED;
 
+/* As in a stored_wheel. */
+const char *wheel_list_untagged(struct arena *a, struct wheel_name name);
 /* The wheels that have this name but for the build tag. Gives their number. */
 size_t wheel_list_builds(struct arena *a, const struct wheel_list *list, const struct wheel_name *name,
 			 struct stored_wheel **first);

@@ -123,3 +123,11 @@ int version_meets(struct arena *a, const char *version, const char *specifier)
 	}
 	return result;
 }
+
+bool version_is_prerelease(const char *version)
+{
+	const char *suffix = version + strspn(version, DIGITS ".!"), *dev = strstr(version, ".dev"),
+		   *local = strchr(version, '+');
+
+	return (*suffix && strchr("abr", *suffix)) || (dev && (!local || dev < local));
+}

@@ -9,6 +9,8 @@ int version_compare(const char *x, const char *y);
 int version_order(struct arena *a, const char *x, const char *y);
 /* Exactly `parts` numbers: "2.13" of "2.13.0+cu130", "2.13.0" of "2.13". */
 const char *version_prefix(struct arena *a, const char *version, int parts);
+/* For one in normal form. */
+bool version_is_prerelease(const char *version);
 /* Without the local part. */
 const char *version_public(struct arena *a, const char *version);
 /* The normal form of PEP 440, or NULL if the text is no version. */

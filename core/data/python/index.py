@@ -1,6 +1,7 @@
 """Reaches the package index through pip, so that the user's mirror, proxy and credentials apply.
 
 index.py settings                       pip's index settings, as uv's environment variables
+index.py versions NAME FILE             the releases that are not yanked; FILE is "sdist" or "any"
 index.py fetch NAME VERSION FILE DEST   downloads a file of that release; FILE is a name or "sdist",
                                         for which VERSION may be "newest"
 
@@ -10,6 +11,7 @@ asked for a wheel by its name: of two that differ in their build tag, it takes t
 
 from __future__ import annotations
 
+import contextlib
 import os
 import ssl
 import sys
@@ -22,6 +24,7 @@ from pip._internal.commands import create_command
 from pip._internal.index.collector import LinkCollector, parse_links
 from pip._internal.models.link import Link
 from pip._internal.network.download import Downloader
+from pip._vendor.packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
 from pip._vendor.packaging.version import Version
 
 NOT_FOUND = 3
@@ -49,7 +52,7 @@ def print_settings(options: Values, default_index: str) -> None:
         print("UV_SYSTEM_CERTS=1")
 
 
-def find_file(collector: Any, name: str, filename: str) -> Link | None:
+def all_links(collector: Any, name: str) -> Iterable[Link]:
     """Reads the pages themselves, since a wheel for another platform is no candidate to pip."""
 
     def links_on(page: Link) -> Iterable[Link]:
@@ -57,8 +60,7 @@ def find_file(collector: Any, name: str, filename: str) -> Link | None:
         return parse_links(content) if content else []
 
     sources = filter(None, chain(*collector.collect_sources(name, links_on)))
-    links: Iterable[Link] = (link for each in sources for link in chain(each.page_candidates(), each.file_links()))
-    return next((link for link in links if link.filename == filename), None)
+    return (link for each in sources for link in chain(each.page_candidates(), each.file_links()))
 
 
 def find_sdist(finder: Any, name: str, version: str) -> Link | None:
@@ -69,6 +71,21 @@ def find_sdist(finder: Any, name: str, version: str) -> Link | None:
     return sdists[-1].link if sdists else None
 
 
+def print_versions(command: Any, options: Values, name: str, wanted: str) -> int:
+    with command.main_context():
+        links = list(all_links(LinkCollector.create(command.get_default_session(options), options), name))
+    is_known = False
+    for link in links:
+        with contextlib.suppress(ValueError):
+            project, version = (parse_wheel_filename if link.is_wheel else parse_sdist_filename)(link.filename)[:2]
+            is_known |= project == canonicalize_name(name)
+            if project == canonicalize_name(name) and not link.is_yanked and (wanted == "any" or not link.is_wheel):
+                print(version.public)
+    if not is_known:
+        print(f"the package index has no {name}, or is out of reach", file=sys.stderr)
+    return 0 if is_known else NOT_FOUND
+
+
 def fetch(command: Any, options: Values, name: str, version: str, wanted: str, folder: str) -> int:
     with command.main_context():
         session = command.get_default_session(options)
@@ -76,7 +93,8 @@ def fetch(command: Any, options: Values, name: str, version: str, wanted: str, f
             finder = command._build_package_finder(options=options, session=session, ignore_requires_python=True)
             link = find_sdist(finder, name, version)
         else:
-            link = find_file(LinkCollector.create(session, options), name, wanted)
+            links = all_links(LinkCollector.create(session, options), name)
+            link = next((each for each in links if each.filename == wanted), None)
         if link is None:
             print(f"the package index offers no {wanted} of {name} {version}".removesuffix(" newest"), file=sys.stderr)
             return NOT_FOUND
@@ -90,6 +108,8 @@ def main(action: str, *arguments: str) -> int:
     options, _ = command.parse_args(["--no-input", "--no-cache-dir"])
     if action == "fetch":
         return fetch(command, options, *arguments)
+    if action == "versions":
+        return print_versions(command, options, *arguments)
     print_settings(options, command.parser.get_option("--index-url").default)
     return 0
 

@@ -44,6 +44,8 @@ def load_extensions(folder: Path, files: list[str]) -> None:
         try:
             ctypes.CDLL(str(folder / file), os.RTLD_NOW)
         except OSError as error:
+            if "undefined symbol" in str(error):
+                raise
             errors.append(error)
     if errors and len(errors) == len(extensions):
         raise errors[0]

@@ -5,13 +5,44 @@
         with:
           persist-credentials: false
           submodules: recursive #? SUBMODULES
+          token: ${{ secrets.SOURCES_TOKEN || github.token }} #? SUBMODULES
       - uses: @@ACTION@@ # zizmor: ignore[self-repository]
       - uses: @@SETUP@@ # zizmor: ignore[self-repository] #? SETUP
 
-#= git
+#= git_token
+          SOURCES_TOKEN: ${{ secrets.SOURCES_TOKEN || github.token }} #? GIT
+          GIT_CONFIG_COUNT: "1" #? GIT
+          GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper #? GIT
+          GIT_CONFIG_VALUE_0: '!f() { echo username=x-access-token; echo "password=$SOURCES_TOKEN"; }; f' #? GIT
+
+#= hosted
+          HOSTED: ${{ runner.environment == 'github-hosted' || '' }}
+
+#= needed
+      - name: Download the wheels that these cells need #? BEFORE
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0 #? BEFORE
+        with: #? BEFORE
+          pattern: ${{ matrix.needs }} #? BEFORE
+          path: ${{ runner.temp }}/plan #? BEFORE
+          merge-multiple: true #? BEFORE
+
+#= start
       - name: Install git, which the checkout needs #? IMAGES
         if: matrix.image #? IMAGES
         run: command -v git || { apt-get update && apt-get install -y ca-certificates git; } #? IMAGES
+      - name: Keep the state folder outside the container's home, which does not last #? IMAGES
+        if: matrix.image && runner.environment != 'github-hosted' #? IMAGES
+        run: echo "CUWHEEL_HOME=$RUNNER_TOOL_CACHE/cuwheel" >> "$GITHUB_ENV" && echo "UV_CACHE_DIR=$RUNNER_TOOL_CACHE/cuwheel-uv" >> "$GITHUB_ENV" #? IMAGES
+      #> install
+      - name: Download the plan
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: plan
+          path: ${{ runner.temp }}/plan
+      - name: Fetch the sources, so that upstream's code runs without the token #? GIT
+        env: #? GIT
+          #> git_token
+        run: cuwheel ci fetch --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" #? GIT
 
 #= store_token
           GH_TOKEN: ${{ secrets.WHEELS_TOKEN || github.token }} #? GITHUB
@@ -24,9 +55,13 @@
     container: #? IMAGES
       image: ${{ matrix.image }} # zizmor: ignore[unpinned-images] #? IMAGES
       options: ${{ matrix.gpu && '--gpus all' || '' }} #? IMAGES
+      credentials: #? LOGIN
+        username: ${{ vars.REGISTRY_USERNAME || github.actor }} #? LOGIN
+        password: ${{ secrets.REGISTRY_PASSWORD || github.token }} #? LOGIN
     timeout-minutes: @@TIMEOUT@@
     permissions:
       contents: read
+      packages: read # for the image #? LOGIN
     env:
       CELLS: ${{ matrix.cells }}
       CUWHEEL_IMAGE: ${{ matrix.image }} #? IMAGES
@@ -61,6 +96,159 @@
           name: logs-${{ github.job }}-${{ matrix.slice || matrix.id }}-${{ github.run_attempt }}
           path: ${{ runner.temp }}/logs
           include-hidden-files: true
+          retention-days: 7
+
+#= updates
+
+  outdated:
+    name: outdated
+    if: github.event.schedule == '@@UPDATES@@'
+    runs-on: @@RUNNER@@
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    outputs:
+      bumps: ${{ steps.outdated.outputs.bumps }}
+    steps:
+      #> install
+      - name: Look for newer releases
+        id: outdated
+        env: #? GIT
+          #> git_token
+        run: cuwheel outdated --format github >> "$GITHUB_OUTPUT"
+
+  bump:
+    name: bump ${{ matrix.name }}
+    needs: outdated
+    if: ${{ !cancelled() && needs.outdated.outputs.bumps && needs.outdated.outputs.bumps != '[]' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.outdated.outputs.bumps) }}
+    runs-on: @@RUNNER@@
+    timeout-minutes: 60
+    permissions:
+      contents: write # for the branch
+      pull-requests: write # for its pull request
+    env:
+      NAME: ${{ matrix.name }}
+      VERSION: ${{ matrix.version }}
+    steps:
+      #> install
+      - name: Bump, and plan
+        env: #? HAS_SECRETS
+          #> store_token
+          #> git_token
+        run: cuwheel bump "$NAME" "$VERSION" && cuwheel plan --format markdown > "$RUNNER_TEMP/plan.md"
+      - name: Open a pull request
+        env:
+          GITHUB_TOKEN: ${{ secrets.UPDATES_TOKEN || github.token }}
+        run: cuwheel ci propose "$NAME" "$VERSION" "$RUNNER_TEMP/plan.md"
+
+#= wave_jobs
+  warm@@WAVE@@:
+    name: warm ${{ matrix.name }} ${{ matrix.shard }}
+    needs: plan #? FIRST
+    if: needs.plan.outputs.warm != '[]' #? FIRST
+    needs: [plan, build@@BEFORE@@] #? BEFORE
+    if: ${{ !cancelled() && needs.build@@BEFORE@@.result == 'success' && needs.plan.outputs.warm@@WAVE@@ != '[]' }} #? BEFORE
+    # The build compiles what a failed shard has left undone.
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.warm@@WAVE@@) }}
+    #> machine
+      SHARD: ${{ matrix.shard }}
+      SLICE: ${{ matrix.slice }}
+    steps:
+      #> start
+      #> needed
+      #> restore
+      - name: Compile one slice
+        id: build
+        run: >-
+          cuwheel build --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" --shard "$SHARD" --force --deadline @@DEADLINE@@
+          --out "$RUNNER_TEMP/wheels" --logs "$RUNNER_TEMP/logs"
+      - name: Export the compile cache
+        id: export
+        if: always()
+        env:
+          FINISHED: ${{ steps.build.outcome == 'success' || '' }}
+        run: cuwheel cache export "$RUNNER_TEMP/objects/$SLICE.tar" ${FINISHED:+--since=@@TIMEOUT@@m}
+      - name: Upload the slice
+        if: always() && steps.export.outcome == 'success'
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: slice-${{ matrix.slice }}
+          path: ${{ runner.temp }}/objects
+          compression-level: 0
+          retention-days: 3
+          overwrite: true
+      #> save
+      #> logs
+
+  build@@WAVE@@:
+    name: build ${{ matrix.name }}
+    needs: [plan, warm] #? FIRST
+    if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.build != '[]' }} #? FIRST
+    needs: [plan, build@@BEFORE@@, warm@@WAVE@@] #? BEFORE
+    if: ${{ !cancelled() && needs.build@@BEFORE@@.result == 'success' && needs.plan.outputs.build@@WAVE@@ != '[]' }} #? BEFORE
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.build@@WAVE@@) }}
+    #> machine
+    steps:
+      #> start
+      #> needed
+      #> restore
+      - name: Download the slices
+        if: matrix.sharded
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          pattern: slice-${{ matrix.id }}-*
+          path: ${{ runner.temp }}/slices
+          merge-multiple: true
+      - name: Import them
+        if: matrix.sharded
+        continue-on-error: true
+        run: cuwheel cache import "$RUNNER_TEMP/slices"
+      - name: Build, check and smoke-test
+        id: build
+        env:
+          #> hosted
+        run: >-
+          cuwheel build --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" ${HOSTED:+--save-disk} --force --deadline @@DEADLINE@@
+          --out "$RUNNER_TEMP/wheels" --logs "$RUNNER_TEMP/logs" --trace "$RUNNER_TEMP/logs/trace.json"
+      - name: Upload the wheels
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: wheels-${{ matrix.id }}
+          path: ${{ runner.temp }}/wheels
+          compression-level: 0
+          if-no-files-found: error
+          retention-days: 7
+          overwrite: true
+      - name: Export the compile cache
+        id: export
+        if: always() && runner.environment == 'github-hosted'
+        env:
+          FINISHED: ${{ steps.build.outcome == 'success' || '' }}
+        run: cuwheel cache export "$RUNNER_TEMP/objects/all.tar" ${FINISHED:+--since=@@TIMEOUT@@m}
+      #> save
+      #> logs
+
+#= wave_outputs
+      warm@@WAVE@@: ${{ steps.plan.outputs.warm@@WAVE@@ || '[]' }}
+      build@@WAVE@@: ${{ steps.plan.outputs.build@@WAVE@@ || '[]' }}
+
+#= wave_name
+      - build@@WAVE@@
+
+#= wave_condition
+      needs.build.result == 'success' && #? FIRST
+      (needs.build@@WAVE@@.result == 'success' || needs.plan.outputs.build@@WAVE@@ == '[]') && #? BEFORE
 
 #= main
 # Written by `cuwheel ci github`. Change cuwheel.yaml instead, and run that again.
@@ -68,10 +256,12 @@ name: @@NAME@@
 
 on:
   push:
-    branches: @@BRANCHES@@
+    branches: @@BRANCHES@@ #? BRANCHES
+    tags: @@TAGS@@ #? TAGS
   pull_request:
-  schedule: #? SCHEDULE
+  schedule: #? CRON
     - cron: @@SCHEDULE@@ #? SCHEDULE
+    - cron: "@@UPDATES@@" #? OWN_CRON
   workflow_dispatch:
     inputs:
       package:
@@ -112,7 +302,7 @@ jobs:
   preview:
     name: preview
     if: github.event_name == 'pull_request'
-    runs-on: @@RUNNER@@
+    runs-on: @@PREVIEW_RUNNER@@
     timeout-minutes: 30
     permissions:
       contents: read
@@ -123,20 +313,21 @@ jobs:
         env:
           PULL_REQUEST: ${{ github.event.pull_request.number }}
           GITHUB_TOKEN: ${{ github.token }}
+          #> git_token
         run: cuwheel plan --comment "$PULL_REQUEST"
       - name: Check that this file is up to date
         run: cuwheel ci github --check
 
   plan:
     name: plan
-    if: github.event_name != 'pull_request'
+    if: github.event_name != 'pull_request' #? NO_OWN_CRON
+    if: github.event_name != 'pull_request' && github.event.schedule != '@@UPDATES@@' #? OWN_CRON
     runs-on: @@RUNNER@@
     timeout-minutes: 30
     permissions:
       contents: read
     outputs:
-      warm: ${{ steps.plan.outputs.warm }}
-      build: ${{ steps.plan.outputs.build }}
+@@wave_outputs@@
       test: ${{ steps.plan.outputs.test }}
       publish: ${{ steps.plan.outputs.publish }}
     steps:
@@ -145,6 +336,7 @@ jobs:
         id: plan
         env:
           #> store_token
+          #> git_token
           PACKAGE: ${{ inputs.package }}
           PYTHON: ${{ inputs.python }}
           TORCH: ${{ inputs.torch }}
@@ -152,106 +344,31 @@ jobs:
           PLATFORM: ${{ inputs.platform }}
           OPTIONAL: ${{ inputs.optional || '' }}
           FORCE: ${{ inputs.force || '' }}
+          DRY_RUN: ${{ inputs.dry_run || '' }}
         run: >-
-          cuwheel ci jobs --plan "$RUNNER_TEMP/plan/plan.json"
+          cuwheel ci jobs --plan "$RUNNER_TEMP/plan/plan.json" --waves @@WAVES@@
           ${PACKAGE:+"--package=$PACKAGE"} ${PYTHON:+"--python=$PYTHON"} ${TORCH:+"--torch=$TORCH"}
           ${CUDA:+"--cuda=$CUDA"} ${PLATFORM:+"--platform=$PLATFORM"} ${OPTIONAL:+--optional} ${FORCE:+--force}
-          >> "$GITHUB_OUTPUT"
+          ${DRY_RUN:+--dry-run} >> "$GITHUB_OUTPUT"
       - name: Upload the plan
         uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:
           name: plan
           path: ${{ runner.temp }}/plan
+          retention-days: 7
           overwrite: true
 
-  warm:
-    name: warm ${{ matrix.name }} ${{ matrix.shard }}
-    needs: plan
-    if: needs.plan.outputs.warm != '[]'
-    # The build compiles what a failed shard has left undone.
-    continue-on-error: true
-    strategy:
-      fail-fast: false
-      matrix:
-        include: ${{ fromJSON(needs.plan.outputs.warm) }}
-    #> machine
-      SHARD: ${{ matrix.shard }}
-      SLICE: ${{ matrix.slice }}
-    steps:
-      #> git
-      #> install
-      #> restore
-      - name: Compile one slice
-        id: build
-        run: cuwheel build --cell "$CELLS" --shard "$SHARD" --force --deadline @@DEADLINE@@ --logs "$RUNNER_TEMP/logs"
-      - name: Export the compile cache
-        id: export
-        if: always()
-        env:
-          FINISHED: ${{ steps.build.outcome == 'success' || '' }}
-        run: cuwheel cache export "$RUNNER_TEMP/objects/$SLICE.tar" ${FINISHED:+--since=@@TIMEOUT@@m}
-      - name: Upload the slice
-        if: always() && steps.export.outcome == 'success'
-        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
-        with:
-          name: slice-${{ matrix.slice }}
-          path: ${{ runner.temp }}/objects
-          compression-level: 0
-          retention-days: 3
-          overwrite: true
-      #> save
-      #> logs
-
-  build:
-    name: build ${{ matrix.name }}
-    needs: [plan, warm]
-    if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.build != '[]' }}
-    strategy:
-      fail-fast: false
-      matrix:
-        include: ${{ fromJSON(needs.plan.outputs.build) }}
-    #> machine
-    steps:
-      #> git
-      #> install
-      #> restore
-      - name: Download the slices
-        if: matrix.sharded
-        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
-        with:
-          pattern: slice-${{ matrix.id }}-*
-          path: ${{ runner.temp }}/slices
-          merge-multiple: true
-      - name: Import them
-        if: matrix.sharded
-        continue-on-error: true
-        run: cuwheel cache import "$RUNNER_TEMP/slices"
-      - name: Build, check and smoke-test
-        id: build
-        run: >-
-          cuwheel build --cell "$CELLS" --force --deadline @@DEADLINE@@
-          --out "$RUNNER_TEMP/wheels" --logs "$RUNNER_TEMP/logs" --trace "$RUNNER_TEMP/logs/trace.json"
-      - name: Upload the wheels
-        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
-        with:
-          name: wheels-${{ matrix.id }}
-          path: ${{ runner.temp }}/wheels
-          compression-level: 0
-          if-no-files-found: error
-          overwrite: true
-      - name: Export the compile cache
-        id: export
-        if: always() && runner.environment == 'github-hosted'
-        env:
-          FINISHED: ${{ steps.build.outcome == 'success' || '' }}
-        run: cuwheel cache export "$RUNNER_TEMP/objects/all.tar" ${FINISHED:+--since=@@TIMEOUT@@m}
-      #> save
-      #> logs
+@@wave_jobs@@
 
   test:
     name: test ${{ matrix.name }}
-    needs: [plan, build]
-    if: ${{ !cancelled() && needs.build.result == 'success' && needs.plan.outputs.test != '[]' }}
+    needs:
+      - plan
+@@wave_name@@
+    if: >-
+      ${{ !cancelled() &&
+@@wave_condition@@
+      needs.plan.outputs.test != '[]' }}
     strategy:
       fail-fast: false
       matrix:
@@ -259,24 +376,29 @@ jobs:
     #> machine
       GPU: ${{ matrix.gpu || '' }}
     steps:
-      #> git
-      #> install
+      #> start
       - name: Download the wheels
         uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
         with:
           name: wheels-${{ matrix.id }}
           path: ${{ runner.temp }}/wheels
       - name: Test
+        env:
+          #> hosted
         run: >-
-          cuwheel test --cell "$CELLS" ${GPU:+--require-gpu} --deadline @@DEADLINE@@
+          cuwheel test --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" ${HOSTED:+--save-disk} ${GPU:+--require-gpu} --deadline @@DEADLINE@@
           --out "$RUNNER_TEMP/wheels" --logs "$RUNNER_TEMP/logs" --results "$RUNNER_TEMP/logs/results"
       #> logs
 
   publish:
     name: publish
-    needs: [plan, build, test]
+    needs:
+      - plan
+@@wave_name@@
+      - test
     if: >-
-      ${{ !cancelled() && !inputs.dry_run && needs.build.result == 'success' &&
+      ${{ !cancelled() && !inputs.dry_run &&
+@@wave_condition@@
       (needs.test.result == 'success' || needs.plan.outputs.test == '[]') &&
       needs.plan.outputs.publish == 'true' }}
     runs-on: @@RUNNER@@
@@ -320,4 +442,6 @@ jobs:
         with: #? INDEX
           name: index #? INDEX
           path: ${{ runner.temp }}/index #? INDEX
+          retention-days: 7 #? INDEX
           overwrite: true #? INDEX
+#> updates #? UPDATES

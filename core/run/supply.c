@@ -1,0 +1,88 @@
+#include "run/supply.h"
+
+#include "base/file.h"
+#include "spec/siblings.h"
+
+static int look_in(struct arena *a, struct plan_request request, const char **paths, struct error *err)
+{
+	const struct cells *all = request.cells;
+	struct cells open = { 0 };
+	struct plan plan;
+
+	for (size_t i = 0; i < all->n; i++)
+		if (!paths[i])
+			*ARRAY_PUSH(a, open.v, open.n) = all->v[i];
+	request.cells = &open;
+	request.fetches = true;
+	if (open.n == 0)
+		return 0;
+	if (plan_make(a, &request, &plan, err) < 0)
+		return -1;
+	for (size_t i = 0, next = 0; i < all->n; i++)
+		if (!paths[i])
+			paths[i] = plan.v[next++].path;
+	return 0;
+}
+
+/* A job may have no credentials for the store, so what it was handed comes first. */
+int supply_look_for(struct arena *a, struct plan_request request, const struct run_settings *settings,
+		    const char **paths, struct error *err)
+{
+	const char *plan = settings->plan_dir, *out = settings->work.out;
+	const struct {
+		const char *store, *folder;
+	} places[] = {
+		{ NULL, plan },
+		{ NULL, plan ? path_join(a, plan, SUPPLY_FOLDER) : NULL },
+		{ NULL, plan ? path_join(a, out, SUPPLY_FOLDER) : NULL },
+		{ request.store, request.store ? out : NULL },
+		{ NULL, out },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++) {
+		request.store = places[i].store;
+		request.out = places[i].folder;
+		if (request.out && look_in(a, request, paths, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int supply_give(struct arena *a, const struct run_settings *settings, struct outcome *outcome,
+		const struct cell *sibling, const char *path, struct error *err)
+{
+	const char *copy = arena_printf(a, "%s/" SUPPLY_FOLDER "/%s", settings->work.out, path_base(path));
+
+	*ARRAY_PUSH(a, outcome->supplied.v, outcome->supplied.n) =
+		(struct own_wheel){ name_normalize(a, sibling->recipe->name), name_normalize(a, sibling->recipe->id),
+				    path, record_in_wheel(a, path).key };
+	return settings->plan_dir ? file_copy(path, copy, err) : 0;
+}
+
+bool supply_has(struct arena *a, const struct outcome *outcome, const char *package)
+{
+	return own_wheels_find(a, &outcome->supplied, package);
+}
+
+struct own_wheels *supply_own_wheels(struct arena *a, const struct outcome *outcome)
+{
+	const struct cell *cell = outcome->cell;
+	struct own_wheels *own = arena_alloc(a, sizeof *own);
+
+	for (size_t i = 0; i < outcome->supplied.n; i++)
+		*ARRAY_PUSH(a, own->v, own->n) = outcome->supplied.v[i];
+	for (size_t i = 0; i < cell->siblings.n; i++) {
+		const struct recipe *recipe = cell->siblings.v[i].cell->recipe;
+
+		if (!own_wheels_find(a, own, recipe->name))
+			*ARRAY_PUSH(a, own->v, own->n) = (struct own_wheel){ .name = name_normalize(a, recipe->name),
+									     .recipe = name_normalize(a, recipe->id) };
+	}
+	for (size_t i = 0; cell->wheelhouse && i < cell->wheelhouse->n; i++) {
+		const char *name = cell->wheelhouse->v[i].name;
+
+		if (siblings_package(cell, name) && !own_wheels_find(a, own, name))
+			*ARRAY_PUSH(a, own->v, own->n) = (struct own_wheel){ .name = name };
+	}
+	return own->n ? own : NULL;
+}

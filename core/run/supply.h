@@ -1,0 +1,20 @@
+/* Finding the wheels of a cell's siblings: from this run, from a job before it, in the store or in the output folder.
+ */
+#pragma once
+
+#include "plan/plan.h"
+#include "run/outcome.h"
+#include "run/settings.h"
+
+/* With --plan, this folder beside the plan, and in the output folder, holds wheels that only others need. */
+#define SUPPLY_FOLDER "needed"
+
+/* For each of the cells: the path of its wheel in the state folder, or NULL. The request names config and store. */
+int supply_look_for(struct arena *a, struct plan_request request, const struct run_settings *settings,
+		    const char **paths, struct error *err) CHECKED;
+/* Gives the wheel to the outcome's cell, and to the jobs that take over its output. */
+int supply_give(struct arena *a, const struct run_settings *settings, struct outcome *outcome,
+		const struct cell *sibling, const char *path, struct error *err) CHECKED;
+bool supply_has(struct arena *a, const struct outcome *outcome, const char *package);
+/* All other packages of the wheelhouse, with the wheels that have been given; NULL if there are none. */
+struct own_wheels *supply_own_wheels(struct arena *a, const struct outcome *outcome);

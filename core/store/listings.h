@@ -1,0 +1,32 @@
+/*
+ * The files that name a store's wheels: sums, index, manifest and notes. They are made anew from all that the store
+ * holds. A change is made in steps that each start by reading the list, so it mends what a killed or simultaneous run
+ * has left.
+ */
+#pragma once
+
+#include "store/wheel_list.h"
+
+#define SUMS_FILE "SHA256SUMS"
+
+struct listings {
+	struct store *store;
+	struct wheel_list list;
+	const char *index; /* the folder of the static index; or NULL */
+	struct error *err;
+};
+
+/* `spec` is as store_open got it. Without `index`, that is the config's, or the store's own if it is a folder. */
+int listings_start(struct listings *l, struct store *store, const struct config *config, const char *spec,
+		   const char *index, struct error *err) CHECKED;
+/* Runs the step until it gives something else than STORE_CHANGED. */
+int listings_repeat(struct listings *l, int (*step)(void *context), void *context) CHECKED;
+
+/* These three give STORE_CHANGED if they had to write anything. */
+int listings_put_text(struct listings *l, const char *name, const char *text) CHECKED;
+/* As if the store lacked the wheels with these sorted names. */
+int listings_put_without(struct listings *l, const struct strings *names) CHECKED;
+/* For all wheels, and with the notes. */
+int listings_finish(struct listings *l) CHECKED;
+
+int listings_remove_signatures(struct listings *l, const char *wheel) CHECKED;
