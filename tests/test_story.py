@@ -1,0 +1,121 @@
+"""A wheelhouse's year, with two CUDA packages that setuptools builds, real torch, and real pip and uv."""
+
+import os
+import re
+import subprocess
+import sys
+import urllib.parse
+
+import pytest
+from stores import Folder, OnGitea
+from support import PYTHON, UV, run, write
+from wheelhouses import release
+
+SETUP = """
+    import os, subprocess
+    from setuptools import Extension, setup
+    from setuptools.command.build_ext import build_ext
+
+    class Build(build_ext):
+        def build_extension(self, extension):
+            subprocess.check_call(["nvcc", "-std=c++11", "-Xcompiler", "-fPIC", "-c", "kernel.cu", "-o", "kernel.o"])
+            super().build_extension(extension)
+
+    against = __import__({base!r}).VERSION if {base!r} else None
+    with open({module!r} + ".py", "w") as file:
+        file.write(f"import _{module}\\nVERSION = {version!r}\\nBUILT_AGAINST = {{against!r}}\\n")
+    cuda = {{"libraries": ["cudart_static", "stdc++"], "library_dirs": [os.environ["CUDA_HOME"] + "/lib64"]}}
+    setup(
+        name={name!r},
+        version={version!r},
+        py_modules=[{module!r}],
+        install_requires=[{base!r}] if {base!r} else [],
+        ext_modules=[Extension("_{module}", ["module.c"], extra_objects=["kernel.o"], **cuda)],
+        cmdclass={{"build_ext": Build}},
+    )
+"""
+MODULE = """
+    #include <Python.h>
+    static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "_NAME" };
+    PyMODINIT_FUNC PyInit__NAME(void) { return PyModule_Create(&module); }
+"""
+BASE, TOP = "cuwheel_story_base", "cuwheel_story_top"
+ASK = f"import {BASE} as base, {TOP} as top; print(base.VERSION, top.BUILT_AGAINST)"
+
+
+def write_files(folder, name, version, base=""):
+    write(folder / "setup.py", SETUP.format(name=name, module=name, version=version, base=base))
+    write(folder / "module.c", MODULE.replace("NAME", name))
+    write(folder / "kernel.cu", "__global__ void k(int *p) { *p = 1; } void launch(int *p) { k<<<1, 1>>>(p); }")
+    return folder
+
+
+def install(folder, installer, *arguments):
+    """What then runs, or None if the installer fails. torch is left out for its size."""
+    target = folder / f"target-{os.urandom(4).hex()}"
+    pip = [sys.executable, "-m", "pip", "--isolated", "install"]
+    uv = [UV, "pip", "install", "--no-config", "--python", sys.executable]
+    argv = [*(pip if installer == "pip" else uv), "--no-cache-dir", "--no-deps", "--target", target, *arguments]
+    if subprocess.run(argv, check=False).returncode:
+        return None
+    local = re.search(r"torch([\d.]+)", next(target.glob(f"{TOP}-*")).name)[1]
+    return f"{run(sys.executable, '-c', ASK, cwd=target).strip()} for torch {local}"
+
+
+@pytest.mark.full
+@pytest.mark.long
+@pytest.mark.parametrize("kind", ["folder", "gitea"])
+def test_a_year_of_releases_updates_and_withdrawals(cuwheel, kind, request):
+    if kind == "gitea":
+        gitea = request.getfixturevalue("gitea")
+    store = OnGitea(cuwheel, "wheels", gitea, gitea) if kind == "gitea" else Folder(cuwheel, "public")
+    sdists, lock = cuwheel.dir / "sdists", cuwheel.dir / "lock.txt"
+    sdists.mkdir()
+    cuwheel.env["PIP_FIND_LINKS"] = str(sdists)
+    for name, base in [(BASE, ""), (TOP, BASE)]:
+        source = {"pypi": name, "sha256": release(sdists, name, "1.9", write_files, base=base)}
+        cuwheel.recipe(name, name=name, version="1.9", torch=True, source=source, build={"requires": base or []})
+    config = f"packages: [{TOP}, {BASE}]\nmatrix: {{python: {PYTHON}, torch: [2.11.0]}}\nstore: {store.spec}\n"
+    write(cuwheel.dir / "cuwheel.yaml", config + f"index: {store.index}\n")
+
+    def build_and_publish():
+        cells = cuwheel.json("build", "--memory", "8GB")["cells"]
+        cuwheel.publish("--require-complete")
+        return [cell["status"] for cell in cells].count("built")
+
+    def assert_users_get(answers, locked="1.9 1.9 for torch 2.11"):
+        store.assert_complete()
+        for installer in ["pip", "uv"]:
+            for torch, answer in answers.items():
+                index = (store.index / f"simple/cu130-torch{torch}").as_uri()
+                assert install(cuwheel.dir, installer, "--index-url", index, BASE, TOP) == f"{answer} for torch {torch}"
+            assert install(cuwheel.dir, installer, "--no-index", "-r", lock) == locked
+
+    assert build_and_publish() == 2
+    write(lock, cuwheel("export", "--python", PYTHON, "--torch", "2.11.0", "--cuda", "13.0").stdout)
+    assert_users_get({"2.11": "1.9 1.9"})
+
+    release(sdists, BASE, "1.10", write_files)
+    assert [each["newest"] for each in cuwheel.json("outdated")["recipes"]] == ["1.9", "1.10"]
+    cuwheel("bump", BASE)
+    assert cuwheel.reasons()[0] == "built_against cuwheel-story-base changed"
+    assert_users_get({"2.11": "1.9 1.9"})
+    assert build_and_publish() == 2
+    assert_users_get({"2.11": "1.10 1.10"})
+
+    assert cuwheel.json("outdated")["torch"]["outdated"]
+    cuwheel("bump", "torch", "2.13.0")
+    assert build_and_publish() == 2
+    assert_users_get({"2.11": "1.10 1.10", "2.13": "1.10 1.10"})
+
+    withdrawn = [cell["published"] for cell in cuwheel.plan("--torch", "2.11")]
+    cuwheel("yank", *withdrawn, "--reason", "wrong results")
+    cuwheel.publish()
+    assert_users_get({"2.11": "1.9 1.9", "2.13": "1.10 1.10"})
+    assert cuwheel.json("prune", "--keep", "1")["wheels"] == []  # the old version is the newest that works
+    cuwheel("yank", *withdrawn, "--undo")
+    assert_users_get({"2.11": "1.10 1.10"})
+
+    [pruned] = cuwheel.json("prune", "--keep", "1")["wheels"]
+    assert urllib.parse.quote(pruned) in lock.read_text()
+    assert_users_get({"2.11": "1.10 1.10", "2.13": "1.10 1.10"}, locked=None)
