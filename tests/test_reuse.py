@@ -144,6 +144,17 @@ def test_a_source_is_preprocessed_again_only_if_something_that_it_asked_for_diff
         assert len(re.findall(r"host\.c.* -E ", calls.read_text())) == runs
 
 
+@pytest.mark.parametrize("variable", ["CPATH", pytest.param("C_INCLUDE_PATH", marks=pytest.mark.full)])
+def test_a_search_path_into_the_work_folder_does_not_tie_an_object_to_its_cell(cuwheel, variable):
+    source = package(cuwheel, f"{variable}=/absent::$PWD/first $CC -fPIC -c host.c -o host.o; {LINK}")
+    write(source / "host.c", "#include <here.h>\n" + RETURNS_MARK)
+    write(source / "here.h", "")
+    for mark, label, compiled in [("a", "one", 1), ("a", "two", 0), ("b", "two", 1)]:
+        define(source / "first/mark.h", mark)
+        cell = cuwheel.build("tiny", "--set", f"label={label}")
+        assert (marks(cell), cell["compiles"]["host"]["compiled"]) == ([mark], compiled)
+
+
 HIDDEN = {
     "pasted": ('asm(".data; .inc" "BIN \\"value\\"; .text");', "", "mark-{} "),
     "included": ('asm(".include \\"value\\"");', "", '.ascii "mark-{}"\n'),

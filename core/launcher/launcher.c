@@ -116,6 +116,24 @@ static struct strings words_of(struct launch *l, const char *variable)
 	return strings_from_words(l->a, value ? value : "");
 }
 
+/* These act as -I does, and an empty entry means the current folder. */
+static void make_search_paths_portable(struct launch *l)
+{
+	static const char *const names[] = { "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		const char *value = environ_get(&l->env, names[i]);
+		struct strings dirs = { 0 };
+
+		if (!value)
+			continue;
+		for (const char *rest = arena_printf(l->a, "%s:", value); *rest; rest = strchr(rest, ':') + 1)
+			strings_push(l->a, &dirs,
+				     command_path(l->a, &l->settings, l->call.dir, text_before(l->a, rest, ":")));
+		environ_set(l->a, &l->env, names[i], strings_join(l->a, &dirs, ":"));
+	}
+}
+
 static int launch(struct launch *l)
 {
 	struct strings words = words_of(l, "NVCC_PREPEND_FLAGS"), last = words_of(l, "NVCC_APPEND_FLAGS");
@@ -151,6 +169,8 @@ static int launch(struct launch *l)
 	/* With several threads, nvcc passes its temporary folder to a shell without quotes. */
 	if (l->call.is_nvcc && dir && environ_value("TMPDIR") && path_below(environ_value("TMPDIR"), l->settings.work))
 		environ_set(l->a, &l->env, "TMPDIR", path_relative(l->a, dir, environ_value("TMPDIR")));
+	if (command.kind == COMMAND_OBJECT)
+		make_search_paths_portable(l);
 	/* A compiler that calls another would wait for its own place in the queue. */
 	if (environ_value(CACHED_SLOT))
 		return run(l, command.argv);
