@@ -128,7 +128,7 @@ def test_a_sources_text_stays_text(cuwheel):
 @pytest.mark.parametrize(
     ("before", "after"),
     [
-        ("# é\npackages: [é, 'b'] # ours\n", "# é\npackages: [é, 'b', mamba-ssm] # ours\n"),
+        ("# é\npackages: [é, 'b'] # ours\n", "# é\npackages: [é, 'b', 'mamba-ssm'] # ours\n"),
         ("packages: [\n  a, # first\n]\n", "packages: [\n  a, mamba-ssm, # first\n]\n"),
         (
             "packages:\r\n  - a # why\r\n\r\narchs: 9.0\r\n",
@@ -139,6 +139,7 @@ def test_a_sources_text_stays_text(cuwheel):
         ("packages: []\n", "packages: [mamba-ssm]\n"),
         ("packages: # none\narchs: 9.0\n", "packages: [mamba-ssm] # none\narchs: 9.0\n"),
         ("archs: 9.0", "archs: 9.0\npackages: [mamba-ssm]\n"),
+        ("{archs: 9.0}", "{packages: [mamba-ssm], archs: 9.0}"),
         ("packages: [mamba-ssm]\n", "packages: [mamba-ssm]\n"),
     ],
 )
@@ -156,7 +157,7 @@ def test_wrong_requests_write_nothing(cuwheel):
         (["a", "--ref", "main"], "--ref"),
         (["--path", "absent"], "absent does not exist"),
         (["--path", "upstream"], "no setup.py or pyproject.toml"),
-        (["mamba-ssm", "--config", write(cuwheel.dir / "odd.yaml", "{archs: 9.0}")], "can't add to packages"),
+        (["mamba-ssm", "--config", write(cuwheel.dir / "odd.yaml", "packages: >-\n  a\n")], "as it is written"),
     ]:
         assert words in cuwheel.refusal("add", *arguments)
     assert not (cuwheel.dir / "recipes").exists()
