@@ -2,6 +2,7 @@
 
 import contextlib
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from pathlib import Path
 import bench_builds
 from stand_ins import GitHub
 from stores import Folder, OnGitHub, pinned_recipe, wheel_for, write_config
-from support import CUOBJDUMP, PROGRAM, Cuwheel, published_wheel
+from support import CUOBJDUMP, PROGRAM, Cuwheel, make_wheel, published_wheel
 
 ROUNDS = 3
 
@@ -100,7 +101,23 @@ def plan():
             print(f"10,000 cells: {long:.3f} s, {many} requests, {long / short:.1f} times as much")
 
 
-BENCHMARKS = {"inspect": inspect, "plan": plan} | bench_builds.BENCHMARKS
+def publish():
+    print("publish to a folder, where half of the wheels have build tags")
+    for count in [1000, 10_000]:
+        with tempfile.TemporaryDirectory() as name:
+            wheels, store, more = (Path(name, each) for each in ["wheels", "store", "more"])
+            for number in range(count // 2):
+                for tag in ["", "1-"]:
+                    file = f"pkg{number % 20}-1.{number // 20}-{tag}cp312-cp312-linux_x86_64.whl"
+                    make_wheel(wheels, file, {"pkg.py": f"# {tag}"})
+            make_wheel(more, "pkg0-2.0-cp312-cp312-linux_x86_64.whl")
+            shutil.copytree(wheels, store)
+            for title, folder in [("at first", wheels), ("again", wheels), ("one more", more)]:
+                seconds, peak = measure([PROGRAM, "publish", folder, "--to", f"dir:{store}"])
+                print(f"  {count:6,} wheels, {title:8} {seconds:6.2f} s {peak:5.0f} MB")
+
+
+BENCHMARKS = {"inspect": inspect, "plan": plan, "publish": publish} | bench_builds.BENCHMARKS
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
