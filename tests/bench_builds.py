@@ -287,6 +287,21 @@ def dropping():
             ours(cuwheel, "causal-conv1d", *flags).show(name)
 
 
+def disk():
+    print(f"the disk that torch {TORCH} takes for {len(PYTHONS)} Pythons, in environments and uv's cache")
+    for flags in [[], ["--save-disk"]]:
+        with cold() as cuwheel:
+            cuwheel.pure_package(torch=TORCH)
+            cuwheel.env["UV_CACHE_DIR"], sizes = str(cuwheel.dir / "uv"), []
+            with cuwheel.start("build", "tiny", "--python", ",".join(PYTHONS), *flags) as build:
+                while build.poll() is None:
+                    usage = subprocess.run(["du", "-sB1", cuwheel.dir], capture_output=True, check=False)
+                    sizes.append(int(usage.stdout.split()[0]))
+                    time.sleep(3)
+                assert build.returncode == 0, build.stderr.read()
+            print(f"  {' '.join(['build', *flags]):18} {max(sizes) / 1e9:.1f} GB at most", flush=True)
+
+
 BENCHMARKS = {
-    each.__name__.replace("_", "-"): each for each in [matrix, long_file, next_torch, memory, shards, dropping]
+    each.__name__.replace("_", "-"): each for each in [matrix, long_file, next_torch, memory, shards, dropping, disk]
 }

@@ -96,6 +96,17 @@ def test_the_cells_torch_from_a_configured_index_is_the_one_compiled_against(cuw
     assert "hunter2" not in Path(cell["log"]).read_text() + str(record_of(cell["wheel"]))
 
 
+def test_save_disk_holds_one_torch_at_a_time(cuwheel, web):
+    make_index(web.dir / "cpu", *(stand_in_torch(cuwheel.dir, version) for version in ["1.98.0+cpu", "1.99.0+cpu"]))
+    cuwheel.pure_package(torch="1.98.0")
+    (cuwheel.home / "envs").unlink()
+    flags = ["--torch", "1.98.0,1.99.0", "--torch-index", f"{web.url}/cpu/simple", "--save-disk"]
+    cells = cuwheel.json("build", "tiny", *flags, env={"UV_CACHE_DIR": cuwheel.dir / "uv"})["cells"]
+    assert [cell["status"] for cell in cells] == ["built", "built"]
+    for folder in [cuwheel.home, cuwheel.dir / "uv"]:
+        assert {path.name for path in folder.rglob("torch-*.dist-info")} == {"torch-1.99.0+cpu.dist-info"}
+
+
 @pytest.mark.full
 def test_environments_use_pips_mirror_survive_dropped_downloads_and_are_shared(cuwheel, web):
     name = f"helper{os.getpid()}x{web.server_port}"  # new to uv's cache
