@@ -17,7 +17,7 @@ static int provide(struct arena *a, const struct conda_spec *spec, state_install
 	const char *packages = strings_join(a, &spec->packages, " ");
 
 	*dir = state_path(a, "envs/%s",
-			  hash_short(a, arena_printf(a, "conda %s %s", machine_here(a).platform, packages)));
+			  hash_short(a, arena_printf(a, "conda %s %s", spec->subdir ? spec->subdir : machine_here(a).platform, packages)));
 	return state_install(a, *dir, &(struct state_installer){ .install = install, .context = spec }, err);
 }
 
@@ -62,6 +62,8 @@ static int install_with_micromamba(struct arena *a, const char *dir, const void 
 		return error_wrap(err, "micromamba is not on PATH, and installing it failed");
 	STRINGS_ADD(a, &process.argv, program ? program : path_join(a, own, "bin/micromamba"), "create", "--yes",
 		    "--quiet", "--prefix", dir, "--override-channels", "--channel", "conda-forge");
+	if (((const struct conda_spec *)spec)->subdir)
+		STRINGS_ADD(a, &process.argv, "--no-pyc", "--platform", ((const struct conda_spec *)spec)->subdir);
 	return run_installer(a, process, spec, dir, err);
 }
 

@@ -10,6 +10,7 @@ struct conda_spec {
 	struct strings packages;
 	conda_adapt_fn *adapt; /* or NULL */
 	const void *context;
+	const char *subdir; /* the platform in conda's words, if it is not this machine's */
 };
 
 /* The environment that all cells with these packages share, created if need be. */

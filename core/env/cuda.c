@@ -42,6 +42,11 @@ static bool probe(struct arena *a, const char *home, struct cuda *cuda)
 	return cuda->version != NULL;
 }
 
+int cuda_open(struct arena *a, const char *home, struct cuda *cuda, struct error *err)
+{
+	return probe(a, home, cuda) ? 0 : error_set(err, "the nvcc in %s does not run", home);
+}
+
 static const char *chosen_home(void)
 {
 	return environ_value("CUDA_HOME") ? environ_value("CUDA_HOME") : environ_value("CUDA_PATH");
@@ -103,7 +108,7 @@ static int find_pinned(struct arena *a, const struct target *target, const struc
 		return error_set(err, "cuwheel installs no CUDA before 12; install %s and set CUDA_HOME", target->cuda);
 	if (provision_cuda(a, pins, &home, err) < 0)
 		return error_wrap(err, "installing CUDA %s failed; CUDA_HOME can name a toolkit instead", target->cuda);
-	return probe(a, home, cuda) ? 0 : error_set(err, "the nvcc in %s does not run", home);
+	return cuda_open(a, home, cuda, err);
 }
 
 static int find_chosen(struct arena *a, const char *version, struct cuda *cuda, struct error *err)

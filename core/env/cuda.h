@@ -16,6 +16,8 @@ bool cuda_find_default(struct arena *a, struct cuda *cuda);
  * one. */
 int cuda_find(struct arena *a, const struct target *target, enum toolchain_use use, const struct pins *pins,
 	      struct cuda *cuda, struct error *err) CHECKED;
+/* The one in that folder. */
+int cuda_open(struct arena *a, const char *home, struct cuda *cuda, struct error *err) CHECKED;
 /* Whether nvcc can build for it. */
 bool cuda_knows(const struct cuda *cuda, struct arch arch);
 int cuda_check_archs(struct arena *a, const struct cuda *cuda, const struct archs *archs, struct error *err) CHECKED;

@@ -149,6 +149,8 @@ struct gpu_choice gpus_choose(struct arena *a, const struct target *target)
 			strings_push(a, &served, devices.v[i].id);
 	choice.problem =
 		served.n ? gpus_driver_problem(a, target->cuda) : "this machine has no GPU that the wheel serves";
+	if (!text_equal(target->platform, machine_here(a).platform))
+		choice.problem = arena_printf(a, "it needs a %s machine with a GPU", target->platform);
 	environ_inherit(a, &choice.variables, VISIBLE " " ORDER);
 	if (served.n && served.n < devices.n) {
 		environ_set(a, &choice.variables, VISIBLE, strings_join(a, &served, ","));

@@ -5,7 +5,7 @@
 #include "base/environ.h"
 #include "base/path.h"
 #include "base/regex.h"
-#include "env/provision.h"
+#include "env/pinned_gcc.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "wheel/version.h"
@@ -110,7 +110,7 @@ static int find_installed(struct arena *a, const struct gcc_range *range, struct
 static int choose(struct arena *a, const struct machine *machine, const struct build_spec *spec,
 		  const struct gcc_range *range, struct host_compiler *host, struct error *err)
 {
-	enum toolchain_use use = spec->compile.toolchain;
+	enum toolchain_use use = target_is_cross(&spec->target, machine) ? TOOLCHAIN_PINNED : spec->compile.toolchain;
 	const char *glibc = spec->target.glibc, *cxx;
 
 	if (use == TOOLCHAIN_SYSTEM || (use == TOOLCHAIN_AUTO && named_by(a, "CXX")))
@@ -118,7 +118,7 @@ static int choose(struct arena *a, const struct machine *machine, const struct b
 	if (use == TOOLCHAIN_AUTO && (!glibc || version_compare(machine->glibc, glibc) <= 0) &&
 	    find_installed(a, range, host, err) == 0)
 		return 0;
-	if (provision_host(a, &spec->compile.pins, &cxx, &host->binutils, err) < 0)
+	if (pinned_gcc_provide(a, &spec->compile.pins, &cxx, &host->binutils, err) < 0)
 		return error_wrap(err, "installing a gcc that fits failed; CXX can name one instead");
 	if (!probe(a, cxx, host) || !fits(host, range))
 		return error_set(err, "%s does not run, or nvcc does not accept it; name a compiler in CXX", cxx);

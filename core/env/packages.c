@@ -54,7 +54,7 @@ static int add_python(struct arena *a, const struct package_request *request, st
 	}
 	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
-	STRINGS_ADD(a, argv, "--python", tools.python, "--python-version", text_before(a, request->python, "t"),
+	STRINGS_ADD(a, argv, "--python", request->twin ? request->twin : tools.python, "--python-version", text_before(a, request->python, "t"),
 		    "--no-build", uv_platform(request->platform) ? "--python-platform" : NULL,
 		    uv_platform(request->platform));
 	return 0;
@@ -156,7 +156,10 @@ static int install(struct arena *a, const struct package_request *request, const
 static int open_as_requested(struct arena *a, const struct package_request *request, const char *dir,
 			     struct python_env *env, struct error *err)
 {
-	return request->base ? python_env_open(a, dir, env, err) : python_env_read(a, dir, env, err);
+	if (request->base)
+		return python_env_open(a, dir, env, err);
+	*env = (struct python_env){ .dir = dir, .site = dir };
+	return request->requirements.n ? python_env_read(a, dir, env, err) : dir_create(dir, err);
 }
 
 int packages_create(struct arena *a, const struct package_request *request, const char *dir, struct python_env *env,

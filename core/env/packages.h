@@ -16,6 +16,7 @@ struct package_request {
 	const struct python_env *base; /* the interpreter */
 	/* Without one: the Python, and the platform as a wheel's tag, for a folder of packages from wheels alone. */
 	const char *python, *platform;
+	const char *twin; /* with those, that Python for this machine, which shows uv a free-threaded ABI; or NULL */
 	/* The user's environment, whose torch serves in place of an index's; or NULL. All else in it is visible too. */
 	const struct python_env *lender;
 	struct own_wheels *own; /* or NULL */

@@ -26,6 +26,7 @@ const struct field toolchain_fields[] = {
 	FIELD_STRUCT(struct toolchain, python, python_env_fields),
 	FIELD_STRUCT(struct toolchain, cuda, cuda_fields),
 	FIELD_STRUCT(struct toolchain, host, host_fields),
+	FIELD_STRUCT(struct toolchain, cross, cross_fields),
 	{ 0 },
 };
 
@@ -48,6 +49,33 @@ static int find_python(struct arena *a, const struct build_spec *spec, const str
 	return python_env_probe(a, program, python, err);
 }
 
+static int check_platform(const struct machine *machine, const struct build_spec *spec, struct error *err)
+{
+	if (!target_is_cross(&spec->target, machine))
+		return target_require(&spec->target, machine, err);
+	if (spec->compile.toolchain == TOOLCHAIN_SYSTEM)
+		return error_input(err, "a cross build takes the pinned compilers; set toolchain: auto, or use a %s host",
+				   spec->target.platform);
+	return 0;
+}
+
+static int find_cuda(struct arena *a, const struct build_spec *spec, struct toolchain *toolchain, struct error *err)
+{
+	const char *home;
+
+	if (!toolchain->cross.python)
+		return cuda_find(a, &spec->target, spec->compile.toolchain, &spec->compile.pins, &toolchain->cuda, err);
+	return cross_provide_cuda(a, spec, &home, err) < 0 ? -1 : cuda_open(a, home, &toolchain->cuda, err);
+}
+
+int toolchain_find_pythons(struct arena *a, const struct machine *machine, const struct target *target,
+			   struct toolchain *toolchain, struct error *err)
+{
+	if (python_env_provide(a, target->python, &toolchain->python, err) < 0)
+		return -1;
+	return target_is_cross(target, machine) ? cross_find(a, target, &toolchain->cross, err) : 0;
+}
+
 int toolchain_find(struct arena *a, const struct machine *machine, const struct build_spec *spec,
 		   const struct python_env *lender, struct toolchain *toolchain, const char **missing,
 		   struct error *err)
@@ -56,17 +84,18 @@ int toolchain_find(struct arena *a, const struct machine *machine, const struct 
 	struct tools tools;
 
 	*missing = "platform";
-	if (target_require(&spec->target, machine, err) < 0)
+	if (check_platform(machine, spec, err) < 0)
 		return -1;
 	*missing = "tools";
 	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
 	*missing = "python";
-	if (find_python(a, spec, lender, &found.python, err) < 0)
+	if (find_python(a, spec, lender, &found.python, err) < 0 ||
+(target_is_cross(&spec->target, machine) && cross_find(a, &spec->target, &found.cross, err) < 0))
 		return -1;
 	*missing = "cuda";
 	if (spec->is_compiled && target_uses_cuda(&spec->target) &&
-	    cuda_find(a, &spec->target, spec->compile.toolchain, &spec->compile.pins, &found.cuda, err) < 0)
+	    find_cuda(a, spec, &found, err) < 0)
 		return -1;
 	*missing = "host-compiler";
 	if (spec->is_compiled &&

@@ -1,6 +1,7 @@
 /* The programs of this machine that one cell is built with. */
 #pragma once
 
+#include "env/cross.h"
 #include "env/cuda.h"
 #include "env/host.h"
 #include "env/python_env.h"
@@ -9,6 +10,7 @@ struct toolchain {
 	struct python_env python;  /* the interpreter that environments are made from */
 	struct cuda cuda;	   /* zeroed for a cell that compiles no CUDA */
 	struct host_compiler host; /* zeroed for a rehosted wheel */
+	struct cross cross;
 };
 
 extern const struct field toolchain_fields[];
@@ -18,6 +20,9 @@ extern const struct field toolchain_fields[];
 int toolchain_find(struct arena *a, const struct machine *machine, const struct build_spec *spec,
 		   const struct python_env *lender, struct toolchain *toolchain, const char **missing,
 		   struct error *err) CHECKED;
+/* The Pythons alone, for a wheel of any platform that has been compiled elsewhere. */
+int toolchain_find_pythons(struct arena *a, const struct machine *machine, const struct target *target,
+			   struct toolchain *toolchain, struct error *err) CHECKED;
 /* What the build record says of it, and of the torch in `env`. */
 int toolchain_observe(struct arena *a, const struct toolchain *toolchain, const struct python_env *env,
 		      struct observed *observed, struct error *err) CHECKED;

@@ -39,6 +39,23 @@ static const char *standard_for(struct arena *a, const struct launcher_settings 
 	return dialect ? arena_printf(a, "%s++%ld", dialect, settings->torch_standard) : NULL;
 }
 
+static const char *redirect(struct arena *a, const struct strings *pairs, const char *text)
+{
+	for (size_t i = 0; text && i + 1 < pairs->n; i += 2)
+		if (strstr(text, pairs->v[i]))
+			text = text_replace(a, text, pairs->v[i], pairs->v[i + 1]);
+	return text;
+}
+
+static struct argument for_target(struct arena *a, const struct strings *pairs, const struct argument *given)
+{
+	struct argument argument = { given->name, redirect(a, pairs, given->value), { 0 } };
+
+	for (size_t i = 0; i < given->words.n; i++)
+		strings_push(a, &argument.words, redirect(a, pairs, given->words.v[i]));
+	return argument;
+}
+
 struct arguments needs_apply(struct arena *a, const struct launcher_settings *settings, const struct call *call)
 {
 	const char *standard = standard_for(a, settings, call);
@@ -53,7 +70,7 @@ struct arguments needs_apply(struct arena *a, const struct launcher_settings *se
 			add(a, &out, "-gencode",
 			    arena_printf(a, "arch=compute_%s,code=sm_%s", settings->gpus.v[j], settings->gpus.v[j]));
 		if (!is_native && !(standard && argument_is(each, "-std --std")))
-			*ARRAY_PUSH(a, out.v, out.n) = *each;
+			*ARRAY_PUSH(a, out.v, out.n) = for_target(a, &settings->redirects, each);
 	}
 	if (standard)
 		add(a, &out, "-std", standard);

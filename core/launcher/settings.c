@@ -32,6 +32,7 @@ static const struct field fields[] = {
 	SETTING(share.limits[SCOPE_MACHINE].memory),
 	FIELD_STRUCT(struct launcher_settings, costs, costs_fields),
 	SETTING(aliases),
+	SETTING(redirects),
 	SETTING(python_libdir),
 	SETTING(ccache),
 	SETTING(cache_dir),

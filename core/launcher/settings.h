@@ -43,6 +43,8 @@ struct launcher_settings {
 
 	/* Pairs: a folder outside the work folder, then the link inside that stands for it in every cell. */
 	struct strings aliases;
+	/* Of a cross build, pairs: a folder that upstream's build names, then the target's, which the compilers get. */
+	struct strings redirects;
 	const char *python_libdir;
 
 	const char *ccache, *cache_dir; /* ccache may be NULL */

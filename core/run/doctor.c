@@ -70,7 +70,7 @@ static const char *check_requirements(const struct doctor *d)
 	for (size_t i = 0; i < all->n; i++) /* ours may not be built yet */
 		STRINGS_ADD(d->a, &others, own_wheels_find(d->a, d->work->own_wheels, all->v[i]) ? NULL : all->v[i]);
 
-	struct package_request request = work_packages(d->work, spec, &others);
+	struct package_request request = work_target_packages(d->work, spec, &others);
 	const char *asked = text_without_credentials(d->a, strings_join(d->a, &request.requirements, ", "));
 	struct strings resolved;
 

@@ -19,6 +19,7 @@ struct kept {
 	struct strings pending;	     /* the smoke tests that wait for a GPU */
 	const char *environment;     /* the name of the one that it was built in */
 	struct strings requirements; /* that led there */
+	bool lacked_emulator;
 };
 
 static const struct field fields[] = {
@@ -28,6 +29,7 @@ static const struct field fields[] = {
 	FIELD_OF_TYPE(struct kept, record, record_as_field),
 	FIELD(struct kept, environment),
 	FIELD(struct kept, requirements),
+	FIELD(struct kept, lacked_emulator),
 	{ 0 },
 };
 
@@ -82,16 +84,25 @@ static const char *reason_from_output(const struct work *work, const struct buil
 	return changes ? changes : "the state folder has no record of the earlier build";
 }
 
+static const char *environment_name(const struct work *work, const struct python_env *env)
+{
+	if (work->linked.dir)
+		return arena_printf(work->a, "%s %s", path_base(env->dir), path_base(work->linked.dir));
+	return env->dir ? path_base(env->dir) : NULL;
+}
+
 static const char *reason_from_machine(struct work *work, const struct build_spec *spec, const struct kept *kept)
 {
 	struct arena *a = work->a;
 	struct package_request request = work_packages(work, spec, &kept->requirements);
+	struct package_request for_target = work_target_packages(work, spec, &kept->requirements);
 	struct python_env env;
 	struct observed now;
 
-	if (!packages_find_shared(a, &request, &env))
+	if (!packages_find_shared(a, &request, &env) ||
+	    (!for_target.base && !packages_find_shared(a, &for_target, &work->linked)))
 		return "the Python, the package index or the build requirements are not those of the earlier build";
-	if (toolchain_observe(a, &work->toolchain, &env, &now, work->err) < 0)
+	if (toolchain_observe(a, &work->toolchain, work_linked(work, &env), &now, work->err) < 0)
 		return arena_strdup(a, work->err->text);
 
 	const char *changes = changes_between(a, record_observed_to_json(a, &kept->record.observed),
@@ -99,7 +110,7 @@ static const char *reason_from_machine(struct work *work, const struct build_spe
 
 	if (changes)
 		return changes;
-	if (!text_equal(path_base(env.dir), kept->environment))
+	if (!text_equal(environment_name(work, &env), kept->environment))
 		return "the build environment is not that of the earlier build";
 	return inputs_changed(a, kept_path(a, spec, INPUTS_FILE));
 }
@@ -117,6 +128,8 @@ const char *kept_reason_to_build(struct work *work, const struct build_spec *spe
 		return reason;
 	if (kept.pending.n && !gpus_choose(work->a, &spec->target).problem)
 		return "this machine now has a GPU for the smoke tests";
+	if (kept.lacked_emulator && work->toolchain.cross.emulator)
+		return "this machine now has an emulator for the smoke tests";
 	if (!has_digest(work->a, kept_wheel(work->a, spec), kept.sha256))
 		return "the kept wheel is missing or damaged";
 	work->checks = kept.record.checks;
@@ -130,7 +143,8 @@ int kept_add(struct work *work, const struct build_spec *spec, const struct raw_
 	struct kept kept = { .format = KEPT_FORMAT,
 			     .record = wheel->record,
 			     .pending = wheel->pending,
-			     .environment = raw->env.dir ? path_base(raw->env.dir) : NULL };
+			     .environment = environment_name(work, &raw->env),
+.lacked_emulator = work->toolchain.cross.python && !work->toolchain.cross.emulator };
 
 	if (hash_file(a, wheel->path, &kept.sha256, work->err) < 0 ||
 	    file_copy(wheel->path, kept_wheel(a, spec), work->err) < 0 ||

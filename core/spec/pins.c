@@ -9,8 +9,7 @@
 	"cuda-nvrtc-dev cuda-nvtx-dev cuda-profiler-api libcublas-dev libcufft-dev libcurand-dev libcusolver-dev " \
 	"libcusparse-dev"
 
-/* Every nvcc from 12.0 on accepts gcc 12. */
-#define GCC "12.4.0"
+#define ARM_PARTS " binutils_impl_linux-aarch64=2.45.1 sysroot_linux-aarch64=" PINS_GLIBC
 
 static const struct release {
 	const char *cuda, *toolkit, *nvcc;
@@ -42,14 +41,23 @@ static void pin_cuda(struct arena *a, const struct cell *cell, struct pins *pins
 		" ");
 }
 
+/* Every nvcc from 12.0 on accepts gcc 12. For aarch64, gcc 15 comes as a cross compiler too, and CUDA 13 accepts it. */
+static const char *host_packages(const struct target *target)
+{
+	if (!text_ends(target->platform, "aarch64"))
+		return "gxx_impl_linux-64=12.4.0 binutils_impl_linux-64=2.44 sysroot_linux-64=" PINS_GLIBC;
+	if (target_uses_cuda(target) && version_compare(target->cuda, "13") < 0)
+		return "gxx_impl_linux-aarch64=13.4.0" ARM_PARTS;
+	return "gxx_impl_linux-aarch64=15.2.0" ARM_PARTS;
+}
+
 struct pins pins_for(struct arena *a, const struct cell *cell)
 {
-	const char *subdir = text_ends(cell->target.platform, "aarch64") ? "linux-aarch64" : "linux-64";
-	struct pins pins = { .host_runtime = strings_of(a, "libstdcxx-ng=7.3.0") };
+	struct pins pins = {
+		.host = strings_split(a, host_packages(&cell->target), " "),
+		.host_runtime = strings_of(a, text_ends(cell->target.platform, "aarch64") ? NULL : "libstdcxx-ng=7.3.0"),
+	};
 
-	STRINGS_ADD(a, &pins.host, arena_printf(a, "gxx_impl_%s=" GCC, subdir),
-		    arena_printf(a, "binutils_impl_%s=2.44", subdir),
-		    arena_printf(a, "sysroot_%s=" PINS_GLIBC, subdir));
 	if (target_uses_cuda(&cell->target))
 		pin_cuda(a, cell, &pins);
 	return pins;

@@ -7,7 +7,7 @@ struct pins {
 	struct strings cuda;	     /* empty for a cell without CUDA */
 	bool cuda_is_from_conda;     /* or else from NVIDIA's Python packages */
 	struct strings host;	     /* from conda-forge, as is the next */
-	struct strings host_runtime; /* the libstdc++ of the oldest systems that the sysroot serves */
+	struct strings host_runtime; /* the libstdc++ of the oldest systems that the sysroot serves, if there is one */
 };
 
 /* The glibc of the pinned sysroot. */

@@ -18,15 +18,13 @@ bool target_is_linux(const struct target *target)
 	return text_starts(target->platform, "linux");
 }
 
-/* torch's Linux builds took the new C++ ABI with 2.7, and with 2.6 for CUDA 12.6. */
+/* torch took the new C++ ABI with 2.7, and on Linux with 2.6 for CUDA 12.6. Its Windows builds report the flag too. */
 bool target_has_cxx11_abi(const struct target *target)
 {
-	if (!target_is_linux(target))
-		return false;
-	if (target->cxx11abi)
+	if (target->cxx11abi && target_is_linux(target))
 		return text_equal(target->cxx11abi, "TRUE");
 	return !target->torch || version_compare(target->torch, "2.7") >= 0 ||
-	       (version_compare(target->torch, "2.6") >= 0 && target_uses_cuda(target) &&
+	       (version_compare(target->torch, "2.6") >= 0 && target_is_linux(target) && target_uses_cuda(target) &&
 		version_compare(target->cuda, "12.6") >= 0);
 }
 
@@ -47,11 +45,18 @@ bool target_runs_on(const struct target *target, const struct machine *machine)
 	return text_equal(target->platform, machine->platform);
 }
 
+bool target_is_cross(const struct target *target, const struct machine *machine)
+{
+	return text_equal(target->platform, "linux_aarch64") && text_equal(machine->platform, "linux_x86_64");
+}
+
 int target_require(const struct target *target, const struct machine *machine, struct error *err)
 {
 	if (target_runs_on(target, machine))
 		return 0;
-	return error_input(err, "this cell needs a %s host, and this one is %s", target->platform, machine->platform);
+	return error_input(err,
+			   "this cell needs a %s host, and this one is %s; `cuwheel kit` writes a folder to take there",
+			   target->platform, machine->platform);
 }
 
 const char *target_cuda_tag(struct arena *a, const char *cuda)

@@ -23,7 +23,9 @@ bool target_has_cxx11_abi(const struct target *target);
 const char *target_usual_cuda(struct arena *a, const char *torch);
 /* Whether the machine can run the target's programs. */
 bool target_runs_on(const struct target *target, const struct machine *machine);
-/* Fails unless it can. */
+/* Whether the machine can't, but can compile for the target. */
+bool target_is_cross(const struct target *target, const struct machine *machine);
+/* Fails unless it can run them. */
 int target_require(const struct target *target, const struct machine *machine, struct error *err) CHECKED;
 /* "cu130" for "13.0"; "cpu" for that or NULL. */
 const char *target_cuda_tag(struct arena *a, const char *cuda);

@@ -33,14 +33,21 @@ static int check_abi(struct work *work, const struct build_spec *spec, const str
 
 int compile_environment(struct work *work, struct build_spec *spec, struct python_env *env)
 {
-	struct package_request request = work_packages(work, spec, &spec->compile.requirements);
+	struct package_request request = work_packages(work, spec, &spec->compile.requirements),
+			       for_target = work_target_packages(work, spec, &spec->compile.requirements);
 
-	request.is_fresh = true;
+	request.is_fresh = for_target.is_fresh = true;
 	if (packages_shared(work->a, &request, env, work->err) < 0)
 		return error_wrap(work->err, "creating the build environment");
-	spec->compile.resolved = python_env_packages(work->a, env);
-	return torch_build_check(work->a, &spec->target, env->torch_cuda, work->err) < 0 ? -1
-											 : check_abi(work, spec, env);
+	if (!for_target.base && packages_shared(work->a, &for_target, &work->linked, work->err) < 0)
+		return error_wrap(work->err, "installing the build requirements for %s", spec->target.platform);
+
+	const struct python_env *linked = work_linked(work, env);
+
+	spec->compile.resolved = python_env_packages(work->a, linked);
+	if (torch_build_check(work->a, &spec->target, linked->torch_cuda, work->err) < 0)
+		return -1;
+	return check_abi(work, spec, linked);
 }
 
 /* Gives what the wheel will be tested with. */
@@ -112,5 +119,5 @@ int compile_wheel(struct work *work, struct build_spec *spec, const struct pytho
 		return -1;
 	raw->build_ids = events.build_ids;
 	raw->cuda_files = events.cuda.compiled + events.cuda.reused;
-	return toolchain_observe(work->a, &work->toolchain, &raw->env, &raw->observed, work->err);
+	return toolchain_observe(work->a, &work->toolchain, work_linked(work, &raw->env), &raw->observed, work->err);
 }

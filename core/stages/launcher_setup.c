@@ -24,7 +24,7 @@ struct setup {
 	const char *work;
 	const struct build_spec *spec;
 	const struct toolchain *toolchain;
-	const struct python_env *env;
+	const struct python_env *env, *linked;
 	struct archs archs; /* to compile for */
 	long jobs;
 };
@@ -79,9 +79,9 @@ static int link_aliases(struct arena *a, const struct setup *s, struct launcher_
 {
 	/* A folder comes before any that may hold it. */
 	const char *const aliases[][2] = {
-		{ "site", s->env->site },
+		{ "site", s->linked->site },
 		{ "env", s->env->dir },
-		{ "python", s->env->include },
+		{ "python", s->toolchain->cross.include ? s->toolchain->cross.include : s->env->include },
 		{ LAUNCHER_STAND_INS, state_resource(a, "share/cuwheel/torch") },
 		{ "toolkit", s->toolchain->cuda.home },
 		{ "host", s->toolchain->host.binutils ? path_dir(a, path_dir(a, s->toolchain->host.cxx)) : NULL },
@@ -258,6 +258,17 @@ static struct strings build_variables(const struct work *work, const struct setu
 	return env;
 }
 
+/* Upstream's build runs on this machine's Python and torch, and is told that they are the target's. */
+static void set_up_cross(struct arena *a, const struct setup *s, struct launcher_settings *settings, struct strings *env)
+{
+	const char *folder = state_data(a, "python", "cross");
+
+	STRINGS_ADD(a, &settings->redirects, s->env->site, s->linked->site, s->env->include, s->toolchain->cross.include);
+	environ_set(a, env, "_PYTHON_HOST_PLATFORM", text_replace(a, s->spec->target.platform, "_", "-"));
+	environ_set(a, env, "CMAKE_TOOLCHAIN_FILE", path_join(a, folder, "toolchain.cmake"));
+	environ_prepend(a, env, "PYTHONPATH", folder);
+}
+
 int launcher_set_up(struct work *work, const struct build_spec *spec, const struct python_env *env, struct pass pass,
 		    struct strings *variables)
 {
@@ -267,12 +278,13 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 			       spec,
 			       &work->toolchain,
 			       env,
+ work_linked(work, env),
 			       archs_to_compile(a, spec, &work->toolchain.cuda),
 			       work_jobs(work, &spec->target) };
 	struct observed observed;
 
 	*variables = build_variables(work, &setup);
-	if (launcher_check_variables(work, spec) < 0 || toolchain_observe(a, &work->toolchain, env, &observed, err) < 0)
+	if (launcher_check_variables(work, spec) < 0 || toolchain_observe(a, &work->toolchain, setup.linked, &observed, err) < 0)
 		return -1;
 
 	const struct host_compiler *host = &work->toolchain.host;
@@ -294,7 +306,7 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 		.first = spec->compile.dispatcher,
 		.bridge = work->bridge,
 		.stand_ins = work->bridge ? work_path(work, LAUNCHER_STAND_INS "/include") : NULL,
-		.torch_headers = work->bridge ? path_join(a, env->torch_dir, "include") : NULL,
+		.torch_headers = work->bridge ? path_join(a, setup.linked->torch_dir, "include") : NULL,
 		.torch_standard = !spec->target.torch				    ? 0
 				  : version_compare(spec->target.torch, "2.13") < 0 ? 17
 										    : 20,
@@ -311,5 +323,7 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 	    shown_gpus_set_up(work, spec, &settings, variables) < 0 ||
 	    objects_prepare(a, work->settings->compile_cache, err) < 0)
 		return -1;
+	if (work->toolchain.cross.python)
+		set_up_cross(a, &setup, &settings, variables);
 	return launcher_settings_save(a, &settings, err);
 }

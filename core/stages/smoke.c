@@ -26,7 +26,7 @@ int smoke_dependencies(struct work *work, const struct build_spec *spec, const c
 			strings_push(work->a, &wanted, each.text);
 	}
 	strings_extend(work->a, &wanted, &spec->finish.smoke.requirements);
-	*request = work_packages(work, spec, &wanted);
+	*request = work_target_packages(work, spec, &wanted);
 	request->borrows_all = true;
 	return 0;
 }
@@ -50,9 +50,22 @@ static void share_bytecode(const char *from, const char *to)
 	arena_release(&a);
 }
 
+static int create(struct work *work, const struct package_request *request, struct python_env *env, struct error *err)
+{
+	const char *dir = work_path(work, "smoke");
+
+	if (!work->toolchain.cross.python)
+		return packages_create(work->a, request, dir, env, err);
+	if (packages_create(work->a, request, arena_printf(work->a, "%s/lib/python%s/site-packages", dir, request->python),
+			    env, err) < 0)
+		return -1;
+	env->dir = dir;
+	return cross_adopt(work->a, &work->toolchain.cross, env, err);
+}
+
 void smoke_prepare(struct work *work, const struct package_request *request, const struct python_env *build_env)
 {
-	if (packages_create(work->a, request, work_path(work, "smoke"), &work->smoke_env, ERROR_IGNORED) < 0)
+	if (create(work, request, &work->smoke_env, ERROR_IGNORED) < 0)
 		return;
 	work->smoke_requirements = strings_join(work->a, &request->requirements, "\n");
 	share_bytecode(build_env->site, work->smoke_env.site);
@@ -64,7 +77,7 @@ int smoke_create_environment(struct smoke *smoke, const struct package_request *
 
 	if (text_equal(work->smoke_requirements, strings_join(work->a, &request->requirements, "\n")))
 		smoke->env = work->smoke_env;
-	else if (packages_create(work->a, request, work_path(work, "smoke"), &smoke->env, work->err) < 0)
+	else if (create(work, request, &smoke->env, work->err) < 0)
 		return error_wrap(work->err, "installing the wheel's dependencies");
 	return 0;
 }
@@ -89,6 +102,8 @@ int smoke_install(struct smoke *smoke)
 {
 	struct work *work = smoke->work;
 
+	if (!smoke->env.program)
+		return 0;
 	if (provide_driver_stub(smoke) < 0)
 		return -1;
 	if (packages_add_wheel(work->a, &smoke->env, smoke->wheel->path, work->err) < 0)

@@ -19,6 +19,12 @@ static struct result attempt(struct smoke *smoke, const char *action, const char
 			     struct error *err)
 {
 	struct arena *a = smoke->work->a;
+
+	if (!smoke->env.program)
+		return (struct result){ SMOKE_EXIT_SKIPPED,
+					arena_printf(a, "pending, since it needs a %s machine%s", smoke->spec->target.platform,
+						     smoke->work->toolchain.cross.python ? " or qemu-user" : "") };
+
 	struct process process = smoke_process(smoke, target);
 
 	if (!process.hidden)
@@ -49,7 +55,7 @@ static int judge(struct work *work, const char *name, struct result result, stru
 				 result.last, advice ? "\n" : "", advice ? advice : "");
 	}
 	checks_add(&work->checks, name, result.status ? CHECK_SKIPPED : CHECK_PASS, "%s",
-		   result.status ? result.last : "in a fresh environment");
+		   result.status ? result.last : work->toolchain.cross.python ? "in a fresh environment, under qemu" : "in a fresh environment");
 	return 0;
 }
 

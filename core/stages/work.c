@@ -65,6 +65,23 @@ struct package_request work_packages(struct work *work, const struct build_spec 
 	return request;
 }
 
+struct package_request work_target_packages(struct work *work, const struct build_spec *spec,
+					    const struct strings *requirements)
+{
+	struct package_request request = work_packages(work, spec, requirements);
+
+	if (!target_runs_on(&spec->target, &work->machine)) {
+		request.twin = request.base->executable;
+		request.base = NULL;
+	}
+	return request;
+}
+
+const struct python_env *work_linked(const struct work *work, const struct python_env *env)
+{
+	return work->linked.site ? &work->linked : env;
+}
+
 struct cw_job work_hooks(struct work *work, struct build_spec *spec, const struct python_env *env)
 {
 	return (struct cw_job){

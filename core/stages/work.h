@@ -34,6 +34,7 @@ struct work {
 	bool keeps_original;		/* a copy of the source as it came, in WORK_ORIGINAL */
 	bool has_failed_upstream;	/* its own build has */
 	const char *bridge;		/* the archive that shared kernels are linked with, once there is one */
+	struct python_env linked;	/* of a cross build: the build requirements once more, for the target */
 	struct python_env smoke_env;	/* if it was made ahead of the wheel */
 	const char *smoke_requirements; /* that it was made for; or NULL */
 };
@@ -52,6 +53,11 @@ struct share work_share(struct arena *a, const struct work_settings *settings, c
 /* An environment with these requirements, for the cell's Python and torch. */
 struct package_request work_packages(struct work *work, const struct build_spec *spec,
 				     const struct strings *requirements);
+/* The same for the target's platform. If that is not this machine's, it is a folder of packages. */
+struct package_request work_target_packages(struct work *work, const struct build_spec *spec,
+					    const struct strings *requirements);
+/* The environment whose headers and libraries the compilers see, when upstream's build runs in `env`. */
+const struct python_env *work_linked(const struct work *work, const struct python_env *env);
 /* What the plugin's hooks get. `env` is the build environment; or NULL. */
 struct cw_job work_hooks(struct work *work, struct build_spec *spec, const struct python_env *env);
 /* The log from that offset on. */
