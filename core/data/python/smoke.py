@@ -26,6 +26,8 @@ from typing import Any
 
 
 def mapped_files() -> set[str]:
+    if os.name == "nt":
+        return set()
     with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
         return {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
 
@@ -46,7 +48,8 @@ def loaded_libraries() -> set[str]:
     if "torch" in sys.modules and hasattr(sys.modules["torch"], "ops"):
         files.update(sys.modules["torch"].ops.loaded_libraries)
     site = os.path.realpath(sysconfig.get_path("platlib"))
-    return {os.path.relpath(os.path.realpath(file), site) for file in files if ".so" in file}
+    binaries = [os.path.realpath(file) for file in files if ".so" in file or file.endswith(".pyd")]
+    return {file.replace(site + os.sep, "", 1).replace(os.sep, "/") for file in binaries}
 
 
 def hide(packages: list[str]) -> None:
@@ -86,7 +89,7 @@ def share_bytecode(folder: str) -> None:
 def load(file: str) -> None:
     """A module is started too, without its package."""
     path, name = os.path.join(sysconfig.get_path("platlib"), file), file.split(".")[0].replace("/", ".")
-    if not hasattr(ctypes.CDLL(path, os.RTLD_NOW), "PyInit_" + name.rpartition(".")[2]):
+    if not hasattr(ctypes.CDLL(path, getattr(os, "RTLD_NOW", 0)), "PyInit_" + name.rpartition(".")[2]):
         return
     loader = importlib.machinery.ExtensionFileLoader(name, path)
     try:
