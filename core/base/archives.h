@@ -3,9 +3,11 @@
 
 #include <archive.h>
 
-#include "base/arena.h"
+#include "base/text.h"
 
 /* Hands the handle to the arena. */
 struct archive *archive_owned(struct arena *a, struct archive *archive);
 /* Why its last call failed. */
 const char *archive_problem(struct archive *archive);
+/* Writes a tree's files and links as a tar file. Equal trees give equal bytes. */
+int archive_pack(struct arena *a, const char *dir, const char *path, struct error *err) CHECKED;

@@ -71,6 +71,9 @@ static const struct {
 	[FLAG_KEEP] = { "keep", "N" },
 	[FLAG_SAVE_DISK] = { "save-disk", NULL },
 	[FLAG_WAVES] = { "waves", "N" },
+	[FLAG_TEST] = { "test", NULL },
+	[FLAG_WHEELS] = { "wheels", "DIR" },
+	[FLAG_WINDOWS] = { "windows", NULL },
 	[FLAG_JSON] = { "json", NULL },
 	[FLAG_HELP] = { "help", NULL },
 };

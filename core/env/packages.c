@@ -133,6 +133,7 @@ static int fill_in(struct arena *a, const struct package_request *request, const
 		return -1;
 	if (add_constraints(a, request, &fill, err) < 0)
 		return -1;
+	STRINGS_ADD(a, &fill, request->is_exact ? "--no-deps" : NULL);
 	for (size_t i = 0; i < resolved->n; i++)
 		STRINGS_ADD(a, &versions, regex_find(a, "\\A\\w[\\w.-]*==[^\\\\]+", resolved->v[i]));
 	/* uv's cache would miss most changes to these. */

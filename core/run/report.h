@@ -13,7 +13,7 @@ struct report {
 	struct toolchain toolchain;
 	const char *wheel;
 	const char *earlier_wheel; /* of the same name, in the output folder */
-	const char *source, *spec; /* what `source` wrote */
+	const char *source, *spec; /* what `source` wrote; the first also for `kit` */
 	struct strings left_out;
 	struct strings slice; /* of a shard */
 	struct checks checks;

@@ -41,14 +41,15 @@ static const struct outcome *maker_of(const struct rounds *r, const struct cell 
 		       : NULL;
 }
 
-/* The next sibling whose wheel the cell lacks. Only a build is sure to need those that its recipe names. */
+/* The next sibling whose wheel the cell lacks. Only a build or a kit is sure to need those that its recipe names. */
 static struct cell *lacking(const struct rounds *r, const struct outcome *outcome)
 {
 	const struct cell *cell = outcome->cell;
 	struct cell *found = r->standings[outcome->position].found;
+	enum run_mode mode = r->request->mode;
 	bool is_tested = !r->request->settings->shard.count || cell->is_added;
 
-	for (size_t i = 0; r->request->mode == RUN_BUILD && i < cell->siblings.n; i++)
+	for (size_t i = 0; (mode == RUN_BUILD || mode == RUN_KIT || mode == RUN_TEST_KIT) && i < cell->siblings.n; i++)
 		if ((is_tested || cell->siblings.v[i].is_for_build) &&
 		    !supply_has(r->a, outcome, cell->siblings.v[i].cell->recipe->name))
 			return cell->siblings.v[i].cell;

@@ -371,6 +371,8 @@ int runner_run(struct arena *a, const struct run_settings *settings, struct outc
 		[RUN_PATCH] = { { .steps = steps_patch } },
 		[RUN_SHELL] = { { .steps = steps_shell, .lends_work = true } },
 		[RUN_TEST] = { { .steps = steps_test, .leaves_work = true, .runs_suites = true } },
+		[RUN_KIT] = { { .steps = steps_kit } },
+		[RUN_TEST_KIT] = { { .steps = steps_test_kit } },
 	};
 	static const struct run_pass shard_passes[3] = { { .steps = steps_doctor },
 							 { .steps = steps_shard, .leaves_work = true } };

@@ -12,6 +12,7 @@ struct run_settings {
 	struct shard shard;	 /* zeroed for a whole build */
 	double deadline;	 /* on process_clock; 0: none */
 	const char *plan_dir;	 /* the folder of --plan; or NULL */
+	const char *kit;	 /* the folder that `kit` writes */
 	bool force, saves_disk;
 	bool wants_diff, wants_tree; /* of `source` */
 };

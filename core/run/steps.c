@@ -1,6 +1,7 @@
 #include "run/steps.h"
 
 #include "base/dir.h"
+#include "kit/pack.h"
 #include "launcher/settings.h"
 #include "os/state.h"
 #include "run/doctor.h"
@@ -251,10 +252,28 @@ int steps_test(struct cell_run *run)
 	struct cell cell = *run->cell;
 	struct wheel wheel;
 
-	if (target_require(&cell.target, &work->machine, work->err) < 0 || start(run) < 0 ||
-	    suite_adopt_wheel(work, &cell, &run->spec, &wheel) < 0)
+	if (suite_require_machine(work, &cell) < 0 || start(run) < 0 || suite_adopt_wheel(work, &cell, &run->spec, &wheel) < 0)
 		return -1;
 	run->report.key = run->spec.record.key;
 	run->report.wheel = wheel.path;
 	return suite_run_all(work, &cell, &run->spec, &wheel, &run->settings->test);
+}
+
+int steps_kit(struct cell_run *run)
+{
+	if (start(run) < 0 || pack_build(&run->work, run->cell, &run->spec, run->settings->kit, &run->report.source) < 0)
+		return -1;
+	report_omitted(&run->work);
+	return 0;
+}
+
+int steps_test_kit(struct cell_run *run)
+{
+	struct cell cell = *run->cell;
+	struct wheel wheel;
+
+	if (start(run) < 0 || suite_adopt_wheel(&run->work, &cell, &run->spec, &wheel) < 0)
+		return -1;
+	run->report.key = run->spec.record.key;
+	return pack_test(&run->work, &cell, &run->spec, &wheel, run->settings->kit, &run->report.source);
 }

@@ -35,3 +35,7 @@ steps_fn steps_build;
 steps_fn steps_shard;
 /* Tests the wheel that the output folder has for the cell. */
 steps_fn steps_test;
+/* Prepare alone, for a kit that builds the cell. */
+steps_fn steps_kit;
+/* Writes a kit that tests the wheel that the output folder has for the cell. */
+steps_fn steps_test_kit;

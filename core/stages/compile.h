@@ -11,6 +11,7 @@ struct raw_wheel {
 	struct observed observed;
 	struct strings build_ids; /* of all that was linked */
 	long cuda_files;	  /* that were compiled, or taken from the cache */
+	const struct checks *kit_checks; /* the smoke tests on the machine of the kit that built it; or NULL */
 };
 
 /* The shared environment with the spec's requirements. */

@@ -183,9 +183,6 @@ static void set_variables(struct arena *a, const struct setup *s, struct strings
 		{ "CMAKE_CUDA_COMPILER_LAUNCHER", launcher },
 		{ "MAX_JOBS", jobs },
 		{ "CMAKE_BUILD_PARALLEL_LEVEL", jobs },
-		/* A second cache in front of the launcher would answer in the unsafe mode. */
-		{ "TORCH_NO_COMPILER_WRAPPER", "1" },
-		{ "CCACHE_DISABLE", "1" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(always); i++)
@@ -202,10 +199,6 @@ static void set_variables(struct arena *a, const struct setup *s, struct strings
 		/* CMake links a target of CUDA files alone with this one. */
 		environ_set(a, env, "CUDAHOSTCXX", path_join(a, bin, "g++"));
 		environ_set(a, env, "PYTORCH_NVCC", is_plain ? path_join(a, cuda, "bin/nvcc") : "nvcc");
-	}
-	if (s->archs.n) {
-		environ_set(a, env, "TORCH_CUDA_ARCH_LIST", archs_format_for_torch(a, &s->archs));
-		environ_set(a, env, "CUDAARCHS", archs_format_for_cmake(a, &s->archs));
 	}
 	if (s->toolchain->host.binutils)
 		environ_prepend(a, env, "PATH", s->toolchain->host.binutils);
@@ -232,6 +225,24 @@ static struct archs archs_to_compile(struct arena *a, const struct build_spec *s
 	return archs;
 }
 
+void launcher_add_variables(struct arena *a, const struct build_spec *spec, const struct strings *of_plugin,
+			    const struct archs *archs, struct strings *env)
+{
+	environ_set(a, env, "SOURCE_DATE_EPOCH", WORK_FIXED_TIME);
+	environ_set(a, env, "PYTHONHASHSEED", "0");
+	/* The tree has one commit at most. */
+	environ_set(a, env, "SETUPTOOLS_SCM_PRETEND_VERSION", spec->version);
+	environ_update(a, env, &spec->compile.variables);
+	environ_update(a, env, of_plugin);
+	/* A second cache in front of the launcher would answer in the unsafe mode. */
+	environ_set(a, env, "TORCH_NO_COMPILER_WRAPPER", "1");
+	environ_set(a, env, "CCACHE_DISABLE", "1");
+	if (archs->n) {
+		environ_set(a, env, "TORCH_CUDA_ARCH_LIST", archs_format_for_torch(a, archs));
+		environ_set(a, env, "CUDAARCHS", archs_format_for_cmake(a, archs));
+	}
+}
+
 /* Those that the launcher's own are then added to. */
 static struct strings build_variables(const struct work *work, const struct setup *s)
 {
@@ -241,10 +252,7 @@ static struct strings build_variables(const struct work *work, const struct setu
 	struct strings env = work_environment(work), filled = { 0 };
 
 	environ_inherit(a, &env, TOOLCHAIN_SEARCH_VARIABLES);
-	environ_set(a, &env, "SOURCE_DATE_EPOCH", WORK_FIXED_TIME);
-	environ_set(a, &env, "PYTHONHASHSEED", "0");
-	/* The tree has one commit at most, and must not be taken for part of a repository above it. */
-	environ_set(a, &env, "SETUPTOOLS_SCM_PRETEND_VERSION", s->spec->version);
+	/* The tree must not be taken for part of a repository above it. */
 	environ_set(a, &env, "GIT_CEILING_DIRECTORIES", s->work);
 	for (size_t i = 0; i < plugin->n; i++) {
 		const char *variable = text_replace(a, plugin->v[i], SPEC_CUDA_HOME, home ? home : "");
@@ -253,8 +261,7 @@ static struct strings build_variables(const struct work *work, const struct setu
 			     text_replace(a, text_replace(a, variable, SPEC_SITE_PACKAGES, s->env->site), SPEC_SOURCE,
 					  s->spec->tree));
 	}
-	environ_update(a, &env, &s->spec->compile.variables);
-	environ_update(a, &env, &filled);
+	launcher_add_variables(a, s->spec, &filled, &s->archs, &env);
 	return env;
 }
 

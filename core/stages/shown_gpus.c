@@ -28,26 +28,36 @@ static int put_files(struct work *work)
 	return 0;
 }
 
+struct strings shown_gpus_name(struct arena *a, const struct build_spec *spec, struct strings *variables)
+{
+	const struct archs *archs = &spec->target.archs;
+	struct strings numbers = { 0 }, named = { 0 };
+
+	for (size_t i = 0; spec->compile.shows_gpus && i < archs->n; i++) {
+		const char *number = arena_printf(a, "%d", archs->v[i].sm);
+
+		if (strings_has(&numbers, number))
+			continue;
+		strings_push(a, &numbers, number);
+		strings_printf(a, &named, "%s=%s", number, model_of(a, archs->v[i].sm));
+	}
+	if (numbers.n) {
+		environ_set(a, variables, "CUWHEEL_GPUS", strings_join(a, &named, ","));
+		environ_set(a, variables, "CUWHEEL_GPUS_CUDA", spec->target.cuda);
+	}
+	return numbers;
+}
+
 int shown_gpus_set_up(struct work *work, const struct build_spec *spec, struct launcher_settings *settings,
 		      struct strings *variables)
 {
 	struct arena *a = work->a;
-	const struct archs *archs = &spec->target.archs;
-	struct strings named = { 0 };
 
-	if (!spec->compile.shows_gpus || !work->toolchain.cuda.home || archs->n == 0)
+	if (work->toolchain.cuda.home)
+		settings->gpus = shown_gpus_name(a, spec, variables);
+	if (settings->gpus.n == 0)
 		return 0;
-	for (size_t i = 0; i < archs->n; i++) {
-		const char *number = arena_printf(a, "%d", archs->v[i].sm);
-
-		if (strings_has(&settings->gpus, number))
-			continue;
-		strings_push(a, &settings->gpus, number);
-		strings_printf(a, &named, "%s=%s", number, model_of(a, archs->v[i].sm));
-	}
 	settings->probe_header = state_data(a, "python", "gpus/probe.h");
-	environ_set(a, variables, "CUWHEEL_GPUS", strings_join(a, &named, ","));
-	environ_set(a, variables, "CUWHEEL_GPUS_CUDA", spec->target.cuda);
 	environ_prepend(a, variables, "PYTHONPATH", work_path(work, SHOWN_GPUS_FOLDER));
 	return put_files(work);
 }

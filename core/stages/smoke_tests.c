@@ -43,8 +43,25 @@ static struct result attempt(struct smoke *smoke, const char *action, const char
 	return (struct result){ status, lines.n ? lines.v[lines.n - 1] : "no output" };
 }
 
-static int judge(struct work *work, const char *name, struct result result, struct error *err)
+/* Unless the kit that built the wheel could run it. Gives whether it stays skipped. */
+static bool skip(struct smoke *smoke, const char *name, const char *reason)
 {
+	for (size_t i = 0; smoke->kit_checks && i < smoke->kit_checks->n; i++) {
+		const struct check *check = &smoke->kit_checks->v[i];
+
+		if (text_equal(check->name, name) && (check->result == CHECK_PASS || !smoke->env.program)) {
+			checks_add(&smoke->work->checks, name, check->result, "%s", check->detail);
+			return check->result != CHECK_PASS;
+		}
+	}
+	checks_add(&smoke->work->checks, name, CHECK_SKIPPED, "%s", reason);
+	return true;
+}
+
+static int judge(struct smoke *smoke, const char *name, struct result result, struct error *err)
+{
+	struct work *work = smoke->work;
+
 	if (result.status < 0)
 		return -1;
 	if (result.status != 0 && result.status != SMOKE_EXIT_SKIPPED) {
@@ -54,8 +71,10 @@ static int judge(struct work *work, const char *name, struct result result, stru
 		return error_set(err, "%s failed%s: %s%s%s", name, result.status > 128 ? " with a crash" : "",
 				 result.last, advice ? "\n" : "", advice ? advice : "");
 	}
-	checks_add(&work->checks, name, result.status ? CHECK_SKIPPED : CHECK_PASS, "%s",
-		   result.status ? result.last : work->toolchain.cross.python ? "in a fresh environment, under qemu" : "in a fresh environment");
+	if (result.status)
+		skip(smoke, name, result.last);
+	else
+		checks_add(&work->checks, name, CHECK_PASS, "in a fresh environment%s", work->toolchain.cross.python ? ", under qemu" : "");
 	return 0;
 }
 
@@ -78,7 +97,7 @@ static int import(void *context, const char *module, struct error *err)
 			   "recipe's dependencies.add",
 			   module, alone.last);
 	strings_push(work->a, &tests->imported, arena_strdup(work->a, module));
-	return judge(work, arena_printf(work->a, "import %s", module), result, err);
+	return judge(smoke, arena_printf(work->a, "import %s", module), result, err);
 }
 
 static int run_script(void *context, const char *path, bool needs_gpu, struct error *err)
@@ -91,10 +110,10 @@ static int run_script(void *context, const char *path, bool needs_gpu, struct er
 	const char *problem = needs_gpu ? gpus_choose(work->a, &smoke->spec->target).problem : NULL;
 
 	if (problem) {
-		checks_add(&work->checks, name, CHECK_SKIPPED, "%s", problem);
-		strings_push(work->a, &smoke->pending, name);
+		if (skip(smoke, name, problem))
+			strings_push(work->a, &smoke->pending, name);
 	} else if (file_copy(path, copy, err) < 0 ||
-		   judge(work, name, attempt(smoke, "script", copy, NULL, err), err) < 0) {
+		   judge(smoke, name, attempt(smoke, "script", copy, NULL, err), err) < 0) {
 		return -1;
 	}
 	if (needs_gpu && work->checks.v[work->checks.n - 1].result == CHECK_SKIPPED)
@@ -118,7 +137,7 @@ static int load(struct tests *tests, const char *library)
 			result = (struct result){ SMOKE_EXIT_SKIPPED,
 						  "it needs NVIDIA's driver; smoke.driver_stub can stand in" };
 	}
-	return judge(work, arena_printf(work->a, SMOKE_LOAD "%s", library), result, work->err);
+	return judge(tests->smoke, arena_printf(work->a, SMOKE_LOAD "%s", library), result, work->err);
 }
 
 static struct strings find_undeclared(struct smoke *smoke)
@@ -173,4 +192,13 @@ int smoke_run(struct smoke *smoke, const struct strings *libraries)
 		    load(&tests, libraries->v[i]) < 0)
 			return -1;
 	return 0;
+}
+
+struct strings smoke_loaded_alone(struct arena *a, const struct checks *checks)
+{
+	struct strings libraries = { 0 };
+
+	for (size_t i = 0; i < checks->n; i++)
+		STRINGS_ADD(a, &libraries, checks->v[i].name ? text_after(checks->v[i].name, SMOKE_LOAD) : NULL);
+	return libraries;
 }

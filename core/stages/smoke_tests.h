@@ -8,3 +8,5 @@
 
 /* The plugin's tests, then the recipe's; then each library that none has loaded is. Adds to work->checks. */
 int smoke_run(struct smoke *smoke, const struct strings *libraries) CHECKED;
+/* The libraries that such a run has loaded by themselves. */
+struct strings smoke_loaded_alone(struct arena *a, const struct checks *checks);

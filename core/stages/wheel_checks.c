@@ -42,7 +42,8 @@ static void prove_origin(struct work *work, const struct build_spec *spec, const
 	for (size_t i = 0; i < contents->binary_count; i++) {
 		const struct binary *binary = &contents->binaries[i];
 
-		if (strings_has(&raw->build_ids, binary->build_id)) {
+		if (raw->kit_checks ? patterns->n == 0 || path_matches_any(patterns, binary->path)
+				    : strings_has(&raw->build_ids, binary->build_id)) {
 			strings_push(a, &own, binary->path);
 			STRINGS_ADD(a, libraries, binary->is_library ? binary->path : NULL);
 		} else if (!strings_has(grafted, binary->path) &&
@@ -60,7 +61,11 @@ static void prove_origin(struct work *work, const struct build_spec *spec, const
 	} else if (spec->target.archs.n && raw->cuda_files == 0) {
 		strings_printf(a, &problems, "no CUDA file was compiled here; %s", advice_for_no_kernels(work, spec));
 	}
-	checks_conclude(&work->checks, "compiled-here", &problems, "%s",
+	if (raw->kit_checks && own.n && problems.n == 0)
+		checks_add(&work->checks, "compiled-here", CHECK_SKIPPED,
+			   "a kit has built it, which sees the compiles of CUDA files, and not what is linked");
+	else
+		checks_conclude(&work->checks, "compiled-here", &problems, "%s",
 			own.n ? strings_join(a, &own, ", ") : "the recipe expects no binary");
 }
 

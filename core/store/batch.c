@@ -4,6 +4,7 @@
 
 #include "base/dir.h"
 #include "base/regex.h"
+#include "spec/verdict.h"
 #include "verify/verify.h"
 #include "wheel/rewrite.h"
 
@@ -26,7 +27,7 @@ static int list_wheels(struct arena *a, const struct strings *operands, struct s
 			return error_input(err, "%s does not exist", path);
 		if (!file_is_dir(path))
 			strings_push(a, paths,
-				     signed_wheel && batch_is_signature(path, signed_wheel) ? signed_wheel : path);
+				     signed_wheel && (batch_is_signature(path, signed_wheel) || text_ends(path, VERDICT_ENDING)) ? signed_wheel : path);
 		for (size_t j = 0; j < names.n; j++)
 			if (text_ends(names.v[j], ".whl"))
 				strings_push(a, paths, path_join(a, path, names.v[j]));
@@ -39,8 +40,14 @@ static int examine(struct arena *a, const char *path, struct upload *upload, str
 {
 	struct arena scratch = { 0 };
 	struct contents contents;
-	int rc = contents_read(&scratch, path, VERIFY_PARTS, &contents, err);
+	struct verdict verdict;
+	int rc = verdict_load(&scratch, path, &verdict, err);
 
+	for (size_t i = 0; rc == 0 && i < verdict.runs.n; i++)
+		if (verdict_require(&scratch, &verdict.runs.v[i], err) < 0)
+			rc = error_wrap(err, "%s", path);
+	if (rc == 0)
+		rc = contents_read(&scratch, path, VERIFY_PARTS, &contents, err);
 	if (rc == 0 && verify_as_recorded(&scratch, &contents, err) < 0)
 		rc = error_wrap(err, "%s fails its checks", path);
 	if (rc == 0)

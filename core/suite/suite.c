@@ -4,6 +4,7 @@
 #include "base/environ.h"
 #include "spec/changes.h"
 #include "spec/key.h"
+#include "spec/verdict.h"
 #include "stages/prepare.h"
 #include "stages/smoke_tests.h"
 #include "suite/results.h"
@@ -22,6 +23,13 @@ struct tester {
 	const char *python;
 	struct strings unmet; /* the suites that ran, or should have, and did not pass */
 };
+
+int suite_require_machine(struct work *work, const struct cell *cell)
+{
+	if (file_exists(arena_printf(work->a, "%s" VERDICT_ENDING, cell_wheel_path(work->a, cell, work->settings->out))))
+		return 0;
+	return target_require(&cell->target, &work->machine, work->err);
+}
 
 int suite_adopt_wheel(struct work *work, struct cell *cell, struct build_spec *spec, struct wheel *wheel)
 {
@@ -57,17 +65,12 @@ static int copy_files(struct work *work, const struct test_files *files, const c
 	return 0;
 }
 
-/* Only the files that the recipe names, so that the source's own package can't pass for the wheel's. */
-static int fill_folder(const struct tester *t)
+int suite_fill_folder(struct work *work, const struct recipe_tests *tests, const char *folder)
 {
-	const struct recipe_tests *tests = &t->cell->recipe->tests;
-	const char *folder = t->results.folder;
-
 	dir_remove(folder);
-	if (dir_create(folder, t->work->err) < 0 ||
-	    copy_files(t->work, &tests->from_source, work_path(t->work, "src"), folder) < 0)
+	if (dir_create(folder, work->err) < 0 || copy_files(work, &tests->from_source, work_path(work, "src"), folder) < 0)
 		return -1;
-	return copy_files(t->work, &tests->files, "/", folder);
+	return copy_files(work, &tests->files, "/", folder);
 }
 
 static int begin(struct tester *t, const struct suite *suite)
@@ -118,22 +121,12 @@ static int install(struct tester *t)
 	return smoke_create_environment(&t->smoke, &request) < 0 ? -1 : smoke_install(&t->smoke);
 }
 
-/* Those that the build loaded by themselves. */
-static struct strings loaded_libraries(struct arena *a, const struct checks *checks)
-{
-	struct strings libraries = { 0 };
-
-	for (size_t i = 0; i < checks->n; i++)
-		STRINGS_ADD(a, &libraries, checks->v[i].name ? text_after(checks->v[i].name, SMOKE_LOAD) : NULL);
-	return libraries;
-}
-
 /* The checks that need no GPU stand for the suite, and any that was skipped is named. */
 static int run_smoke(struct tester *t, bool *is_installed)
 {
 	struct work *work = t->work;
 	struct arena *a = work->a;
-	struct strings libraries = loaded_libraries(a, &t->smoke.spec->record.checks);
+	struct strings libraries = smoke_loaded_alone(a, &t->smoke.spec->record.checks);
 
 	if (begin(t, &(struct suite){ .name = SUITE_SMOKE }) < 0)
 		return -1;
@@ -171,19 +164,28 @@ static const char *reason_to_skip(struct tester *t, const struct suite *suite)
 	return reason;
 }
 
+struct strings suite_variables(struct arena *a, const struct cell *cell, const struct test_environment *environment,
+			       const struct suite *suite)
+{
+	struct strings env = { 0 };
+
+	environ_set(a, &env, "CUWHEEL_CELL", cell->id);
+	environ_set(a, &env, "CUWHEEL_ENVIRONMENT", environment->name);
+	environ_update(a, &env, &environment->variables);
+	environ_update(a, &env, &suite->variables);
+	return env;
+}
+
 /* Unlike a smoke test, a suite may use the machine's profilers and compilers. */
 static struct strings variables_for(const struct tester *t, const struct suite *suite)
 {
 	struct arena *a = t->work->a;
-	struct strings env = { 0 };
+	struct strings env = { 0 }, own = suite_variables(a, t->cell, t->environment, suite);
 
 	strings_extend(a, &env, smoke_process(&t->smoke, t->work->dir).env);
 	environ_inherit(a, &env, "PATH CUDA_HOME");
 	environ_prepend(a, &env, "PATH", path_join(a, t->smoke.env.dir, "bin"));
-	environ_set(a, &env, "CUWHEEL_CELL", t->cell->id);
-	environ_set(a, &env, "CUWHEEL_ENVIRONMENT", t->environment->name);
-	environ_update(a, &env, &t->environment->variables);
-	environ_update(a, &env, &suite->variables);
+	environ_update(a, &env, &own);
 	return env;
 }
 
@@ -236,7 +238,7 @@ static int test_in(struct tester *t, const struct test_environment *environment,
 	t->environment = environment;
 	t->python = cell.target.python = python;
 	t->unmet = (struct strings){ 0 };
-	if (fill_folder(t) < 0 || run_smoke(t, &is_installed) < 0)
+	if (suite_fill_folder(t->work, tests, t->results.folder) < 0 || run_smoke(t, &is_installed) < 0)
 		return -1;
 	for (size_t i = 0; i < tests->suite_count; i++) {
 		const struct suite *suite = &tests->suites[i];
@@ -278,11 +280,61 @@ static int find_toolkit(struct work *work, const struct cell *cell)
 	return 0;
 }
 
+/* Each run of a test kit counts as one suite. Gives 1 if one of them has run all tests that need a GPU. */
+static int heed_kits(struct tester *t)
+{
+	struct work *work = t->work;
+	static const struct test_environment kit_environment = { .name = "kit" };
+	struct arena *a = work->a;
+	struct verdict verdict;
+	bool has_gpu_run = false;
+
+	if (verdict_load(a, t->smoke.wheel->path, &verdict, work->err) < 0 ||
+	    (verdict.runs.n == 0 && target_require(&t->cell->target, &work->machine, work->err) < 0))
+		return -1;
+	t->environment = &kit_environment;
+	for (size_t i = 0; i < verdict.runs.n; i++) {
+		const struct verdict_run *run = &verdict.runs.v[i];
+		struct strings skipped = checks_with(a, &run->checks, CHECK_SKIPPED);
+		size_t passed = checks_with(a, &run->checks, CHECK_PASS).n;
+		bool has_failed = verdict_require(a, run, work->err) < 0;
+		const char *detail = has_failed ? arena_strdup(a, work->err->text)
+						: arena_printf(a, "%zu passed on %s%s%s", passed, run->gpu ? run->gpu : "a machine without a GPU",
+							       skipped.n ? "; skipped " : "", strings_join(a, &skipped, "; "));
+
+		t->python = t->cell->target.python;
+		if (begin(t, &(struct suite){ .name = arena_printf(a, "run-%zu", i + 1) }) < 0 ||
+		    file_write_text(results_latest(&t->results)->log, detail, work->err) < 0 ||
+		    conclude(t, has_failed ? CHECK_FAIL : passed ? CHECK_PASS : CHECK_SKIPPED, detail) < 0)
+			return -1;
+		has_gpu_run = has_gpu_run || !run->skipped_gpu_test;
+	}
+	return has_gpu_run;
+}
+
+static int test_here(struct tester *t)
+{
+	const struct recipe_tests *tests = &t->cell->recipe->tests;
+	const struct strings *chosen = &t->settings->environments;
+	struct strings pythons = pythons_of(t);
+
+	if (work_make_home(t->work) < 0 ||
+	    (tests->from_source.n && t->smoke.spec->is_compiled && prepare_source(t->work, t->cell, t->smoke.spec) < 0) ||
+	    find_toolkit(t->work, t->cell) < 0)
+		return -1;
+	for (size_t i = 0; i < tests->environment_count * pythons.n; i++) {
+		const struct test_environment *environment = &tests->environments[i / pythons.n];
+
+		if ((chosen->n == 0 || strings_has(chosen, environment->name)) && test_in(t, environment, pythons.v[i % pythons.n]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 int suite_run_all(struct work *work, const struct cell *cell, struct build_spec *spec, const struct wheel *wheel,
 		  const struct test_settings *settings)
 {
 	struct arena *a = work->a;
-	const struct recipe_tests *tests = &cell->recipe->tests;
 	struct tester t = {
 		.work = work,
 		.cell = cell,
@@ -294,22 +346,14 @@ int suite_run_all(struct work *work, const struct cell *cell, struct build_spec 
 			     .work = work->dir,
 			     .folder = work_path(work, "suites") },
 	};
-	struct strings pythons = pythons_of(&t);
+	bool runs_here = target_runs_on(&cell->target, &work->machine);
+	int has_gpu_run = heed_kits(&t);
 
-	if (work_make_home(work) < 0 ||
-	    (tests->from_source.n && spec->is_compiled && prepare_source(work, cell, spec) < 0) ||
-	    find_toolkit(work, cell) < 0)
+	if (has_gpu_run < 0 || (runs_here && test_here(&t) < 0))
 		return -1;
-	for (size_t i = 0; i < tests->environment_count * pythons.n; i++) {
-		const struct test_environment *environment = &tests->environments[i / pythons.n];
-
-		if ((settings->environments.n == 0 || strings_has(&settings->environments, environment->name)) &&
-		    test_in(&t, environment, pythons.v[i % pythons.n]) < 0)
-			return -1;
-	}
 	if (t.failures.n)
 		return error_set(work->err, "%s", strings_join(a, &t.failures, "\n"));
-	if (!t.smoke.skipped_gpu_test || !settings->requires_gpu)
+	if (has_gpu_run || (runs_here && !t.smoke.skipped_gpu_test) || !settings->requires_gpu)
 		return 0;
 
 	const char *problem = gpus_choose(a, &cell->target).problem;

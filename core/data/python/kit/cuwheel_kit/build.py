@@ -103,7 +103,7 @@ class Build:
             "cc": self.host.cc,
             "cxx": self.host.cxx,
             "identity": json.dumps([self.compilers(), self.compile["variables"], self.host.variables.get("_CL_")]),
-            "archs": self.archs if self.cell.spec["device_code"] != "per-file" else [],
+            "archs": self.archs if self.cell.spec["device_code"] != "per_file" else [],
             "nvcc_flags": [compress] if self.compile["compress"] else [],
             "lineinfo": self.compile["lineinfo"] or bool(re.search(r"FLAGS=.*-(lineinfo|generate-line-info)", asked)),
             "debug": self.compile["debug"] or bool(re.search(r"(?m)FLAGS=(.* )?-g( |$)", asked)),
@@ -124,9 +124,9 @@ class Build:
         places = {"cuda_home": self.cuda and self.cuda.home, "site_packages": self.env.site, "source": self.source}
         filled = [
             re.sub(r"\$\{(cuda_home|site_packages|source)}", lambda found: str(places[found[1]]), each)
-            for each in self.compile["plugin_variables"]
+            for each in self.cell.kit["variables"]
         ]
-        variables = self.host.variables | system.parse_variables([*self.cell.kit["variables"], *filled])
+        variables = self.host.variables | system.parse_variables(filled)
         variables |= dict.fromkeys(["MAX_JOBS", "CMAKE_BUILD_PARALLEL_LEVEL"], str(self.jobs))
         variables |= {"CUWHEEL_KIT": str(self.write_settings(only)), "GIT_CEILING_DIRECTORIES": str(self.work)}
         if not IS_WINDOWS:

@@ -92,6 +92,7 @@ class Installer:
         own = {name_of(file.name.split("-")[0]): file for file in self.cell.dir.glob("siblings/*.whl")}
         limits = [pin for pin in pins if name_of(pin) not in own and re.match(r"[\w.-]+==", pin)]
         limits += [f"{name} @ {file.as_uri()}" for name, file in own.items()]
+        limits += [f"{name} @ {(self.work / 'not-in-this-kit' / name).as_uri()}" for name in self.cell.kit["withheld"]]
         wanted = list(requirements)
         if not wanted:
             return

@@ -1,0 +1,175 @@
+#include "kit/take_back.h"
+
+#include "base/dir.h"
+#include "base/hash.h"
+#include "kit/kit.h"
+#include "plugin/plugin.h"
+#include "spec/verdict.h"
+#include "stages/finish.h"
+
+struct returned {
+	struct work *work;
+	const char *dir;
+	struct kit kit;
+	struct build_spec spec;
+	json_t *result;
+	struct record seen; /* the result has a record's fields for what was observed and checked */
+};
+
+static const struct check *find_check(const struct checks *checks, const char *name)
+{
+	for (size_t i = 0; i < checks->n; i++)
+		if (text_equal(checks->v[i].name, name))
+			return &checks->v[i];
+	return NULL;
+}
+
+static struct kit_test expected_test(struct arena *a, const struct kit *kit, size_t i)
+{
+	if (i < kit->tests.n)
+		return kit->tests.v[i];
+	return (struct kit_test){ .name = arena_printf(a, "suite %s", kit->suites.v[i - kit->tests.n].name),
+				  .needs_gpu = kit->suites.v[i - kit->tests.n].needs_gpu };
+}
+
+/* Each test of the kit must have its result. */
+static int read_run(struct returned *r, struct verdict_run *run)
+{
+	struct arena *a = r->work->a;
+
+	*run = (struct verdict_run){ json_get_text(r->result, "gpu"), json_get_text(r->result, "python"),
+				     json_get_text(r->result, "torch"), r->seen.checks };
+	for (size_t i = 0; i < run->checks.n; i++)
+		if (!run->checks.v[i].name || !run->checks.v[i].detail)
+			return error_input(r->work->err, "%s/" KIT_RESULT " is damaged", r->dir);
+	for (size_t i = 0; i < r->kit.tests.n + r->kit.suites.n; i++) {
+		struct kit_test test = expected_test(a, &r->kit, i);
+		const struct check *check = find_check(&run->checks, test.name);
+
+		if (!check)
+			return error_input(r->work->err, "%s/" KIT_RESULT " says nothing of %s", r->dir, test.name);
+		run->skipped_gpu_test = run->skipped_gpu_test || (test.needs_gpu && check->result != CHECK_PASS);
+	}
+	return 0;
+}
+
+static int open_result(struct returned *r)
+{
+	struct arena *a = r->work->a;
+	struct error *err = r->work->err;
+	const char *path = path_join(a, r->dir, KIT_RESULT), *digest;
+
+	if (kit_load(a, r->dir, &r->kit, err) < 0 ||
+	    kit_check_files(a, &r->kit, r->dir, KIT_SPEC " scripts/* " KIT_SIBLINGS "/*", err) < 0 ||
+	    build_spec_load(a, path_join(a, r->dir, KIT_SPEC), &r->spec, err) < 0 ||
+	    hash_file(a, path_join(a, r->dir, KIT_FILE), &digest, err) < 0)
+		return -1;
+	r->result = json_from_file(a, path);
+	r->seen = record_parse(a, r->result);
+	if (r->seen.format != KIT_FORMAT || !json_get_text(r->result, "wheel") || !json_get_text(r->result, "python"))
+		return error_input(err, "%s is no result that this cuwheel can read", path);
+	if (!text_equal(json_get_text(r->result, "kit"), digest))
+		return error_input(err, "%s is the result of another kit", path);
+	return 0;
+}
+
+static int require_digest(struct returned *r, const char *wheel, const char *complaint)
+{
+	const char *digest;
+
+	if (hash_file(r->work->a, wheel, &digest, r->work->err) < 0)
+		return error_recast(r->work->err, STATUS_INPUT);
+	if (!text_equal(digest, json_get_text(r->result, "sha256")))
+		return error_input(r->work->err, "%s is not the wheel that the kit %s", wheel, complaint);
+	return 0;
+}
+
+static int take_tests(struct returned *r, const struct verdict_run *run, const char *wheel)
+{
+	struct work *work = r->work;
+
+	if (!file_exists(wheel))
+		return error_input(work->err, "there is no %s; --out names the folder with the wheels", wheel);
+	if (require_digest(r, wheel, "has tested; write the kit again") < 0 || verdict_add(work->a, wheel, run, work->err) < 0)
+		return -1;
+	work->checks = run->checks;
+	return verdict_require(work->a, run, work->err);
+}
+
+/* The spec names the plugin and the scripts as they are on any machine. */
+static int find_parts(struct returned *r, const char *torch_index)
+{
+	struct work *work = r->work;
+	struct arena *a = work->a;
+	struct build_spec *spec = &r->spec;
+	struct plugin plugin = { 0 };
+
+	if (spec->plugin.name && plugin_find(a, spec->plugin.name, &plugin, work->err) < 0)
+		return -1;
+	if (!text_equal(plugin.digest, spec->plugin.digest))
+		return error_input(work->err, "the plugin %s is not the one that wrote this kit", spec->plugin.name);
+	spec->plugin = plugin;
+	for (size_t i = 0; i < spec->finish.smoke.scripts.n; i++)
+		spec->finish.smoke.scripts.v[i].file = path_join(a, r->dir, spec->finish.smoke.scripts.v[i].file);
+	if (torch_index && spec->target.torch)
+		spec->torch_index = target_index(a, &spec->target, torch_index);
+	spec->compile.resolved = r->seen.environment;
+	return 0;
+}
+
+static struct own_wheels *siblings_of(const struct returned *r)
+{
+	struct arena *a = r->work->a;
+	struct own_wheels *own = arena_alloc(a, sizeof *own);
+	struct strings files = json_keys(a, r->kit.files);
+
+	for (size_t i = 0; i < files.n; i++) {
+		const char *path = path_join(a, r->dir, files.v[i]);
+
+		if (text_starts(files.v[i], KIT_SIBLINGS "/"))
+			*ARRAY_PUSH(a, own->v, own->n) =
+				(struct own_wheel){ name_normalize(a, text_before(a, path_base(path), "-")), NULL, path,
+						    record_in_wheel(a, path).key };
+	}
+	for (size_t i = 0; i < r->kit.withheld.n; i++)
+		*ARRAY_PUSH(a, own->v, own->n) = (struct own_wheel){ .name = r->kit.withheld.v[i] };
+	return own;
+}
+
+static int take_wheel(struct returned *r, const char *torch_index, const char *wheel)
+{
+	struct work *work = r->work;
+	struct arena *a = work->a;
+	const char *name = path_base(json_get_text(r->result, "wheel"));
+	struct raw_wheel raw = { .path = arena_printf(a, "%s/" KIT_RESULTS "/%s", r->dir, name),
+				 .observed = r->seen.observed,
+				 .cuda_files = json_get_long(r->result, "cuda_files"),
+				 .kit_checks = &r->seen.checks };
+	struct finished_wheel finished;
+
+	if (require_digest(r, raw.path, "has built") < 0)
+		return -1;
+	if (!raw.observed.python || (r->spec.target.torch && !raw.observed.torch.version))
+		return error_input(work->err, "%s/" KIT_RESULT " is damaged", r->dir);
+	if (checks_require(a, &r->seen.checks, work->err) < 0)
+		return error_wrap(work->err, "a test failed on the kit's machine");
+	work->own_wheels = siblings_of(r);
+	if (!cuda_find_default(a, &work->toolchain.cuda)) /* to hide it from the tests */
+		work->toolchain.cuda = (struct cuda){ 0 };
+	if (find_parts(r, torch_index) < 0 ||
+	    toolchain_find_pythons(a, &work->machine, &r->spec.target, &work->toolchain, work->err) < 0 ||
+	    finish_wheel(work, &r->spec, &raw, &finished) < 0)
+		return -1;
+	return file_copy(finished.path, wheel, work->err);
+}
+
+int take_back(struct work *work, const char *dir, const char *torch_index, const char **wheel)
+{
+	struct returned r = { work, dir };
+	struct verdict_run run;
+
+	if (open_result(&r) < 0 || read_run(&r, &run) < 0)
+		return -1;
+	*wheel = path_join(work->a, work->settings->out, path_base(wheel_name_format(work->a, &r.spec.wheel)));
+	return r.kit.wheel ? take_tests(&r, &run, *wheel) : take_wheel(&r, torch_index, *wheel);
+}
