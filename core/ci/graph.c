@@ -65,7 +65,7 @@ static const char *name_of(struct arena *a, const struct cell *cell)
 {
 	const char *name = text_replace(a, cell->id, arena_printf(a, "/%s-", cell->wheel.abi), "/");
 
-	if (cell->recipe->shares_kernels && regex_replace(a, "/torch[^-]*-", "/", name, &name, ERROR_IGNORED) < 0)
+	if (cell->recipe->shares_kernels && target_is_linux(&cell->target) && regex_replace(a, "/torch[^-]*-", "/", name, &name, ERROR_IGNORED) < 0)
 		return cell->id;
 	return cell_is_rehost(cell) ? cell->id : name;
 }
@@ -154,16 +154,39 @@ struct strings graph_left_out(struct arena *a, const struct graph *graph)
 {
 	struct strings sentences = { 0 };
 
-	if (graph->left_out.n)
-		strings_printf(a, &sentences,
-			       "%zu cells for Windows get no job, since cuwheel builds on Linux alone; the first is %s",
-			       graph->left_out.n, graph->left_out.v[0]);
+	for (size_t i = 0; i < graph->left_out.n; i++) {
+		size_t count = 0;
+
+		for (size_t j = i; j < graph->reasons.n; j++)
+			count += graph->reasons.v[j] == graph->reasons.v[i];
+		if (!strings_has(&(struct strings){ graph->reasons.v, i }, graph->reasons.v[i]))
+			strings_printf(a, &sentences, "%zu cells for Windows get no job, since %s; the first is %s", count,
+				       graph->reasons.v[i], graph->left_out.v[i]);
+	}
 	if (graph->yanked.n)
 		strings_printf(a, &sentences,
 			       "%zu cells get no job, since their wheels are yanked and nothing has changed; mend the "
 			       "recipe, or force a build. The first is %s",
 			       graph->yanked.n, graph->yanked.v[0]);
 	return sentences;
+}
+
+/* NULL if the cell gets a job. */
+static const char *reason_to_leave_out(const struct graph *graph, const struct plan *plan, const struct cell *cell)
+{
+	if (target_is_linux(&cell->target))
+		return NULL;
+	if (!graph->per_job.has_windows)
+		return "only a workflow from `cuwheel ci github` with Windows in its matrix has jobs for them";
+	if (cell_is_rehost(cell))
+		return "they are rehosted";
+	if (cell->target.torch && target_uses_cuda(&cell->target) && !cell->recipe->torch_index)
+		return "the default index has no CUDA torch for them, and torch_index names no other";
+	for (size_t i = 0; i < cell->siblings.n * plan->n; i++)
+		if (plan->v[i % plan->n].build &&
+		    text_equal(plan->v[i % plan->n].cell->id, cell->siblings.v[i / plan->n].cell->id))
+			return "they wait for a later run, when the wheels that they need are published";
+	return NULL;
 }
 
 int graph_make(struct arena *a, struct plan_request request, struct job_limits per_job, struct graph *graph,
@@ -178,8 +201,11 @@ int graph_make(struct arena *a, struct plan_request request, struct job_limits p
 				 .per_job = per_job,
 				 .request = request };
 	for (const struct decision *each = plan.v; each < plan.v + plan.n; each++) {
-		if (each->is_yanked || (each->build && !target_is_linux(&each->cell->target))) {
-			strings_push(a, each->is_yanked ? &graph->yanked : &graph->left_out, each->cell->id);
+		const char *reason = each->build && !each->is_yanked ? reason_to_leave_out(graph, &plan, each->cell) : NULL;
+
+		if (each->is_yanked || reason) {
+			strings_push(a, reason ? &graph->left_out : &graph->yanked, each->cell->id);
+			STRINGS_ADD(a, &graph->reasons, reason);
 			continue;
 		}
 		/* Such a cell would build for hours, and then be refused for having no planned key. */

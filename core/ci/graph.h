@@ -11,6 +11,7 @@
 struct job_limits {
 	struct limits compile; /* cores and memory */
 	double timeout;
+	bool has_windows; /* whether there are jobs that run kits */
 	bool omits_memory; /* Slurm refuses a request for memory where the nodes declare none */
 };
 
@@ -33,7 +34,8 @@ struct group {
 
 struct graph {
 	struct plan plan;	 /* without the cells that are left out */
-	struct strings left_out; /* the ids of the cells for Windows, where cuwheel does not run */
+	struct strings left_out; /* the ids of the cells for Windows that get no job */
+	struct strings reasons;	 /* for each of those */
 	struct strings yanked;	 /* the ids of those whose wheel would come out as the one that was yanked */
 	size_t waves;
 	struct group *v;

@@ -24,6 +24,8 @@ static json_t *add_job(struct arena *a, json_t *jobs, const struct group *group,
 	json_put_text(job, "cells", cells);
 	json_put_text(job, "image", cell->image ? cell->image : "");
 	json_object_set_new(job, "runner", outputs_runner(a, cell));
+	if (!target_is_linux(&cell->target))
+		json_put_text(job, "kit", arena_printf(a, "kit-%s", group->slug));
 	if (group->needs.n) /* a pattern for their artifacts */
 		json_put_text(job, "needs",
 			      arena_printf(a, group->needs.n > 1 ? "wheels-{%s}" : "wheels-%s",
@@ -31,29 +33,33 @@ static json_t *add_job(struct arena *a, json_t *jobs, const struct group *group,
 	return job;
 }
 
+/* On Windows, each job runs a kit. */
 static void add_group(struct arena *a, json_t *matrices, const struct group *group)
 {
 	const struct cell *cell = group->cell;
 	const char *cells = graph_cells(a, group);
 	struct strings gpu_runner = target_uses_cuda(&cell->target) ? cell->gpu_runner : (struct strings){ 0 };
+	bool is_linux = target_is_linux(&cell->target), is_tested = group->has_suites || gpu_runner.n;
+	json_t *job;
 
 	for (long shard = 1; shard <= group->shards; shard++) {
-		json_t *job = add_job(a, jobs_of(a, matrices, "warm", group->wave), group,
-				      outputs_pinned_id(a, group->cells[0]));
-
+		job = add_job(a, jobs_of(a, matrices, is_linux ? "warm" : "windows_warm", group->wave), group,
+			      is_linux ? outputs_pinned_id(a, group->cells[0]) : group->cells[0]->cell->id);
 		json_put_text(job, "shard", arena_printf(a, "%ld/%ld", shard, group->shards));
 		json_put_text(job, "slice", arena_printf(a, "%s-%ld", group->slug, shard));
 	}
-	json_object_set_new(add_job(a, jobs_of(a, matrices, "build", group->wave), group, cells), "sharded",
-			    json_boolean(group->shards));
-	if (!group->has_suites && gpu_runner.n == 0)
+	job = add_job(a, jobs_of(a, matrices, is_linux ? "build" : "windows", group->wave), group, cells);
+	json_object_set_new(job, "sharded", json_boolean(group->shards));
+	if (!is_linux)
+		json_object_set_new(job, "tested", json_boolean(is_tested));
+	if (!is_tested)
 		return;
-
-	json_t *job = add_job(a, json_object_get(matrices, "test"), group, cells);
-
+	job = add_job(a, json_object_get(matrices, is_linux ? "test" : "windows_test"), group, cells);
 	json_object_set_new(job, "gpu", json_boolean(gpu_runner.n));
 	if (gpu_runner.n)
 		json_put_strings(job, "runner", &gpu_runner);
+	if (!is_linux)
+		json_put_text(job, "kit", arena_printf(a, "tests-%s", group->slug));
 }
 
 /* One `runner` at the top of cuwheel.yaml would send every platform's jobs to the same machine. */
@@ -91,6 +97,11 @@ int matrices_make(struct arena *a, const struct graph *graph, json_t *matrices, 
 		jobs_of(a, matrices, "build", wave);
 	}
 	json_put_array(matrices, "test");
+	if (graph->per_job.has_windows) {
+		json_put_array(matrices, "windows_warm");
+		json_put_array(matrices, "windows");
+		json_put_array(matrices, "windows_test");
+	}
 	for (size_t i = 0; i < graph->n; i++) {
 		add_group(a, matrices, &graph->v[i]);
 		shards += (size_t)graph->v[i].shards;

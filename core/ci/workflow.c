@@ -82,6 +82,7 @@ static json_t *values_for(struct arena *a, const struct config *config, const ch
 	json_put_text(values, "ENVIRONMENT", quoted(a, ci->environment));
 	json_put_text(values, "TIMEOUT", arena_printf(a, "%ld", ((long)per_job.timeout + 59) / 60));
 	json_put_text(values, "DEADLINE", arena_printf(a, "%ld", (long)graph_deadline(&per_job)));
+	json_put_text(values, "DEADLINE_MINUTES", arena_printf(a, "%ld", ((long)graph_deadline(&per_job) + 59) / 60));
 	template_put_flag(values, "SUBMODULES", text_starts(action, "./") || file_exists(".gitmodules"));
 	template_put_flag(values, "IMAGES", has_images(config));
 	template_put_flag(values, "ATTEST", ci->attest);
@@ -166,6 +167,8 @@ static int fill_waves(struct arena *a, const char *template, size_t waves, json_
 			json_put_text(values, "WAVE", matrices_wave_suffix(a, wave));
 			json_put_text(values, "BEFORE", wave ? matrices_wave_suffix(a, wave - 1) : NULL);
 			template_put_flag(values, "FIRST", wave == 0);
+			template_put_flag(values, "MAY_BE_EMPTY", wave || json_get_text(values, "WINDOWS"));
+			template_put_flag(values, "NEVER_EMPTY", !json_get_text(values, "MAY_BE_EMPTY"));
 			if (template_fill_part(a, template, parts[i][0], values, &text, err) < 0)
 				return -1;
 			strings_push(a, &texts, text);
@@ -181,15 +184,17 @@ int workflow_make(struct arena *a, const struct config *config, const struct cel
 {
 	const char *template = state_data(a, "templates", "workflow.yml");
 	json_t *values = values_for(a, config, file_of(a, config));
-	bool has_git = false;
+	bool has_git = false, has_windows = false;
 	size_t depth = 0;
 
 	for (size_t i = 0; i < cells->n; i++) {
 		has_git = has_git || cells->v[i].recipe->source.kind == SOURCE_GIT;
+		has_windows = has_windows || !target_is_linux(&cells->v[i].target);
 		depth = siblings_depth(&cells->v[i]) > depth ? siblings_depth(&cells->v[i]) : depth;
 	}
 	json_put_text(values, "WAVES", arena_printf(a, "%zu", depth + 1));
 	template_put_flag(values, "GIT", has_git);
+	template_put_flag(values, "WINDOWS", has_windows);
 	template_put_flag(values, "HAS_SECRETS", has_git || json_get_text(values, "HAS_TOKEN"));
 	return fill_waves(a, template, depth + 1, values, err) < 0 ? -1 : template_fill(a, template, values, text, err);
 }

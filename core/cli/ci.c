@@ -88,10 +88,12 @@ static int jobs(struct invocation *call, const struct strings *operands)
 
 	bool publishes = workflow_publishes(a, &config, ref);
 	json_t *matrices = json_owned(a, json_object());
+	struct job_limits per_job = graph_job_limits(&config, has_small_runners(a, &config));
 	struct graph graph;
 
+	per_job.has_windows = flags_has(&call->flags, FLAG_WINDOWS);
 	request.must_read = (publishes || !ref) && !flags_has(&call->flags, FLAG_DRY_RUN);
-	if (graph_make(a, request, graph_job_limits(&config, has_small_runners(a, &config)), &graph, call->err) < 0 ||
+	if (graph_make(a, request, per_job, &graph, call->err) < 0 ||
 	    check_waves(call, &graph) < 0 || matrices_make(a, &graph, matrices, call->err) < 0 ||
 	    outlook_check(a, &graph, selection_torch_index(call), call->err) < 0 ||
 	    (path && graph_write_plan(a, &graph, path, call->err) < 0) ||
@@ -160,7 +162,7 @@ static int run(struct invocation *call)
 	} actions[] = {
 		{ "github", "config check", github },
 		{ "slurm", SELECTING "archs set store force torch-index dir sbatch dry-run no-wait", ci_slurm },
-		{ "jobs", SELECTING "force package plan dry-run waves", jobs },
+		{ "jobs", SELECTING "force package plan dry-run waves windows", jobs },
 		{ "fetch", SELECTING "plan", fetch },
 		{ "propose", "", propose },
 		{ "task", "", task },
@@ -194,6 +196,7 @@ const struct cli_command command_ci = {
 			{ FLAG_TORCH_INDEX, "for slurm: the package index that has torch" },
 			{ FLAG_PACKAGE, "for jobs: recipes, as a list" },
 			{ FLAG_WAVES, "for jobs: how many builds the workflow can run one after another" },
+			{ FLAG_WINDOWS, "for jobs: the workflow has jobs that run kits on Windows" },
 			{ FLAG_PLAN, "for jobs: write the plan there, for the --plan of later steps" },
 			{ FLAG_FORCE, "for slurm and jobs: build even what is published" },
 			SELECTION_FLAGS,

@@ -38,7 +38,7 @@ static int read_run(struct returned *r, struct verdict_run *run)
 	struct arena *a = r->work->a;
 
 	*run = (struct verdict_run){ json_get_text(r->result, "gpu"), json_get_text(r->result, "python"),
-				     json_get_text(r->result, "torch"), r->seen.checks };
+				     json_get_text(r->result, "torch"), .checks = r->seen.checks };
 	for (size_t i = 0; i < run->checks.n; i++)
 		if (!run->checks.v[i].name || !run->checks.v[i].detail)
 			return error_input(r->work->err, "%s/" KIT_RESULT " is damaged", r->dir);
@@ -165,7 +165,7 @@ static int take_wheel(struct returned *r, const char *torch_index, const char *w
 
 int take_back(struct work *work, const char *dir, const char *torch_index, const char **wheel)
 {
-	struct returned r = { work, dir };
+	struct returned r = { .work = work, .dir = dir };
 	struct verdict_run run;
 
 	if (open_result(&r) < 0 || read_run(&r, &run) < 0)

@@ -145,6 +145,178 @@
           GITHUB_TOKEN: ${{ secrets.UPDATES_TOKEN || github.token }}
         run: cuwheel ci propose "$NAME" "$VERSION" "$RUNNER_TEMP/plan.md"
 
+#= control
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.windows) }}
+    runs-on: @@RUNNER@@
+    timeout-minutes: 120
+    permissions:
+      contents: read
+    env:
+      CELLS: ${{ matrix.cells }}
+    steps:
+      #> install
+      - name: Download the plan
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: plan
+          path: ${{ runner.temp }}/plan
+      - name: Fetch the sources, so that upstream's code runs without the token #? GIT
+        env: #? GIT
+          #> git_token
+        run: cuwheel ci fetch --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" #? GIT
+
+#= kit
+      - name: Download the kit
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: ${{ matrix.kit }}
+          path: ${{ runner.temp }}/kit
+
+#= on_windows
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: @@TIMEOUT@@
+    defaults:
+      run:
+        shell: bash
+    steps:
+      #> kit
+      - name: Install uv
+        run: python -m pip install --constraint "$RUNNER_TEMP/kit/cuwheel_kit/tools.txt" uv
+
+#= windows_jobs
+  kit:
+    name: kit ${{ matrix.name }}
+    needs: plan
+    if: needs.plan.outputs.windows != '[]'
+    #> control
+      - name: Write the kit
+        run: cuwheel kit --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" --out "$RUNNER_TEMP/kit" --logs "$RUNNER_TEMP/logs"
+      - name: Upload it
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: ${{ matrix.kit }}
+          path: ${{ runner.temp }}/kit
+          retention-days: 7
+          overwrite: true
+      #> logs
+
+  windows_warm:
+    name: warm ${{ matrix.name }} ${{ matrix.shard }}
+    needs: [plan, kit]
+    if: needs.plan.outputs.windows_warm != '[]'
+    # The build compiles what a failed shard has left undone.
+    continue-on-error: true
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.windows_warm) }}
+    #> on_windows
+      - name: Compile one slice
+        timeout-minutes: @@DEADLINE_MINUTES@@
+        env:
+          CELL: ${{ matrix.cells }}
+          SHARD: ${{ matrix.shard }}
+        run: python "$RUNNER_TEMP/kit/kit.py" "$CELL" --shard "$SHARD"
+      - name: Upload the slice
+        if: always()
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: slice-${{ matrix.slice }}
+          path: ${{ runner.temp }}/kit/objects
+          retention-days: 3
+          overwrite: true
+
+  windows:
+    name: build ${{ matrix.name }}
+    needs: [plan, kit, windows_warm]
+    if: ${{ !cancelled() && needs.kit.result == 'success' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.windows) }}
+    #> on_windows
+      - name: Download the slices
+        if: matrix.sharded
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          pattern: slice-${{ matrix.id }}-*
+          path: ${{ runner.temp }}/kit/objects
+          merge-multiple: true
+      - name: Build and smoke-test
+        run: python "$RUNNER_TEMP/kit/kit.py"
+      - name: Upload the results
+        if: always()
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: result-${{ matrix.id }}
+          path: ${{ runner.temp }}/kit/*/result
+          compression-level: 0
+          retention-days: 7
+          overwrite: true
+
+  finish:
+    name: finish ${{ matrix.name }}
+    needs: [plan, windows]
+    if: ${{ !cancelled() && needs.windows.result == 'success' }}
+    #> control
+      #> kit
+      - name: Download the results
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: result-${{ matrix.id }}
+          path: ${{ runner.temp }}/kit
+      - name: Check the wheels
+        run: cuwheel finish "$RUNNER_TEMP/kit" --out "$RUNNER_TEMP/wheels" --logs "$RUNNER_TEMP/logs"
+      - name: Upload them
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: wheels-${{ matrix.id }}
+          path: ${{ runner.temp }}/wheels
+          compression-level: 0
+          if-no-files-found: error
+          retention-days: 7
+          overwrite: true
+      - name: Write the test kit
+        if: matrix.tested
+        run: >-
+          cuwheel kit --test --cell "$CELLS" --plan "$RUNNER_TEMP/plan/plan.json" --wheels "$RUNNER_TEMP/wheels"
+          --out "$RUNNER_TEMP/tests" --logs "$RUNNER_TEMP/logs"
+      - name: Upload it
+        if: matrix.tested
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: tests-${{ matrix.id }}
+          path: ${{ runner.temp }}/tests
+          include-hidden-files: true
+          retention-days: 7
+          overwrite: true
+      #> logs
+
+  windows_test:
+    name: test ${{ matrix.name }}
+    needs: [plan, finish]
+    if: ${{ !cancelled() && needs.finish.result == 'success' && needs.plan.outputs.windows_test != '[]' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        include: ${{ fromJSON(needs.plan.outputs.windows_test) }}
+    #> on_windows
+      - name: Test
+        env:
+          GPU: ${{ matrix.gpu || '' }}
+        run: python "$RUNNER_TEMP/kit/kit.py" --install ${GPU:+--require-gpu}
+      - name: Upload the logs
+        if: always()
+        uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: logs-${{ github.job }}-${{ matrix.id }}-${{ github.run_attempt }}
+          path: ${{ runner.temp }}/kit/*/result
+          retention-days: 7
+ #? WINDOWS
+
 #= wave_jobs
   warm@@WAVE@@:
     name: warm ${{ matrix.name }} ${{ matrix.shard }}
@@ -247,8 +419,8 @@
       - build@@WAVE@@
 
 #= wave_condition
-      needs.build.result == 'success' && #? FIRST
-      (needs.build@@WAVE@@.result == 'success' || needs.plan.outputs.build@@WAVE@@ == '[]') && #? BEFORE
+      needs.build.result == 'success' && #? NEVER_EMPTY
+      (needs.build@@WAVE@@.result == 'success' || needs.plan.outputs.build@@WAVE@@ == '[]') && #? MAY_BE_EMPTY
 
 #= main
 # Written by `cuwheel ci github`. Change cuwheel.yaml instead, and run that again.
@@ -329,6 +501,9 @@ jobs:
     outputs:
 @@wave_outputs@@
       test: ${{ steps.plan.outputs.test }}
+      windows_warm: ${{ steps.plan.outputs.windows_warm }} #? WINDOWS
+      windows: ${{ steps.plan.outputs.windows }} #? WINDOWS
+      windows_test: ${{ steps.plan.outputs.windows_test }} #? WINDOWS
       publish: ${{ steps.plan.outputs.publish }}
     steps:
       #> install
@@ -347,6 +522,7 @@ jobs:
           DRY_RUN: ${{ inputs.dry_run || '' }}
         run: >-
           cuwheel ci jobs --plan "$RUNNER_TEMP/plan/plan.json" --waves @@WAVES@@
+          --windows #? WINDOWS
           ${PACKAGE:+"--package=$PACKAGE"} ${PYTHON:+"--python=$PYTHON"} ${TORCH:+"--torch=$TORCH"}
           ${CUDA:+"--cuda=$CUDA"} ${PLATFORM:+"--platform=$PLATFORM"} ${OPTIONAL:+--optional} ${FORCE:+--force}
           ${DRY_RUN:+--dry-run} >> "$GITHUB_OUTPUT"
@@ -360,6 +536,7 @@ jobs:
 
 @@wave_jobs@@
 
+#> windows_jobs #? WINDOWS
   test:
     name: test ${{ matrix.name }}
     needs:
@@ -367,6 +544,7 @@ jobs:
 @@wave_name@@
     if: >-
       ${{ !cancelled() &&
+      needs.plan.result == 'success' && #? WINDOWS
 @@wave_condition@@
       needs.plan.outputs.test != '[]' }}
     strategy:
@@ -396,10 +574,15 @@ jobs:
       - plan
 @@wave_name@@
       - test
+      - finish #? WINDOWS
+      - windows_test #? WINDOWS
     if: >-
       ${{ !cancelled() && !inputs.dry_run &&
 @@wave_condition@@
       (needs.test.result == 'success' || needs.plan.outputs.test == '[]') &&
+      (needs.finish.result == 'success' || needs.plan.outputs.windows == '[]') && #? WINDOWS
+      (needs.windows_test.result == 'success' || needs.plan.outputs.windows_test == '[]') && #? WINDOWS
+      (needs.plan.outputs.build != '[]' || needs.plan.outputs.windows != '[]') && #? WINDOWS
       needs.plan.outputs.publish == 'true' }}
     runs-on: @@RUNNER@@
     timeout-minutes: 120
