@@ -21,10 +21,37 @@ static int keep_cuda_branch(const struct cw_host *host, struct cw_job *job, cons
 			       });
 }
 
+static const char *triton_for_windows(const struct cw_host *host, struct cw_job *job)
+{
+	static const char *const by_torch[][2] = {
+		{ "<2.10", "" },	  { "<2.12", "==3.6.0.*" }, { "<2.13", "==3.7.0.*" },
+		{ "<2.14", "==3.7.1.*" }, { "<2.15", "==3.8.0.*" },
+	};
+
+	for (size_t i = 0; i < sizeof by_torch / sizeof *by_torch; i++)
+		if (host->when(job, "torch", by_torch[i][0]))
+			return by_torch[i][1];
+	return ">=3.8";
+}
+
+/* triton has another name there. The package imports without the others, whose pinned versions are not for Windows. */
+static int change_dependencies(const struct cw_host *host, struct cw_job *job, const char *file)
+{
+	const struct cw_edit edits[] = {
+		{ file, "\"triton(?:[<>=~][^\"]*)?\"",
+		  host->format(job, "\"triton-windows%s\"", triton_for_windows(host, job)), CW_SOME, CW_REGEX | CW_OPTIONAL, NULL },
+		{ file, "^[ \\t]*\"(?:tilelang|apache-tvm-ffi|quack-kernels)\\b[^\"]*\",\\s*?\\n", "", CW_SOME, CW_REGEX | CW_OPTIONAL, NULL },
+		{ 0 },
+	};
+
+	return host->edit_all(job, edits);
+}
+
 static int patch(const struct cw_host *host, struct cw_job *job)
 {
 	if (host->when(job, "platform", "win_*") && (keep_cuda_branch(host, job, KERNELS "_fwd_kernel.cuh") < 0 ||
-						     keep_cuda_branch(host, job, KERNELS "_bwd_kernel.cuh") < 0))
+						     keep_cuda_branch(host, job, KERNELS "_bwd_kernel.cuh") < 0 ||
+change_dependencies(host, job, "setup.py") < 0 || change_dependencies(host, job, "pyproject.toml") < 0))
 		return -1;
 	return cw_raise_cxx_standard(host, job, "setup.py");
 }

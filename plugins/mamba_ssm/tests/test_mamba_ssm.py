@@ -40,6 +40,14 @@ def test_msvc_edit_is_for_windows_idempotent_and_counted(cuwheel):
     assert "once, found it 0 times" in cuwheel.cell("source", *flags, status=1)["error"]
 
 
+@pytest.mark.parametrize(("torch", "triton"), [("2.11.0", "3.6.0"), ("2.13.0", "3.7.1")])
+def test_windows_gets_dependencies_that_exist_there(cuwheel, torch, triton):
+    tree = cuwheel.source("mamba-ssm", "--platform", "win_amd64", "--torch", torch)
+    for file in ["setup.py", "pyproject.toml"]:
+        named = re.findall(r'^ +"((?:triton|tilelang|quack|apache|einops).*)",', (tree / file).read_text(), re.M)
+        assert sorted(named) == ["einops", f"triton-windows=={triton}.*"]
+
+
 def test_files_list_and_dispatch_agree_after_trimming(cuwheel):
     tree = cuwheel.source("mamba-ssm", "--set", "options={dtypes: [bf16], complex: false}")
     kept = ["selective_scan_bwd_bf16_real.cu", "selective_scan_fwd_bf16.cu"]

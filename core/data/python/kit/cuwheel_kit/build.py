@@ -15,7 +15,7 @@ from pathlib import Path
 from . import checks, system, toolchain
 from .cell import Cell, Json
 from .packages import Environment, Installer, name_of
-from .system import BAD_INPUT, EXE, HERE, IS_WINDOWS, Failure, say
+from .system import BAD_INPUT, HERE, IS_WINDOWS, Failure, say
 
 BUILD_ITSELF = 10**9  # bytes, for Python with torch loaded
 STAND_INS = {"nvcc": "nvcc"} | ({} if IS_WINDOWS else {"kit-gcc": "gcc", "kit-g++": "gxx"})
@@ -75,6 +75,17 @@ class Build:
         shutil.copyfile(HERE / "startup.py", work / "startup/sitecustomize.py")
         shutil.copyfile(HERE / "show.py", work / "startup/cuwheel_gpus.py")
 
+    def shown_toolkit(self, cuda: toolchain.Cuda) -> Path:
+        """Links to all of it but nvcc, for builds that run $CUDA_HOME/bin/nvcc. Links take privileges on Windows."""
+        home = cuda.home if IS_WINDOWS else self.work / "toolkit"
+        if not home.exists():
+            (home / "bin").mkdir(parents=True)
+            shutil.copy(self.tools.programs / "nvcc", home / "bin")
+            for entry in [*cuda.home.iterdir(), *cuda.home.glob("bin/*")]:
+                if entry not in (cuda.nvcc, cuda.nvcc.parent):
+                    (home / entry.relative_to(cuda.home)).symlink_to(entry)
+        return home
+
     def archs_to_compile(self) -> list[tuple[int, str, bool]]:
         known = re.findall(r"'sm_(\d+[af]?)'", system.answer([self.cuda.nvcc, "--help"])) if self.cuda else []
         archs = []
@@ -132,9 +143,11 @@ class Build:
         if not IS_WINDOWS:
             variables |= {"CC": str(self.tools.programs / "kit-gcc"), "CXX": str(self.tools.programs / "kit-g++")}
         if self.cuda:
-            variables |= dict.fromkeys(["CUDA_HOME", "CUDA_PATH"], str(self.cuda.home))
-            variables |= dict.fromkeys(["CUDACXX", "PYTORCH_NVCC"], str(self.tools.programs / f"nvcc{EXE}"))
-            system.prepend(variables, "PATH", self.cuda.home / "bin")
+            home = self.shown_toolkit(self.cuda)
+            nvcc = self.tools.programs / "nvcc.exe" if IS_WINDOWS else home / "bin/nvcc"
+            variables |= dict.fromkeys(["CUDA_HOME", "CUDA_PATH"], str(home))
+            variables |= dict.fromkeys(["CUDACXX", "PYTORCH_NVCC"], str(nvcc))
+            system.prepend(variables, "PATH", home / "bin")
             if not IS_WINDOWS:  # for -lcuda on a machine without a driver
                 system.prepend(variables, "LIBRARY_PATH", self.cuda.home / "lib64/stubs")
         system.prepend(variables, "PATH", self.env.programs, self.tools.programs)
