@@ -22,7 +22,10 @@ def write_kit(cuwheel, *flags):
 
 
 def test_shards_then_a_wheel_with_the_cells_archs_alone(cuwheel):
-    smoke = {"scripts": str(write(cuwheel.dir / "call.py", CALL)), "gpu_scripts": str(write(cuwheel.dir / "gpu.py", ""))}
+    smoke = {
+        "scripts": str(write(cuwheel.dir / "call.py", CALL)),
+        "gpu_scripts": str(write(cuwheel.dir / "gpu.py", "")),
+    }
     source = cuwheel.package(smoke=smoke)
     write(source / "second.cu", "__global__ void second() {}\n")
     kit = write_kit(cuwheel)
@@ -91,7 +94,9 @@ def test_finish_refuses_what_is_not_the_kits_own_result(cuwheel, built):
     assert "is damaged" in refusal(lambda _, result: result.pop("observed"))
     assert "no result that this cuwheel can read" in refusal(lambda _, result: result.update(format=2))
     assert "failed on the kit's machine" in refusal(lambda _, result: result["checks"][0].update(result="fail"), 1)
-    assert "spec.json is not as cuwheel wrote it" in refusal(lambda at, _: edit(at.parent / "spec.json", "tiny", "tine"))
+    assert "spec.json is not as cuwheel wrote it" in refusal(
+        lambda at, _: edit(at.parent / "spec.json", "tiny", "tine")
+    )
     assert cuwheel.wheels() == []
     assert "is no kit" in cuwheel.refusal("finish", cuwheel.home)
     assert outcomes(cuwheel.cell("finish", built)["checks"])["import tiny"] == "pass"

@@ -4,7 +4,9 @@ import re
 
 from support import ROOT
 
-LAYERS = "base os net wheel config spec source plugin env launcher verify stages suite kit store plan run ci cli".split()  # noqa: SIM905
+LAYERS = (
+    ["base", "os", "net", "wheel", "config", "spec", "source", "plugin", "env", "launcher", "verify", "stages", "suite", "kit", "store", "plan", "run", "ci", "cli"]
+)
 
 
 def test_folders_depend_only_on_those_below():

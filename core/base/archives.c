@@ -57,7 +57,8 @@ int archive_pack(struct arena *a, const char *dir, const char *path, struct erro
 	if (dir_create(path_dir(a, path), err) < 0 || dir_files(a, dir, NULL, NULL, &names, err) < 0)
 		return -1;
 	/* This format takes names of any length, as the bytes that they are. */
-	if (archive_write_set_format_gnutar(archive) != ARCHIVE_OK || archive_write_open_filename(archive, path) != ARCHIVE_OK)
+	if (archive_write_set_format_gnutar(archive) != ARCHIVE_OK ||
+	    archive_write_open_filename(archive, path) != ARCHIVE_OK)
 		return error_set(err, "can't write %s: %s", path, archive_problem(archive));
 	for (size_t i = 0; rc == 0 && i < names.n; i++) {
 		struct arena scratch = { 0 };

@@ -65,7 +65,8 @@ static const char *name_of(struct arena *a, const struct cell *cell)
 {
 	const char *name = text_replace(a, cell->id, arena_printf(a, "/%s-", cell->wheel.abi), "/");
 
-	if (cell->recipe->shares_kernels && target_is_linux(&cell->target) && regex_replace(a, "/torch[^-]*-", "/", name, &name, ERROR_IGNORED) < 0)
+	if (cell->recipe->shares_kernels && target_is_linux(&cell->target) &&
+	    regex_replace(a, "/torch[^-]*-", "/", name, &name, ERROR_IGNORED) < 0)
 		return cell->id;
 	return cell_is_rehost(cell) ? cell->id : name;
 }
@@ -160,8 +161,8 @@ struct strings graph_left_out(struct arena *a, const struct graph *graph)
 		for (size_t j = i; j < graph->reasons.n; j++)
 			count += graph->reasons.v[j] == graph->reasons.v[i];
 		if (!strings_has(&(struct strings){ graph->reasons.v, i }, graph->reasons.v[i]))
-			strings_printf(a, &sentences, "%zu cells for Windows get no job, since %s; the first is %s", count,
-				       graph->reasons.v[i], graph->left_out.v[i]);
+			strings_printf(a, &sentences, "%zu cells for Windows get no job, since %s; the first is %s",
+				       count, graph->reasons.v[i], graph->left_out.v[i]);
 	}
 	if (graph->yanked.n)
 		strings_printf(a, &sentences,
@@ -201,7 +202,8 @@ int graph_make(struct arena *a, struct plan_request request, struct job_limits p
 				 .per_job = per_job,
 				 .request = request };
 	for (const struct decision *each = plan.v; each < plan.v + plan.n; each++) {
-		const char *reason = each->build && !each->is_yanked ? reason_to_leave_out(graph, &plan, each->cell) : NULL;
+		const char *reason =
+			each->build && !each->is_yanked ? reason_to_leave_out(graph, &plan, each->cell) : NULL;
 
 		if (each->is_yanked || reason) {
 			strings_push(a, reason ? &graph->left_out : &graph->yanked, each->cell->id);

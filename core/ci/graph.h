@@ -11,7 +11,7 @@
 struct job_limits {
 	struct limits compile; /* cores and memory */
 	double timeout;
-	bool has_windows; /* whether there are jobs that run kits */
+	bool has_windows;  /* whether there are jobs that run kits */
 	bool omits_memory; /* Slurm refuses a request for memory where the nodes declare none */
 };
 

@@ -93,8 +93,8 @@ static int jobs(struct invocation *call, const struct strings *operands)
 
 	per_job.has_windows = flags_has(&call->flags, FLAG_WINDOWS);
 	request.must_read = (publishes || !ref) && !flags_has(&call->flags, FLAG_DRY_RUN);
-	if (graph_make(a, request, per_job, &graph, call->err) < 0 ||
-	    check_waves(call, &graph) < 0 || matrices_make(a, &graph, matrices, call->err) < 0 ||
+	if (graph_make(a, request, per_job, &graph, call->err) < 0 || check_waves(call, &graph) < 0 ||
+	    matrices_make(a, &graph, matrices, call->err) < 0 ||
 	    outlook_check(a, &graph, selection_torch_index(call), call->err) < 0 ||
 	    (path && graph_write_plan(a, &graph, path, call->err) < 0) ||
 	    summary_write(a, &graph, publishes ? NULL : ref, call->err) < 0)

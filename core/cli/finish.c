@@ -100,7 +100,8 @@ static int list_cells(struct invocation *call, struct strings *cells)
 	}
 	for (size_t i = 0; i < cells->n; i++)
 		has_result = has_result || file_exists(path_join(a, cells->v[i], KIT_RESULT));
-	return has_result ? 0 : error_input(call->err, "%s has no " KIT_RESULT "; run the kit's kit.py first", cells->v[0]);
+	return has_result ? 0
+			  : error_input(call->err, "%s has no " KIT_RESULT "; run the kit's kit.py first", cells->v[0]);
 }
 
 static int run(struct invocation *call)

@@ -211,8 +211,8 @@ int progress_select(struct invocation *call, enum run_mode mode, const char *def
 	run->outcomes = outcomes_for(call->a, &run->cells, run->settings.logs);
 	if (mode == RUN_BUILD && pass_over_published(call, run) < 0)
 		return -1;
-	if (mode != RUN_SOURCE && mode != RUN_KIT && mode != RUN_TEST_KIT && run->config.file && !flags_has(&call->flags, FLAG_PLATFORM) &&
-	    !flags_has(&call->flags, FLAG_CELL))
+	if (mode != RUN_SOURCE && mode != RUN_KIT && mode != RUN_TEST_KIT && run->config.file &&
+	    !flags_has(&call->flags, FLAG_PLATFORM) && !flags_has(&call->flags, FLAG_CELL))
 		skip_other_machines(call->a, &run->cells, run->outcomes.v);
 	return 0;
 }

@@ -16,8 +16,10 @@ static int provide(struct arena *a, const struct conda_spec *spec, state_install
 {
 	const char *packages = strings_join(a, &spec->packages, " ");
 
-	*dir = state_path(a, "envs/%s",
-			  hash_short(a, arena_printf(a, "conda %s %s", spec->subdir ? spec->subdir : machine_here(a).platform, packages)));
+	*dir = state_path(
+		a, "envs/%s",
+		hash_short(a, arena_printf(a, "conda %s %s", spec->subdir ? spec->subdir : machine_here(a).platform,
+					   packages)));
 	return state_install(a, *dir, &(struct state_installer){ .install = install, .context = spec }, err);
 }
 

@@ -54,9 +54,9 @@ static int add_python(struct arena *a, const struct package_request *request, st
 	}
 	if (tools_ensure(a, &tools, err) < 0)
 		return -1;
-	STRINGS_ADD(a, argv, "--python", request->twin ? request->twin : tools.python, "--python-version", text_before(a, request->python, "t"),
-		    "--no-build", uv_platform(request->platform) ? "--python-platform" : NULL,
-		    uv_platform(request->platform));
+	STRINGS_ADD(a, argv, "--python", request->twin ? request->twin : tools.python, "--python-version",
+		    text_before(a, request->python, "t"), "--no-build",
+		    uv_platform(request->platform) ? "--python-platform" : NULL, uv_platform(request->platform));
 	return 0;
 }
 

@@ -13,7 +13,7 @@ struct package_request {
 	struct strings requirements;
 	struct uv_indexes indexes;
 	bool is_fresh;		       /* the remembered answer serves only if the index gives none */
-	bool is_exact; /* nothing but the requirements themselves is installed */
+	bool is_exact;		       /* nothing but the requirements themselves is installed */
 	const struct python_env *base; /* the interpreter */
 	/* Without one: the Python, and the platform as a wheel's tag, for a folder of packages from wheels alone. */
 	const char *python, *platform;

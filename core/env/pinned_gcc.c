@@ -19,8 +19,8 @@
 	"{ handler(); __builtin_abort(); } }\n"
 
 /* From gcc 13 on, <iostream> names this function, and leaves it to the library to set up the streams. */
-#define STREAMS_SOURCE \
-	"#include <ios>\n" \
+#define STREAMS_SOURCE                                                                                \
+	"#include <ios>\n"                                                                            \
 	"namespace std { __attribute__((visibility(\"hidden\"))) void ios_base_library_init() {} }\n" \
 	"static std::ios_base::Init streams __attribute__((init_priority(101)));\n"
 
@@ -71,7 +71,9 @@ static int imitate_old_runtime(struct arena *a, const struct pins *pins, const c
 		if (row.n != VERSION + 1)
 			continue;
 		buffer_printf(a, &code, ".section %s\n.globl s%zu\n.type s%zu, STT_%s\n.size s%zu, %s\ns%zu: .zero 8\n",
-			      text_equal(row.v[TYPE], "TLS") ? ".tbss" : text_equal(row.v[TYPE], "FUNC") ? ".text" : ".data",
+			      text_equal(row.v[TYPE], "TLS")	? ".tbss"
+			      : text_equal(row.v[TYPE], "FUNC") ? ".text"
+								: ".data",
 			      i, i, row.v[TYPE], i, row.v[SIZE], i);
 		buffer_printf(a, &code, ".symver s%zu, %s@@%s, remove\n", i, row.v[NAME], row.v[VERSION]);
 		strings_push(a, &versions, row.v[VERSION]);
@@ -80,8 +82,9 @@ static int imitate_old_runtime(struct arena *a, const struct pins *pins, const c
 	for (size_t i = 0; i < versions.n; i++)
 		buffer_printf(a, &script, "%s {};\n", versions.v[i]);
 	strings_printf(a, &link.argv, "%s-gcc", tools);
-	strings_push_words(a, &link.argv,
-			   "-shared -nostdlib old.s -Wl,--version-script=old.map,-soname=libstdc++.so.6 -o " SHARED_PART);
+	strings_push_words(
+		a, &link.argv,
+		"-shared -nostdlib old.s -Wl,--version-script=old.map,-soname=libstdc++.so.6 -o " SHARED_PART);
 	if (file_write_text(path_join(a, own, "old.s"), buffer_text(&code), err) < 0 ||
 	    file_write_text(path_join(a, own, "old.map"), buffer_text(&script), err) < 0)
 		return -1;
@@ -104,7 +107,8 @@ static int provide_old_runtime(struct arena *a, const struct pins *pins, const c
  * As in the manylinux images, a binary takes from the shared libstdc++ only what old systems have, and gets the rest
  * linked in. If it needs more of a stateful part, the symbol stays undefined, and the wheel fails its checks.
  */
-static int link_old_runtime(struct arena *a, const struct pins *pins, const char *dir, const char *own, struct error *err)
+static int link_old_runtime(struct arena *a, const struct pins *pins, const char *dir, const char *own,
+			    struct error *err)
 {
 	const char *rest = path_join(a, own, "libstdc++_nonshared.a"),
 		   *ar = arena_printf(a, "%s/bin/%s-ar", dir, triplet(a, pins));
@@ -140,11 +144,13 @@ static int adapt_gcc(struct arena *a, const char *dir, const void *context, stru
 	return file_symlink(multiarch, arena_printf(a, "%s/%s/sysroot%s", dir, triplet(a, pins), multiarch), err);
 }
 
-int pinned_gcc_provide(struct arena *a, const struct pins *pins, const char **cxx, const char **binutils, struct error *err)
+int pinned_gcc_provide(struct arena *a, const struct pins *pins, const char **cxx, const char **binutils,
+		       struct error *err)
 {
 	const char *dir;
 
-	if (conda_shared(a, &(struct conda_spec){ .packages = pins->host, .adapt = adapt_gcc, .context = pins }, &dir, err) < 0)
+	if (conda_shared(a, &(struct conda_spec){ .packages = pins->host, .adapt = adapt_gcc, .context = pins }, &dir,
+			 err) < 0)
 		return -1;
 	*cxx = arena_printf(a, "%s/bin/%s-g++", dir, triplet(a, pins));
 	*binutils = arena_printf(a, "%s/%s/bin", dir, triplet(a, pins));

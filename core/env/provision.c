@@ -58,7 +58,8 @@ int provision_cuda(struct arena *a, const struct pins *pins, const char **home, 
 
 const char *provision_python_package(struct arena *a, const char *minor)
 {
-	return arena_printf(a, "python%s=%s", text_ends(minor, "t") ? "-freethreading" : "", text_before(a, minor, "t"));
+	return arena_printf(a, "python%s=%s", text_ends(minor, "t") ? "-freethreading" : "",
+			    text_before(a, minor, "t"));
 }
 
 int provision_python(struct arena *a, const char *minor, const char **program, struct error *err)

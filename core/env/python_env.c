@@ -159,7 +159,8 @@ int python_env_observe_torch(struct arena *a, const struct python_env *env, stru
 	*torch = (struct torch_identity){ env->torch_version, env->torch_cuda, json_owned(a, json_object()) };
 
 	const char *dir = path_join(a, env->torch_dir, "lib"), *digest;
-	struct strings files = dir_names(a, dir), own = strings_split(a, "libtorch*.so libc10*.so torch*.dll c10*.dll", " ");
+	struct strings files = dir_names(a, dir),
+		       own = strings_split(a, "libtorch*.so libc10*.so torch*.dll c10*.dll", " ");
 
 	for (size_t i = 0; i < files.n; i++) {
 		if (!path_matches_any(&own, files.v[i]))

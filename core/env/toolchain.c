@@ -54,7 +54,8 @@ static int check_platform(const struct machine *machine, const struct build_spec
 	if (!target_is_cross(&spec->target, machine))
 		return target_require(&spec->target, machine, err);
 	if (spec->compile.toolchain == TOOLCHAIN_SYSTEM)
-		return error_input(err, "a cross build takes the pinned compilers; set toolchain: auto, or use a %s host",
+		return error_input(err,
+				   "a cross build takes the pinned compilers; set toolchain: auto, or use a %s host",
 				   spec->target.platform);
 	return 0;
 }
@@ -91,11 +92,10 @@ int toolchain_find(struct arena *a, const struct machine *machine, const struct 
 		return -1;
 	*missing = "python";
 	if (find_python(a, spec, lender, &found.python, err) < 0 ||
-(target_is_cross(&spec->target, machine) && cross_find(a, &spec->target, &found.cross, err) < 0))
+	    (target_is_cross(&spec->target, machine) && cross_find(a, &spec->target, &found.cross, err) < 0))
 		return -1;
 	*missing = "cuda";
-	if (spec->is_compiled && target_uses_cuda(&spec->target) &&
-	    find_cuda(a, spec, &found, err) < 0)
+	if (spec->is_compiled && target_uses_cuda(&spec->target) && find_cuda(a, spec, &found, err) < 0)
 		return -1;
 	*missing = "host-compiler";
 	if (spec->is_compiled &&

@@ -20,9 +20,10 @@ static const struct field test_fields[] = {
 };
 
 static const struct field suite_fields[] = {
-	FIELD(struct suite, name),  FIELD(struct suite, command),   FIELD(struct suite, variables),
-	FIELD(struct suite, after), FIELD(struct suite, artifacts), FIELD(struct suite, needs_gpu),
-	FIELD(struct suite, seconds), { 0 },
+	FIELD(struct suite, name),	FIELD(struct suite, command),
+	FIELD(struct suite, variables), FIELD(struct suite, after),
+	FIELD(struct suite, artifacts), FIELD(struct suite, needs_gpu),
+	FIELD(struct suite, seconds),	{ 0 },
 };
 
 static const struct field fields[] = {

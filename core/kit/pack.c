@@ -27,7 +27,10 @@ struct packer {
 static struct packer start(struct work *work, const struct cell *cell, struct build_spec *spec)
 {
 	struct arena *a = work->a;
-	struct packer p = { work, cell, spec, work_path(work, "kit"),
+	struct packer p = { work,
+			    cell,
+			    spec,
+			    work_path(work, "kit"),
 			    { KIT_FORMAT, cell->id, .serves = json_owned(a, json_array()) } };
 
 	strings_extend(a, &p.kit.requirements, &spec->finish.smoke.requirements);
@@ -94,11 +97,13 @@ static int add_siblings(struct packer *p)
 	for (size_t i = 0; own && i < own->n; i++)
 		if (!own->v[i].path)
 			strings_push(a, &p->kit.withheld, own->v[i].name);
-		else if (file_copy(own->v[i].path, arena_printf(a, "%s/" KIT_SIBLINGS "/%s", p->dir, path_base(own->v[i].path)),
+		else if (file_copy(own->v[i].path,
+				   arena_printf(a, "%s/" KIT_SIBLINGS "/%s", p->dir, path_base(own->v[i].path)),
 				   p->work->err) < 0)
 			return -1;
 	for (size_t i = 0; i < p->kit.requirements.n; i++)
-		p->kit.requirements.v[i] = text_without_credentials(a, own_wheels_rename(a, own, p->kit.requirements.v[i]));
+		p->kit.requirements.v[i] =
+			text_without_credentials(a, own_wheels_rename(a, own, p->kit.requirements.v[i]));
 	for (size_t i = 0; i < p->spec->compile.requirements.n; i++)
 		p->spec->compile.requirements.v[i] = own_wheels_rename(a, own, p->spec->compile.requirements.v[i]);
 	return 0;
@@ -129,9 +134,11 @@ static int deliver(struct packer *p, const char *dir, const char **folder)
 	struct work *work = p->work;
 	struct arena *a = work->a;
 	struct build_spec *spec = p->spec;
-	const char *to = *folder = path_join(a, dir, cell_slug(a, p->cell)), *old = file_text(a, path_join(a, to, KIT_FILE));
+	const char *to = *folder = path_join(a, dir, cell_slug(a, p->cell)),
+		   *old = file_text(a, path_join(a, to, KIT_FILE));
 
-	for (const struct arch *arch = spec->target.archs.v; arch && arch < spec->target.archs.v + spec->target.archs.n; arch++)
+	for (const struct arch *arch = spec->target.archs.v; arch && arch < spec->target.archs.v + spec->target.archs.n;
+	     arch++)
 		*ARRAY_PUSH(a, p->kit.archs.v, p->kit.archs.n) =
 			(struct kit_arch){ arch->sm, arena_printf(a, "%.1s", &arch->suffix), arch->ptx,
 					   archs_has(&spec->compile.family_archs, *arch) };
@@ -144,7 +151,8 @@ static int deliver(struct packer *p, const char *dir, const char **folder)
 	if (file_exists(path_join(a, to, KIT_RESULT))) {
 		if (text_equal(old, file_text(a, path_join(a, p->dir, KIT_FILE))))
 			return put_script(work, dir);
-		return error_input(work->err, "%s holds the result of another kit; remove it, or pass another --out", to);
+		return error_input(work->err, "%s holds the result of another kit; remove it, or pass another --out",
+				   to);
 	}
 	dir_remove(to);
 	return put_script(work, dir) < 0 ? -1 : dir_copy(a, p->dir, to, work->err);
@@ -155,7 +163,8 @@ static int refuse_unfit(struct work *work, const struct build_spec *spec)
 	if (!spec->is_compiled)
 		return error_input(work->err, "a rehosted wheel has nothing to build; `kit --test` can test it");
 	if (target_is_linux(&spec->target) && (spec->target.glibc || spec->compile.toolchain == TOOLCHAIN_PINNED))
-		return error_input(work->err, "a kit takes the compiler of its machine, so it can't keep %s; use `cuwheel build`",
+		return error_input(work->err,
+				   "a kit takes the compiler of its machine, so it can't keep %s; use `cuwheel build`",
 				   spec->target.glibc ? "a manylinux tag" : "toolchain: pinned");
 	return 0;
 }

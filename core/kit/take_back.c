@@ -90,7 +90,8 @@ static int take_tests(struct returned *r, const struct verdict_run *run, const c
 
 	if (!file_exists(wheel))
 		return error_input(work->err, "there is no %s; --out names the folder with the wheels", wheel);
-	if (require_digest(r, wheel, "has tested; write the kit again") < 0 || verdict_add(work->a, wheel, run, work->err) < 0)
+	if (require_digest(r, wheel, "has tested; write the kit again") < 0 ||
+	    verdict_add(work->a, wheel, run, work->err) < 0)
 		return -1;
 	work->checks = run->checks;
 	return verdict_require(work->a, run, work->err);

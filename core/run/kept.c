@@ -23,14 +23,10 @@ struct kept {
 };
 
 static const struct field fields[] = {
-	FIELD(struct kept, format),
-	FIELD(struct kept, pending),
-	FIELD(struct kept, sha256),
-	FIELD_OF_TYPE(struct kept, record, record_as_field),
-	FIELD(struct kept, environment),
-	FIELD(struct kept, requirements),
-	FIELD(struct kept, lacked_emulator),
-	{ 0 },
+	FIELD(struct kept, format),	     FIELD(struct kept, pending),
+	FIELD(struct kept, sha256),	     FIELD_OF_TYPE(struct kept, record, record_as_field),
+	FIELD(struct kept, environment),     FIELD(struct kept, requirements),
+	FIELD(struct kept, lacked_emulator), { 0 },
 };
 
 static const char *kept_path(struct arena *a, const struct build_spec *spec, const char *name)
@@ -144,7 +140,7 @@ int kept_add(struct work *work, const struct build_spec *spec, const struct raw_
 			     .record = wheel->record,
 			     .pending = wheel->pending,
 			     .environment = environment_name(work, &raw->env),
-.lacked_emulator = work->toolchain.cross.python && !work->toolchain.cross.emulator };
+			     .lacked_emulator = work->toolchain.cross.python && !work->toolchain.cross.emulator };
 
 	if (hash_file(a, wheel->path, &kept.sha256, work->err) < 0 ||
 	    file_copy(wheel->path, kept_wheel(a, spec), work->err) < 0 ||

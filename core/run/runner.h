@@ -4,7 +4,17 @@
 #include "run/outcome.h"
 #include "run/settings.h"
 
-enum run_mode { RUN_BUILD, RUN_DOCTOR, RUN_DOCTOR_WITH_LINK, RUN_SOURCE, RUN_PATCH, RUN_SHELL, RUN_TEST, RUN_KIT, RUN_TEST_KIT };
+enum run_mode {
+	RUN_BUILD,
+	RUN_DOCTOR,
+	RUN_DOCTOR_WITH_LINK,
+	RUN_SOURCE,
+	RUN_PATCH,
+	RUN_SHELL,
+	RUN_TEST,
+	RUN_KIT,
+	RUN_TEST_KIT
+};
 
 /* The whole run at one moment. */
 struct run_sample {

@@ -252,7 +252,8 @@ int steps_test(struct cell_run *run)
 	struct cell cell = *run->cell;
 	struct wheel wheel;
 
-	if (suite_require_machine(work, &cell) < 0 || start(run) < 0 || suite_adopt_wheel(work, &cell, &run->spec, &wheel) < 0)
+	if (suite_require_machine(work, &cell) < 0 || start(run) < 0 ||
+	    suite_adopt_wheel(work, &cell, &run->spec, &wheel) < 0)
 		return -1;
 	run->report.key = run->spec.record.key;
 	run->report.wheel = wheel.path;
@@ -261,7 +262,8 @@ int steps_test(struct cell_run *run)
 
 int steps_kit(struct cell_run *run)
 {
-	if (start(run) < 0 || pack_build(&run->work, run->cell, &run->spec, run->settings->kit, &run->report.source) < 0)
+	if (start(run) < 0 ||
+	    pack_build(&run->work, run->cell, &run->spec, run->settings->kit, &run->report.source) < 0)
 		return -1;
 	report_omitted(&run->work);
 	return 0;

@@ -55,7 +55,8 @@ struct pins pins_for(struct arena *a, const struct cell *cell)
 {
 	struct pins pins = {
 		.host = strings_split(a, host_packages(&cell->target), " "),
-		.host_runtime = strings_of(a, text_ends(cell->target.platform, "aarch64") ? NULL : "libstdcxx-ng=7.3.0"),
+		.host_runtime =
+			strings_of(a, text_ends(cell->target.platform, "aarch64") ? NULL : "libstdcxx-ng=7.3.0"),
 	};
 
 	if (target_uses_cuda(&cell->target))

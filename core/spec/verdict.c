@@ -29,8 +29,9 @@ int verdict_load(struct arena *a, const char *wheel, struct verdict *verdict, st
 	if (!file_exists(path))
 		return 0;
 	if (verdict->format != VERDICT_FORMAT || !verdict->sha256)
-		return error_input(err, "%s holds no test results that this cuwheel can read; finish the kit again, or remove it",
-				   path);
+		return error_input(
+			err, "%s holds no test results that this cuwheel can read; finish the kit again, or remove it",
+			path);
 	if (hash_file(a, wheel, &digest, err) < 0)
 		return -1;
 	if (!text_equal(digest, verdict->sha256))

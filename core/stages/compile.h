@@ -9,8 +9,8 @@ struct raw_wheel {
 	const char *path;
 	struct python_env env;
 	struct observed observed;
-	struct strings build_ids; /* of all that was linked */
-	long cuda_files;	  /* that were compiled, or taken from the cache */
+	struct strings build_ids;	 /* of all that was linked */
+	long cuda_files;		 /* that were compiled, or taken from the cache */
 	const struct checks *kit_checks; /* the smoke tests on the machine of the kit that built it; or NULL */
 };
 

@@ -65,7 +65,8 @@ static int create_test_environment(struct smoke *smoke, const struct raw_wheel *
 			 "the index now gives another build of torch %s than the one that the wheel was compiled "
 			 "against; %s",
 			 smoke->spec->target.torch,
-			 raw->kit_checks ? "name the kit's index in --torch-index" : arena_printf(work->a, "remove %s", raw->env.dir));
+			 raw->kit_checks ? "name the kit's index in --torch-index"
+					 : arena_printf(work->a, "remove %s", raw->env.dir));
 }
 
 /* Takes away whatever a run path or an import could still reach of the build. */
@@ -89,7 +90,9 @@ static int clear_build(struct work *work)
 static int verify_and_test(struct work *work, struct build_spec *spec, const struct raw_wheel *raw,
 			   const struct wheel *wheel, struct finished_wheel *finished)
 {
-	struct smoke smoke = { .work = work, .spec = spec, .wheel = wheel, .build_env = &raw->env, .kit_checks = raw->kit_checks };
+	struct smoke smoke = {
+		.work = work, .spec = spec, .wheel = wheel, .build_env = &raw->env, .kit_checks = raw->kit_checks
+	};
 	struct cw_job job = work_hooks(work, spec, &raw->env);
 	struct strings libraries = { 0 };
 

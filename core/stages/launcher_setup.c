@@ -176,12 +176,9 @@ static void set_variables(struct arena *a, const struct setup *s, struct strings
 	const char *bin = is_plain ? path_join(a, s->work, "bin") : "", *cuda = path_join(a, s->work, "cuda");
 	const char *launcher = path_join(a, bin, LAUNCHER_PREFIX), *jobs = arena_printf(a, "%ld", s->jobs);
 	const char *const always[][2] = {
-		{ "CC", path_join(a, bin, "gcc") },
-		{ "CXX", path_join(a, bin, "g++") },
-		{ "CMAKE_C_COMPILER_LAUNCHER", launcher },
-		{ "CMAKE_CXX_COMPILER_LAUNCHER", launcher },
-		{ "CMAKE_CUDA_COMPILER_LAUNCHER", launcher },
-		{ "MAX_JOBS", jobs },
+		{ "CC", path_join(a, bin, "gcc") },	      { "CXX", path_join(a, bin, "g++") },
+		{ "CMAKE_C_COMPILER_LAUNCHER", launcher },    { "CMAKE_CXX_COMPILER_LAUNCHER", launcher },
+		{ "CMAKE_CUDA_COMPILER_LAUNCHER", launcher }, { "MAX_JOBS", jobs },
 		{ "CMAKE_BUILD_PARALLEL_LEVEL", jobs },
 	};
 
@@ -266,11 +263,13 @@ static struct strings build_variables(const struct work *work, const struct setu
 }
 
 /* Upstream's build runs on this machine's Python and torch, and is told that they are the target's. */
-static void set_up_cross(struct arena *a, const struct setup *s, struct launcher_settings *settings, struct strings *env)
+static void set_up_cross(struct arena *a, const struct setup *s, struct launcher_settings *settings,
+			 struct strings *env)
 {
 	const char *folder = state_data(a, "python", "cross");
 
-	STRINGS_ADD(a, &settings->redirects, s->env->site, s->linked->site, s->env->include, s->toolchain->cross.include);
+	STRINGS_ADD(a, &settings->redirects, s->env->site, s->linked->site, s->env->include,
+		    s->toolchain->cross.include);
 	environ_set(a, env, "_PYTHON_HOST_PLATFORM", text_replace(a, s->spec->target.platform, "_", "-"));
 	environ_set(a, env, "CMAKE_TOOLCHAIN_FILE", path_join(a, folder, "toolchain.cmake"));
 	environ_prepend(a, env, "PYTHONPATH", folder);
@@ -285,13 +284,14 @@ int launcher_set_up(struct work *work, const struct build_spec *spec, const stru
 			       spec,
 			       &work->toolchain,
 			       env,
- work_linked(work, env),
+			       work_linked(work, env),
 			       archs_to_compile(a, spec, &work->toolchain.cuda),
 			       work_jobs(work, &spec->target) };
 	struct observed observed;
 
 	*variables = build_variables(work, &setup);
-	if (launcher_check_variables(work, spec) < 0 || toolchain_observe(a, &work->toolchain, setup.linked, &observed, err) < 0)
+	if (launcher_check_variables(work, spec) < 0 ||
+	    toolchain_observe(a, &work->toolchain, setup.linked, &observed, err) < 0)
 		return -1;
 
 	const struct host_compiler *host = &work->toolchain.host;

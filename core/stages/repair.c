@@ -23,8 +23,9 @@ static struct strings environment(const struct work *work, const struct python_e
 	if (environ_value("LIBRARY_PATH"))
 		environ_prepend(a, &env, "AUDITWHEEL_LD_LIBRARY_PATH", environ_value("LIBRARY_PATH"));
 	if (host->binutils)
-		environ_prepend(a, &env, "AUDITWHEEL_LD_LIBRARY_PATH",
-				path_join(a, work->toolchain.cross.python ? host->binutils : path_dir(a, host->cxx), "../lib"));
+		environ_prepend(
+			a, &env, "AUDITWHEEL_LD_LIBRARY_PATH",
+			path_join(a, work->toolchain.cross.python ? host->binutils : path_dir(a, host->cxx), "../lib"));
 	return env;
 }
 

@@ -56,8 +56,8 @@ static int create(struct work *work, const struct package_request *request, stru
 
 	if (!work->toolchain.cross.python)
 		return packages_create(work->a, request, dir, env, err);
-	if (packages_create(work->a, request, arena_printf(work->a, "%s/lib/python%s/site-packages", dir, request->python),
-			    env, err) < 0)
+	if (packages_create(work->a, request,
+			    arena_printf(work->a, "%s/lib/python%s/site-packages", dir, request->python), env, err) < 0)
 		return -1;
 	env->dir = dir;
 	return cross_adopt(work->a, &work->toolchain.cross, env, err);

@@ -15,7 +15,7 @@ struct smoke {
 	const struct wheel *wheel;
 	const struct python_env *build_env; /* or NULL */
 	struct python_env env;		    /* the fresh one; without a program if this machine can't run it */
-	const struct checks *kit_checks; /* which stand in for the tests that can't run here; or NULL */
+	const struct checks *kit_checks;    /* which stand in for the tests that can't run here; or NULL */
 	struct strings absent;		    /* the packages that are to seem not installed */
 	struct strings pending;		    /* the tests that were skipped for lack of a GPU */
 	bool skipped_gpu_test;		    /* one of those, or one that skipped itself */

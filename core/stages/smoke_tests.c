@@ -22,7 +22,8 @@ static struct result attempt(struct smoke *smoke, const char *action, const char
 
 	if (!smoke->env.program)
 		return (struct result){ SMOKE_EXIT_SKIPPED,
-					arena_printf(a, "pending, since it needs a %s machine%s", smoke->spec->target.platform,
+					arena_printf(a, "pending, since it needs a %s machine%s",
+						     smoke->spec->target.platform,
 						     smoke->work->toolchain.cross.python ? " or qemu-user" : "") };
 
 	struct process process = smoke_process(smoke, target);
@@ -74,7 +75,8 @@ static int judge(struct smoke *smoke, const char *name, struct result result, st
 	if (result.status)
 		skip(smoke, name, result.last);
 	else
-		checks_add(&work->checks, name, CHECK_PASS, "in a fresh environment%s", work->toolchain.cross.python ? ", under qemu" : "");
+		checks_add(&work->checks, name, CHECK_PASS, "in a fresh environment%s",
+			   work->toolchain.cross.python ? ", under qemu" : "");
 	return 0;
 }
 

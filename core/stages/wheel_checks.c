@@ -66,7 +66,7 @@ static void prove_origin(struct work *work, const struct build_spec *spec, const
 			   "a kit has built it, which sees the compiles of CUDA files, and not what is linked");
 	else
 		checks_conclude(&work->checks, "compiled-here", &problems, "%s",
-			own.n ? strings_join(a, &own, ", ") : "the recipe expects no binary");
+				own.n ? strings_join(a, &own, ", ") : "the recipe expects no binary");
 }
 
 /* The smoke tests can't tell, since they may run with a torch that brings these. */

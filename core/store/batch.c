@@ -27,7 +27,10 @@ static int list_wheels(struct arena *a, const struct strings *operands, struct s
 			return error_input(err, "%s does not exist", path);
 		if (!file_is_dir(path))
 			strings_push(a, paths,
-				     signed_wheel && (batch_is_signature(path, signed_wheel) || text_ends(path, VERDICT_ENDING)) ? signed_wheel : path);
+				     signed_wheel && (batch_is_signature(path, signed_wheel) ||
+						      text_ends(path, VERDICT_ENDING))
+					     ? signed_wheel
+					     : path);
 		for (size_t j = 0; j < names.n; j++)
 			if (text_ends(names.v[j], ".whl"))
 				strings_push(a, paths, path_join(a, path, names.v[j]));

@@ -26,7 +26,8 @@ struct tester {
 
 int suite_require_machine(struct work *work, const struct cell *cell)
 {
-	if (file_exists(arena_printf(work->a, "%s" VERDICT_ENDING, cell_wheel_path(work->a, cell, work->settings->out))))
+	if (file_exists(
+		    arena_printf(work->a, "%s" VERDICT_ENDING, cell_wheel_path(work->a, cell, work->settings->out))))
 		return 0;
 	return target_require(&cell->target, &work->machine, work->err);
 }
@@ -68,7 +69,8 @@ static int copy_files(struct work *work, const struct test_files *files, const c
 int suite_fill_folder(struct work *work, const struct recipe_tests *tests, const char *folder)
 {
 	dir_remove(folder);
-	if (dir_create(folder, work->err) < 0 || copy_files(work, &tests->from_source, work_path(work, "src"), folder) < 0)
+	if (dir_create(folder, work->err) < 0 ||
+	    copy_files(work, &tests->from_source, work_path(work, "src"), folder) < 0)
 		return -1;
 	return copy_files(work, &tests->files, "/", folder);
 }
@@ -298,14 +300,20 @@ static int heed_kits(struct tester *t)
 		struct strings skipped = checks_with(a, &run->checks, CHECK_SKIPPED);
 		size_t passed = checks_with(a, &run->checks, CHECK_PASS).n;
 		bool has_failed = verdict_require(a, run, work->err) < 0;
-		const char *detail = has_failed ? arena_strdup(a, work->err->text)
-						: arena_printf(a, "%zu passed on %s%s%s", passed, run->gpu ? run->gpu : "a machine without a GPU",
-							       skipped.n ? "; skipped " : "", strings_join(a, &skipped, "; "));
+		const char *detail =
+			has_failed ? arena_strdup(a, work->err->text)
+				   : arena_printf(a, "%zu passed on %s%s%s", passed,
+						  run->gpu ? run->gpu : "a machine without a GPU",
+						  skipped.n ? "; skipped " : "", strings_join(a, &skipped, "; "));
 
 		t->python = t->cell->target.python;
 		if (begin(t, &(struct suite){ .name = arena_printf(a, "run-%zu", i + 1) }) < 0 ||
 		    file_write_text(results_latest(&t->results)->log, detail, work->err) < 0 ||
-		    conclude(t, has_failed ? CHECK_FAIL : passed ? CHECK_PASS : CHECK_SKIPPED, detail) < 0)
+		    conclude(t,
+			     has_failed ? CHECK_FAIL
+			     : passed	? CHECK_PASS
+					: CHECK_SKIPPED,
+			     detail) < 0)
 			return -1;
 		has_gpu_run = has_gpu_run || !run->skipped_gpu_test;
 	}
@@ -319,13 +327,15 @@ static int test_here(struct tester *t)
 	struct strings pythons = pythons_of(t);
 
 	if (work_make_home(t->work) < 0 ||
-	    (tests->from_source.n && t->smoke.spec->is_compiled && prepare_source(t->work, t->cell, t->smoke.spec) < 0) ||
+	    (tests->from_source.n && t->smoke.spec->is_compiled &&
+	     prepare_source(t->work, t->cell, t->smoke.spec) < 0) ||
 	    find_toolkit(t->work, t->cell) < 0)
 		return -1;
 	for (size_t i = 0; i < tests->environment_count * pythons.n; i++) {
 		const struct test_environment *environment = &tests->environments[i / pythons.n];
 
-		if ((chosen->n == 0 || strings_has(chosen, environment->name)) && test_in(t, environment, pythons.v[i % pythons.n]) < 0)
+		if ((chosen->n == 0 || strings_has(chosen, environment->name)) &&
+		    test_in(t, environment, pythons.v[i % pythons.n]) < 0)
 			return -1;
 	}
 	return 0;

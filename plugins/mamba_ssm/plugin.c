@@ -39,8 +39,10 @@ static int change_dependencies(const struct cw_host *host, struct cw_job *job, c
 {
 	const struct cw_edit edits[] = {
 		{ file, "\"triton(?:[<>=~][^\"]*)?\"",
-		  host->format(job, "\"triton-windows%s\"", triton_for_windows(host, job)), CW_SOME, CW_REGEX | CW_OPTIONAL, NULL },
-		{ file, "^[ \\t]*\"(?:tilelang|apache-tvm-ffi|quack-kernels)\\b[^\"]*\",\\s*?\\n", "", CW_SOME, CW_REGEX | CW_OPTIONAL, NULL },
+		  host->format(job, "\"triton-windows%s\"", triton_for_windows(host, job)), CW_SOME,
+		  CW_REGEX | CW_OPTIONAL, NULL },
+		{ file, "^[ \\t]*\"(?:tilelang|apache-tvm-ffi|quack-kernels)\\b[^\"]*\",\\s*?\\n", "", CW_SOME,
+		  CW_REGEX | CW_OPTIONAL, NULL },
 		{ 0 },
 	};
 
@@ -49,9 +51,10 @@ static int change_dependencies(const struct cw_host *host, struct cw_job *job, c
 
 static int patch(const struct cw_host *host, struct cw_job *job)
 {
-	if (host->when(job, "platform", "win_*") && (keep_cuda_branch(host, job, KERNELS "_fwd_kernel.cuh") < 0 ||
-						     keep_cuda_branch(host, job, KERNELS "_bwd_kernel.cuh") < 0 ||
-change_dependencies(host, job, "setup.py") < 0 || change_dependencies(host, job, "pyproject.toml") < 0))
+	if (host->when(job, "platform", "win_*") &&
+	    (keep_cuda_branch(host, job, KERNELS "_fwd_kernel.cuh") < 0 ||
+	     keep_cuda_branch(host, job, KERNELS "_bwd_kernel.cuh") < 0 ||
+	     change_dependencies(host, job, "setup.py") < 0 || change_dependencies(host, job, "pyproject.toml") < 0))
 		return -1;
 	return cw_raise_cxx_standard(host, job, "setup.py");
 }

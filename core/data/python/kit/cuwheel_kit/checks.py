@@ -65,7 +65,10 @@ class Tester:
         system.prepend(variables, "PATH", self.environment.programs)
         setup: Json = {"torch": bool(self.cell.target["torch"]), "forbidden": [], "absent": []}
         setup |= {"loaded": str(self.work / "loaded"), "bytecode": str(self.work / "bytecode")}
-        return variables | {"CUWHEEL_SMOKE": json.dumps(setup), "CUWHEEL_OPTIONS": json.dumps(self.cell.spec["options"])}
+        return variables | {
+            "CUWHEEL_SMOKE": json.dumps(setup),
+            "CUWHEEL_OPTIONS": json.dumps(self.cell.spec["options"]),
+        }
 
     def attempt(
         self, name: str, argv: Sequence[str | Path], variables: Variables, folder: Path, seconds: float = 0
@@ -125,7 +128,9 @@ class Tester:
 
     def run_suite(self, suite: Json, folder: Path) -> tuple[str, str]:
         results = {check["name"]: check["result"] for check in self.checks}
-        results["suite smoke"] = "fail" if any(r == "fail" and n[:6] != "suite " for n, r in results.items()) else "pass"
+        results["suite smoke"] = (
+            "fail" if any(r == "fail" and n[:6] != "suite " for n, r in results.items()) else "pass"
+        )
         problem = gpu_problem(self.cell, self.gpu) if suite["needs_gpu"] else None
         unmet = [name for name in suite["after"] if results.get(f"suite {name}", "pass") != "pass"]
         if problem or unmet:
