@@ -4,9 +4,8 @@ import re
 
 from support import ROOT
 
-LAYERS = (
-    ["base", "os", "net", "wheel", "config", "spec", "source", "plugin", "env", "launcher", "verify", "stages", "suite", "kit", "store", "plan", "run", "ci", "cli"]
-)
+LAYERS = ["base", "os", "net", "wheel", "config", "spec", "source", "plugin", "env", "launcher", "verify", "stages"]
+LAYERS += ["suite", "kit", "store", "plan", "run", "ci", "cli"]
 
 
 def test_folders_depend_only_on_those_below():

@@ -63,7 +63,6 @@ def dropped_by(name: str, size: int, causal: bool) -> list[str]:
     return [option for option in is_kept if not is_kept[option]]
 
 
-@torch.no_grad()
 def check_dropout(name: str, size: int, causal: bool) -> None:
     """The kernels read torch's random state, which has another form in a captured graph."""
     call = partial(ATTEND, *random_inputs(name, size), dropout_p=0.5, causal=causal)
@@ -83,19 +82,20 @@ def check_dropout(name: str, size: int, causal: bool) -> None:
 def main() -> None:
     torch.manual_seed(0)
     kept = []
-    for case in itertools.product(DTYPES, SIZES, [False, True]):
-        title = f"{case[0]}, head size {case[1]}{', causal' if case[2] else ''}"
+    for name, size, causal in itertools.product(DTYPES, SIZES, [False, True]):
+        case, title = (name, size, causal), f"{name}, head size {size}{', causal' if causal else ''}"
         if options := dropped_by(*case):
             expect_refusal(title, options, partial(errors, *case, False))
             continue
         kept.append(case)
         found = errors(*case, OPTIONS["backward"])
         print(f"{title}: the largest error is {max(found):.1e}")
-        assert all(error < TOLERANCES[case[0]] for error in found), f"{title} is off by {found}"
+        assert all(error < TOLERANCES[name] for error in found), f"{title} is off by {found}"
     if not OPTIONS["backward"]:
         expect_refusal("the backward pass", ["backward"], partial(errors, *kept[0], True))
     if OPTIONS["dropout"] and not IS_THIRD:
-        check_dropout(*kept[0])
+        with torch.no_grad():
+            check_dropout(*kept[0])
 
 
 main()

@@ -34,11 +34,11 @@ def reference(inputs: list[torch.Tensor]) -> torch.Tensor:
     return (torch.stack(outputs, -1) + d[:, None] * u) * torch.nn.functional.silu(z)
 
 
-@torch.no_grad()
 def from_kernels(inputs: list[torch.Tensor], pull: torch.Tensor) -> list[torch.Tensor]:
     """The output, and the gradient of each input. There is no bias, and so no gradient of it."""
-    ungated, states, output = KERNELS.fwd(*inputs, None, False)
-    gradients = KERNELS.bwd(*inputs, None, pull, states, ungated, None, False, False)
+    with torch.no_grad():
+        ungated, states, output = KERNELS.fwd(*inputs, None, False)
+        gradients = KERNELS.bwd(*inputs, None, pull, states, ungated, None, False, False)
     return [output, *gradients[:6], gradients[7]]
 
 
