@@ -65,7 +65,7 @@ class Wine:
     def __init__(self, folder):
         if not all(map(shutil.which, ["wine", "x86_64-w64-mingw32-gcc", "micromamba"])):
             pytest.skip("needs Wine, MinGW and micromamba")
-        self.tools = SHARED_STATE / "windows"
+        self.tools, self.drive = SHARED_STATE / "windows", folder / "drive_c"
         if not self.tools.exists():
             self.install()
         self.env = {name: value for name, value in os.environ.items() if name not in ["CUDA_HOME", "CUDA_PATH"]}
@@ -73,12 +73,12 @@ class Wine:
         self.env |= {"WINEPATH": ";".join(self.path(self.tools / each) for each in ["", "Library/bin"])}
         self.env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_LINK_MODE": "copy"}
         self.run("winecfg", "-v", "win10")
-        shutil.copy(self.tools / "bcryptprimitives.dll", folder / "drive_c/windows/system32")
+        shutil.copy(self.tools / "bcryptprimitives.dll", self.drive / "windows/system32")
 
     def install(self):
         partial = Path(tempfile.mkdtemp(dir=SHARED_STATE), "tools")
         channel = ["--override-channels", "--channel", "conda-forge", "--platform", "win-64"]
-        packages = [f"python={WINE_PYTHON}", "uv", "gcc_impl_win-64=14"]
+        packages = [f"python={WINE_PYTHON}", "uv", "gxx=14"]
         run("micromamba", "create", "--yes", "--prefix", partial, *channel, *packages)
         code = write(partial / "random.c", RANDOM)
         run("x86_64-w64-mingw32-gcc", "-shared", code, "-o", partial / "bcryptprimitives.dll")

@@ -33,7 +33,7 @@ def test_order_and_exclusions(cuwheel, configure):
     ]
     assert ids(cuwheel, "one", "--torch", "2.14") == ["one/cp313-torch2.14"]
     [cell] = cuwheel.plan("--cell", f"two/cp313-torch2.14-cu130-{OTHER}")
-    assert cell["wheel"] == f"two-1.0+cu13torch2.14cxx11abiFALSE-cp313-cp313-{OTHER}.whl"
+    assert cell["wheel"] == f"two-1.0+cu13torch2.14cxx11abiTRUE-cp313-cp313-{OTHER}.whl"
     assert (cell["package"], cell["python"], cell["torch"], cell["platform"]) == ("two", "3.13", "2.14.1", OTHER)
     assert "has no cell" in cuwheel.refusal("plan", "--cell", f"one/cp313-torch2.14-cu130-{OTHER}")
 

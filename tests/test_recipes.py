@@ -133,7 +133,7 @@ def test_axes_that_do_not_matter_collapse(cuwheel):
         ({"local_version": "cu{cuda_nodot}.pt{torch_nodot}"}, "1.0+cu130.pt213"),
         ({"local_version": ""}, "1.0"),
         ({"local_version": "", "label": "my-own"}, "1.0+my.own"),
-        ({"version": "v1.0-RC01"}, "1.0rc1+cu13torch2.13cxx11abiFALSE"),
+        ({"version": "v1.0-RC01"}, "1.0rc1+cu13torch2.13cxx11abiTRUE"),
     ],
 )
 def test_local_version(cuwheel, keys, version):

@@ -1,0 +1,14 @@
+#include <Python.h>
+
+static PyObject *answer(PyObject *, PyObject *)
+{
+	return PyLong_FromLong(42);
+}
+
+static PyMethodDef methods[] = { { "answer", answer, METH_NOARGS, nullptr }, {} };
+static PyModuleDef module = { PyModuleDef_HEAD_INIT, "plain", nullptr, 0, methods };
+
+PyMODINIT_FUNC PyInit_plain()
+{
+	return PyModule_Create(&module);
+}

@@ -1,0 +1,114 @@
+"""Kits with a Windows Python, under Wine. MinGW takes the place of MSVC, which only Windows may have."""
+
+import json
+import sys
+
+import pytest
+from kits import WINE_PYTHON, Wine, outcomes
+from support import member, record_of, run, write
+
+pytestmark = pytest.mark.full
+FLAGS = ["--platform", "win_amd64", "--python", WINE_PYTHON]
+MINGW = {"CC": "gcc", "CXX": "g++"}
+# A program that hands its arguments to the Python script of its own name.
+RUN_SCRIPT = r"""
+#include <process.h>
+#include <stdio.h>
+#include <windows.h>
+int main(void)
+{
+	static char self[999], line[40000];
+	STARTUPINFO start = { sizeof start };
+	PROCESS_INFORMATION child;
+	DWORD status;
+
+	GetModuleFileName(NULL, self, sizeof self);
+	snprintf(line, sizeof line, "python \"%s.py\" %s", self, GetCommandLine());
+	if (!CreateProcess(NULL, line, NULL, NULL, TRUE, 0, NULL, NULL, &start, &child))
+		return 99;
+	WaitForSingleObject(child.hProcess, INFINITE);
+	GetExitCodeProcess(child.hProcess, &status);
+	return status;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def wine(tmp_path_factory):
+    machine = Wine(tmp_path_factory.mktemp("wine"))
+    yield machine
+    machine.stop()
+
+
+def stand_in(program, script):
+    write(program.with_name(f"{program.name}.py"), f"import os, sys; del sys.argv[1]\n{script}")
+    run("x86_64-w64-mingw32-gcc", "-x", "c", "-", "-o", program, input=RUN_SCRIPT)
+
+
+def test_an_extension_is_built_imported_finished_and_tested(cuwheel, wine):
+    script = write(cuwheel.dir / "call.py", "import os, plain; assert (plain.answer(), os.name) == (42, 'nt')")
+    test = {"requires": "cowsay", "suites": {"tool": {"run": ["cowsay", "-t", "moo"]}}}
+    keys = {"name": "plain", "cuda": False, "smoke": {"imports": "plain", "scripts": str(script)}, "test": test}
+    source = cuwheel.package("plain_extension", **keys)
+    write(source.joinpath(*["a folder with a long name"] * 12, "é.txt"), "")
+    kit = cuwheel.dir / "a kit, é"
+    cuwheel("kit", "plain_extension", *FLAGS, "--out", kit)
+    wine.run_kit(kit, env=MINGW)
+    cell = cuwheel.cell("finish", kit)
+    assert cell["wheel"].endswith("-cp311-cp311-win_amd64.whl") and member(cell["wheel"], ".pyd").startswith(b"MZ")
+    record = record_of(cell["wheel"])
+    assert [outcomes(record["checks"])[name] for name in ["tags", "import plain", "script call.py"]] == ["pass"] * 3
+    assert record["observed"]["compilers"]["host"]["version"].startswith("gcc 14")
+    assert list(wine.drive.glob("cw/*")) == []
+
+    tests = cuwheel.dir / "tests"
+    cuwheel("kit", "plain_extension", *FLAGS, "--test", "--out", tests)
+    for flags in [[], ["--install"]]:
+        wine.run_kit(tests, *flags)
+        assert outcomes(cuwheel.cell("finish", tests)["checks"])["suite tool"] == "pass"
+
+
+def test_msvc_is_set_up_and_a_long_link_line_goes_into_a_file(cuwheel, wine):
+    """The stand-ins answer as Microsoft's documentation says."""
+    studio, seen = wine.drive / "Visual Studio é & co", cuwheel.dir / "seen.json"
+    steps = f"""
+        import json, os, subprocess
+        objects = [f"C:/some folder/{{number:0200}}.obj" for number in range(400)]
+        read = subprocess.run([os.environ["TOOLS"] + "/link.exe", *objects], capture_output=True, check=True).stdout
+        assert json.loads(read) == [f'"{{each}}"' for each in objects]
+        json.dump(dict(os.environ), open({wine.path(seen)!r}, "w"))
+    """
+    cuwheel.pure_package(steps)
+    cuwheel("kit", "tiny", *FLAGS)
+    assert "this machine has no MSVC" in wine.run_kit(cuwheel.dir / "kit", status=1)
+
+    vswhere = wine.drive / "Program Files (x86)/Microsoft Visual Studio/Installer/vswhere.exe"
+    stand_in(vswhere, f"assert '-utf8' in sys.argv; sys.stdout.buffer.write({wine.path(studio).encode()!r})")
+    tools = wine.drive / "msvc"
+    stand_in(tools / "cl.exe", "print('Microsoft (R) C/C++ Optimizing Compiler Version 19.44.35207', file=sys.stderr)")
+    stand_in(tools / "link.exe", "import json; print(json.dumps(open(sys.argv[1][1:], encoding='utf-16').read().splitlines()))")
+    lines = ["@echo a banner", "@set TOOLS=C:\\msvc", "@set PATH=C:\\msvc;%PATH%", "@set Platform=%1"]
+    write(studio / "VC/Auxiliary/Build/vcvarsall.bat", "\r\n".join(lines).encode())
+    try:
+        wine.run_kit(cuwheel.dir / "kit", env={"GH_TOKEN": "secret"})
+    finally:
+        vswhere.unlink()
+    variables = json.loads(seen.read_text())
+    assert [variables.get(name) for name in ["PLATFORM", "DISTUTILS_USE_SDK", "GH_TOKEN"]] == ["amd64", "1", None]
+    wheel = cuwheel.cell("finish", cuwheel.dir / "kit")["wheel"]
+    assert record_of(wheel)["observed"]["compilers"]["host"]["version"] == "msvc 19.44.35207"
+
+
+def test_cuda_is_installed_and_its_nvcc_runs_through_the_kits_own(cuwheel, wine):
+    """Without MSVC, nvcc gets as far as to ask for it."""
+    steps = """
+        import os, subprocess
+        for arguments in [["--version"], ["-c", "kernel.cu", "-o", "kernel.obj", "-arch=sm_75"]]:
+            subprocess.run([os.environ["PYTORCH_NVCC"], *arguments], check=True)
+    """
+    cuwheel.package(steps=steps)
+    cuwheel("kit", "tiny", *FLAGS)
+    output = wine.run_kit(cuwheel.dir / "kit", env=MINGW, status=1)
+    print(output, file=sys.stderr)
+    assert "installing CUDA 13.0" in output and "Cuda compilation tools, release 13.0" in output
+    assert "nvcc fatal" in output
