@@ -6,10 +6,11 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
-from support import NVCC, SHARED_STATE, UV, compile_library, run, toolkit_of, write
+from support import NVCC, SHARED_STATE, UV, compile_library, member, published_wheel, run, toolkit_of, write
 
 WINE_PYTHON = "3.11"  # later ones crash in Wine 8
 # Rust programs such as uv need this library, which Wine 8 lacks.
@@ -70,16 +71,18 @@ class Wine:
             self.install()
         self.env = {name: value for name, value in os.environ.items() if name not in ["CUDA_HOME", "CUDA_PATH"]}
         self.env |= {"WINEPREFIX": str(folder), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
-        self.env |= {"WINEPATH": ";".join(self.path(self.tools / each) for each in ["", "Library/bin"])}
+        self.env |= {"WINEPATH": ";".join(self.path(self.tools / each) for each in ["", "Library/bin", "Library/mingw-w64/bin"])}
         self.env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_LINK_MODE": "copy"}
-        self.run("winecfg", "-v", "win10")
+        # Its services start now, since they would hold the pipe of a later program open.
+        for argv in [["wineserver", "--persistent"], ["wine", "winecfg", "-v", "win10"]]:
+            subprocess.run(argv, env=self.env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
         shutil.copy(self.tools / "bcryptprimitives.dll", self.drive / "windows/system32")
 
     def install(self):
         partial = Path(tempfile.mkdtemp(dir=SHARED_STATE), "tools")
         channel = ["--override-channels", "--channel", "conda-forge", "--platform", "win-64"]
-        packages = [f"python={WINE_PYTHON}", "uv", "gxx=14"]
-        run("micromamba", "create", "--yes", "--prefix", partial, *channel, *packages)
+        run("micromamba", "create", "--quiet", "--yes", "--prefix", partial, *channel, f"python={WINE_PYTHON}", "m2w64-gcc")
+        write(partial / "uv.exe", member(published_wheel(f"uv=={version('uv')}", "win_amd64"), "/uv.exe"))
         code = write(partial / "random.c", RANDOM)
         run("x86_64-w64-mingw32-gcc", "-shared", code, "-o", partial / "bcryptprimitives.dll")
         partial.rename(self.tools)
@@ -89,13 +92,10 @@ class Wine:
         return "Z:" + str(path).replace("/", "\\")
 
     def run(self, *argv, status=0, env=None):
-        with tempfile.TemporaryFile("w+", errors="replace") as log:  # Wine's services would hold a pipe open
-            options = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log, "check": False}
-            end = subprocess.run(["wine", *argv], env=self.env | (env or {}), **options)
-            log.seek(0)
-            output = log.read()
-        assert end.returncode == status, output
-        return output
+        options = {"input": "", "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "errors": "replace"}
+        end = subprocess.run(["wine", *argv], env=self.env | (env or {}), check=False, **options)
+        assert end.returncode == status, end.stdout
+        return end.stdout
 
     def run_kit(self, kit, *flags, **options):
         return self.run(self.tools / "python.exe", self.path(kit / "kit.py"), *flags, **options)

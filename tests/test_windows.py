@@ -58,7 +58,7 @@ def test_an_extension_is_built_imported_finished_and_tested(cuwheel, wine):
     assert cell["wheel"].endswith("-cp311-cp311-win_amd64.whl") and member(cell["wheel"], ".pyd").startswith(b"MZ")
     record = record_of(cell["wheel"])
     assert [outcomes(record["checks"])[name] for name in ["tags", "import plain", "script call.py"]] == ["pass"] * 3
-    assert record["observed"]["compilers"]["host"]["version"].startswith("gcc 14")
+    assert record["observed"]["compilers"]["host"]["version"].startswith("gcc 5")
     assert list(wine.drive.glob("cw/*")) == []
 
     tests = cuwheel.dir / "tests"
