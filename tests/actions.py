@@ -70,6 +70,14 @@ def matching(names, pattern):
     return [name for choice in choices.split(",") for name in fnmatch.filter(names, start + choice)]
 
 
+def files_in(path):
+    """Names count from the last folder before a wildcard."""
+    root, wildcard, rest = str(path).partition("*")
+    folders = Path(root).glob(wildcard + rest) if wildcard else [path]
+    files = [file for folder in folders for file in folder.rglob("*") if file.is_file()]
+    return {str(file.relative_to(root)): file.read_bytes() for file in files}
+
+
 class Repository:
     """The folder of a Cuwheel, with the caches that last from run to run."""
 
@@ -77,6 +85,7 @@ class Repository:
         self.cuwheel, self.secrets, self.variables = cuwheel, secrets or {}, variables or {}
         self.dir = cuwheel.dir.with_name(f"{cuwheel.dir.name}-actions")
         self.caches, self.runs = {}, 0
+        self.windows = {}  # the variables that make a runner one for Windows
         self.event = {"pull_request": {"number": 7}, "repository": {"private": is_private}}
         self.tool_cache = self.dir / "tool-cache"  # which lasts on a runner of one's own
 
@@ -134,6 +143,8 @@ class Repository:
         }
         if expand(job.get("container", {}).get("image"), context):
             machine.env |= IMAGE_VARIABLES
+        if "windows-" in str(expand(job["runs-on"], context)):
+            machine.env |= self.windows
         machine.env["ASAN_OPTIONS"] = self.cuwheel.env["ASAN_OPTIONS"]
         for step in job["steps"]:
             if not holds(step.get("if"), context, is_sound):
@@ -174,11 +185,7 @@ class Repository:
     def use(self, machine, action, given):
         """The outputs, or None for a failure."""
         action, path = action.split("@")[0].removeprefix("actions/"), Path(given.get("path", ""))
-        files = (
-            {str(file.relative_to(path)): file.read_bytes() for file in path.rglob("*") if file.is_file()}
-            if path.is_absolute()
-            else {}
-        )
+        files = files_in(path) if path.is_absolute() else {}
         if action == "checkout":
             own = shutil.ignore_patterns("state", "path", "sanitizer")
             shutil.copytree(self.cuwheel.dir, machine.dir / "checkout", ignore=own, dirs_exist_ok=True)

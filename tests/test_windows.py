@@ -4,7 +4,9 @@ import json
 import sys
 
 import pytest
+from actions import Repository, assert_lint_free, write_workflow
 from kits import WINE_PYTHON, Wine, outcomes
+from stores import OnGitHub, write_config
 from support import member, record_of, run, write
 
 pytestmark = pytest.mark.full
@@ -109,6 +111,33 @@ def test_cuda_is_installed_and_its_nvcc_runs_through_the_kits_own(cuwheel, wine)
     cuwheel.package(steps=steps)
     cuwheel("kit", "tiny", *FLAGS)
     output = wine.run_kit(cuwheel.dir / "kit", env=MINGW, status=1)
-    print(output, file=sys.stderr)
     assert "installing CUDA 13.0" in output and "Cuda compilation tools, release 13.0" in output
     assert "nvcc fatal" in output
+
+
+def test_the_workflow_builds_and_tests_on_windows_before_it_publishes(cuwheel, wine, github):
+    marker = cuwheel.dir / "broken"
+    suite = {"run": ["python", "-c", f"import os, plain; assert not os.path.exists({wine.path(marker)!r})"]}
+    cuwheel.package("plain_extension", name="plain", cuda=False, test={"suites": {"unit": suite}})
+    store = OnGitHub(cuwheel, "v1", github)
+    matrix = {"python": WINE_PYTHON, "platform": "win_amd64"}
+    write_config(cuwheel, packages="plain_extension", matrix=matrix, store=store.spec, shards=2)
+    write_workflow(cuwheel)
+    repository = Repository(cuwheel, github.env, {name: url for name, url in github.env.items() if "URL" in name})
+    python = f"""\
+        #!/bin/sh
+        [ "$1" != -m ] || exec "{sys.executable}" "$@" --dry-run # Wine has uv already
+        : | exec wine "{wine.tools}/python.exe" "$@"
+    """
+    write(cuwheel.dir / "windows/python", python).chmod(0o755)
+    repository.windows = wine.env | MINGW | {"PATH": f"{cuwheel.dir}/windows:/usr/bin:/bin"}
+
+    marker.touch()
+    ran = {job: result for job, result in repository.run().items() if result != "skipped"}
+    built = dict.fromkeys(["plan", "kit", "windows_warm", "windows", "finish"], "success")
+    assert ran == built | {"windows_test": "failure"}
+    marker.unlink()
+    assert repository.run()["publish"] == "success"
+    assert [name.split("-", 2)[2] for name in store.wheels()] == ["cp311-cp311-win_amd64.whl"]
+    assert [job for job, result in repository.run().items() if result != "skipped"] == ["plan"]
+    assert_lint_free(cuwheel)

@@ -24,7 +24,7 @@ def test_from_a_push_to_a_release_on_gitea(cuwheel, gitea):
     write(source / "second.cu", "__global__ void second() {}\n")
     with Proxy(gitea.url) as proxy:
         store = OnGitea(cuwheel, "v1", gitea, proxy)
-        matrix = {"python": [PYTHON, other_python()], "platform": [PLATFORM, "win_amd64"]}
+        matrix = {"python": [PYTHON, other_python()]}
         write_config(
             cuwheel, packages="tiny", matrix=matrix, shards=2, store=store.spec, index="site", image="some/image:1"
         )
@@ -43,7 +43,6 @@ def test_from_a_push_to_a_release_on_gitea(cuwheel, gitea):
         [logs] = [files for name, files in repository.artifacts.items() if name.startswith("logs-test-")]
         assert b"AssertionError" in logs["results/junit.xml"] and store.release() is None
         assert {".coverage", "12%3A30%3F.json"} <= {os.path.basename(name) for name in logs}
-        assert "2 cells for Windows get no job" in repository.output["plan"]
 
         marker.unlink()
         assert repository.run() == ran
