@@ -71,7 +71,9 @@ class Wine:
             self.install()
         self.env = {name: value for name, value in os.environ.items() if name not in ["CUDA_HOME", "CUDA_PATH"]}
         self.env |= {"WINEPREFIX": str(folder), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml="}
-        self.env |= {"WINEPATH": ";".join(self.path(self.tools / each) for each in ["", "Library/bin", "Library/mingw-w64/bin"])}
+        self.env |= {
+            "WINEPATH": ";".join(self.path(self.tools / each) for each in ["", "Library/bin", "Library/mingw-w64/bin"])
+        }
         self.env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_LINK_MODE": "copy"}
         # Its services start now, since they would hold the pipe of a later program open.
         for argv in [["wineserver", "--persistent"], ["wine", "winecfg", "-v", "win10"]]:
@@ -81,7 +83,17 @@ class Wine:
     def install(self):
         partial = Path(tempfile.mkdtemp(dir=SHARED_STATE), "tools")
         channel = ["--override-channels", "--channel", "conda-forge", "--platform", "win-64"]
-        run("micromamba", "create", "--quiet", "--yes", "--prefix", partial, *channel, f"python={WINE_PYTHON}", "m2w64-gcc")
+        run(
+            "micromamba",
+            "create",
+            "--quiet",
+            "--yes",
+            "--prefix",
+            partial,
+            *channel,
+            f"python={WINE_PYTHON}",
+            "m2w64-gcc",
+        )
         write(partial / "uv.exe", member(published_wheel(f"uv=={version('uv')}", "win_amd64"), "/uv.exe"))
         code = write(partial / "random.c", RANDOM)
         run("x86_64-w64-mingw32-gcc", "-shared", code, "-o", partial / "bcryptprimitives.dll")

@@ -30,7 +30,9 @@ def _qemu():
 
 @pytest.mark.usefixtures("_qemu")
 def test_an_import_is_pending_until_there_is_an_emulator(cuwheel):
-    script = write(cuwheel.dir / "call.py", "import os, plain; assert (plain.answer(), os.uname()[4]) == (42, 'aarch64')")
+    script = write(
+        cuwheel.dir / "call.py", "import os, plain; assert (plain.answer(), os.uname()[4]) == (42, 'aarch64')"
+    )
     cuwheel.package("plain_extension", name="plain", cuda=False, smoke={"imports": "plain", "scripts": str(script)})
     for options, result in [(without_qemu(cuwheel), "skipped"), ({}, "pass")]:
         wheel = cuwheel.build("plain_extension", *ARM, **options)["wheel"]

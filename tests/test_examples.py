@@ -41,6 +41,9 @@ def test_three_packages_for_everyone(cuwheel):
     usual, everything = jobs(cuwheel), jobs(cuwheel, "--optional")
     assert Counter(job["runner"][0] for job in usual["build"]) == {"ubuntu-24.04": 3, "ubuntu-24.04-arm": 3}
     assert [len(usual["warm"]), len(everything["warm"]), len(everything["build"])] == [16, 16, 6]
+    windows = jobs(cuwheel, "--windows")
+    assert Counter(job["runner"][0] for job in windows["windows"]) == {"windows-2022": 6, "windows-11-arm": 4}
+    assert (len(windows["windows_warm"]), windows["left_out"]) == (16, [])
     assert {job["cells"].count(",") for job in everything["build"]} == {14}
     assert len(jobs(cuwheel, "--torch", "2.11")["build"]) == 6
 

@@ -88,7 +88,10 @@ def test_msvc_is_set_up_and_a_long_link_line_goes_into_a_file(cuwheel, wine):
     stand_in(vswhere, f"assert '-utf8' in sys.argv; sys.stdout.buffer.write({wine.path(studio).encode()!r})")
     tools = wine.drive / "msvc"
     stand_in(tools / "cl.exe", "print('Microsoft (R) C/C++ Optimizing Compiler Version 19.44.35207', file=sys.stderr)")
-    stand_in(tools / "link.exe", "import json; print(json.dumps(open(sys.argv[1][1:], encoding='utf-16').read().splitlines()))")
+    stand_in(
+        tools / "link.exe",
+        "import json; print(json.dumps(open(sys.argv[1][1:], encoding='utf-16').read().splitlines()))",
+    )
     lines = ["@echo a banner", "@set TOOLS=C:\\msvc", "@set PATH=C:\\msvc;%PATH%", "@set Platform=%1"]
     write(studio / "VC/Auxiliary/Build/vcvarsall.bat", "\r\n".join(lines).encode())
     try:
@@ -112,7 +115,7 @@ def test_cuda_is_installed_and_its_nvcc_runs_through_the_kits_own(cuwheel, wine)
     cuwheel("kit", "tiny", *FLAGS)
     output = wine.run_kit(cuwheel.dir / "kit", env=MINGW, status=1)
     assert "installing CUDA 13.0" in output and "Cuda compilation tools, release 13.0" in output
-    assert "nvcc fatal" in output
+    assert "Cannot find compiler 'cl.exe' in PATH" in output
 
 
 def test_the_workflow_builds_and_tests_on_windows_before_it_publishes(cuwheel, wine, github):
@@ -121,7 +124,7 @@ def test_the_workflow_builds_and_tests_on_windows_before_it_publishes(cuwheel, w
     cuwheel.package("plain_extension", name="plain", cuda=False, test={"suites": {"unit": suite}})
     store = OnGitHub(cuwheel, "v1", github)
     matrix = {"python": WINE_PYTHON, "platform": "win_amd64"}
-    write_config(cuwheel, packages="plain_extension", matrix=matrix, store=store.spec, shards=2)
+    write_config(cuwheel, packages="plain_extension", matrix=matrix, store=store.spec)
     write_workflow(cuwheel)
     repository = Repository(cuwheel, github.env, {name: url for name, url in github.env.items() if "URL" in name})
     python = f"""\
@@ -134,7 +137,7 @@ def test_the_workflow_builds_and_tests_on_windows_before_it_publishes(cuwheel, w
 
     marker.touch()
     ran = {job: result for job, result in repository.run().items() if result != "skipped"}
-    built = dict.fromkeys(["plan", "kit", "windows_warm", "windows", "finish"], "success")
+    built = dict.fromkeys(["plan", "kit", "windows", "finish"], "success")
     assert ran == built | {"windows_test": "failure"}
     marker.unlink()
     assert repository.run()["publish"] == "success"

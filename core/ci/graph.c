@@ -181,7 +181,7 @@ static const char *reason_to_leave_out(const struct graph *graph, const struct p
 		return "only a workflow from `cuwheel ci github` with Windows in its matrix has jobs for them";
 	if (cell_is_rehost(cell))
 		return "they are rehosted";
-	if (cell->target.torch && target_uses_cuda(&cell->target) && !cell->recipe->torch_index)
+	if (cell->target.torch && target_uses_cuda(&cell->target) && !cell->torch_index)
 		return "the default index has no CUDA torch for them, and torch_index names no other";
 	for (size_t i = 0; i < cell->siblings.n * plan->n; i++)
 		if (plan->v[i % plan->n].build &&

@@ -46,6 +46,7 @@ static const struct schema smoke_fields[] = {
 	TEXT("image", rule_workflow_text), \
 	TEXTS("gpu_runner", rule_workflow_text), \
 	TEXT("toolchain", rule_toolchain), \
+	TEXT("torch_index", rule_url), \
 	TEXT("shards", rule_shards), \
 	TEXTS("sbatch", rule_sbatch), \
 	TEXTS("gpu_sbatch", rule_sbatch)
@@ -232,6 +233,7 @@ static int add_override(struct arena *a, const struct node *map, struct config *
 			  .image = node_entry(map, "image"),
 			  .shards = node_entry(map, "shards"),
 			  .toolchain = node_entry(map, "toolchain"),
+			  .torch_index = node_entry(map, "torch_index"),
 			  .smoke = smoke },
 		.runner = node_strings(a, node_get(map, "runner")),
 		.runner_place = node_place(node_get(map, "runner")),
@@ -241,6 +243,7 @@ static int add_override(struct arena *a, const struct node *map, struct config *
 		.gpu_sbatch = node_strings(a, node_get(map, "gpu_sbatch")),
 		.image = node_text(map, "image"),
 		.shards = node_text(map, "shards"),
+		.torch_index = node_text(map, "torch_index"),
 		.toolchain = recipe_parse_toolchain(node_text(map, "toolchain")),
 		.has_toolchain = node_get(map, "toolchain"),
 		.smoke_requires = node_requirements(a, node_get(smoke, "requires")),

@@ -17,7 +17,7 @@ struct override {
 	struct condition when;
 	/* The keys that are written. One with an empty value takes back what an earlier override has set. */
 	struct {
-		bool archs, runner, gpu_runner, sbatch, gpu_sbatch, image, shards, toolchain, smoke;
+		bool archs, runner, gpu_runner, sbatch, gpu_sbatch, image, shards, toolchain, torch_index, smoke;
 	} sets;
 	struct archs archs;
 	struct strings runner, gpu_runner; /* labels */
@@ -25,6 +25,7 @@ struct override {
 	struct strings sbatch, gpu_sbatch; /* options */
 	const char *image;		   /* of a container */
 	const char *shards;		   /* a number, or "auto" */
+	const char *torch_index;
 	enum toolchain_use toolchain;
 	bool has_toolchain; /* or else the recipe's counts */
 	struct strings smoke_requires, smoke_without;

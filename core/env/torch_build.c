@@ -39,7 +39,7 @@ int torch_build_ask(struct arena *a, const struct cells *cells, const char *torc
 
 	for (const struct cell *cell = cells->v; !is_out_of_reach && cell < cells->v + cells->n; cell++) {
 		const struct target *target = &cell->target;
-		const char *index = torch_index ? torch_index : cell->recipe->torch_index;
+		const char *index = torch_index ? torch_index : cell->torch_index;
 		struct strings facts = { 0 }, resolved;
 
 		STRINGS_ADD(a, &facts, target->python, target->platform, target->torch, target->cuda, index);

@@ -167,7 +167,7 @@ struct build_spec build_spec_start(struct arena *a, const struct cell *cell, con
 				   const char *torch_index)
 {
 	const struct recipe *recipe = cell->recipe;
-	const char *index = torch_index ? torch_index : recipe->torch_index;
+	const char *index = torch_index ? torch_index : cell->torch_index;
 	struct build_spec spec = {
 		.format = BUILD_SPEC_FORMAT,
 		.name = recipe->name,

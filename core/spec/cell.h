@@ -24,6 +24,7 @@ struct cell {
 	struct strings sbatch, gpu_sbatch; /* options */
 	const char *image;		   /* of a container */
 	const char *shards;		   /* a number, or "auto" */
+	const char *torch_index;
 
 	struct sibling_index *wheelhouse; /* NULL if there is no other package */
 	struct {

@@ -76,6 +76,7 @@ int matrix_expand(struct arena *a, const struct recipe *recipe, const struct axe
 		struct cell cell = {
 			.recipe = recipe,
 			.toolchain = recipe->toolchain,
+			.torch_index = recipe->torch_index,
 			.target.python = axes->python.v[i % pythons],
 			.target.torch = torch->v[i / pythons % torch->n],
 			.target.cuda = cuda->v[i / pythons / torch->n % cuda->n],

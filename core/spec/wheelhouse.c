@@ -169,6 +169,8 @@ struct archs wheelhouse_override(struct arena *a, const struct config *config, s
 			cell->shards = override->shards;
 		if (override->sets.toolchain)
 			cell->toolchain = override->has_toolchain ? override->toolchain : cell->recipe->toolchain;
+		if (override->sets.torch_index)
+			cell->torch_index = override->torch_index ? override->torch_index : cell->recipe->torch_index;
 		if (override->sets.image)
 			cell->image = override->image;
 		if (override->sets.smoke)

@@ -71,7 +71,8 @@ def choose_archs(wanted: list[Arch], asked: set[tuple[int, str]]) -> list[Arch]:
 
 def rewrite(arguments: list[Argument], settings: Settings) -> list[str]:
     dropped = [*THREAD_FLAGS, *HOST_FLAGS]
-    added = ["--threads=1", "-ccbin", settings["cxx"], *settings["nvcc_flags"]]
+    # On Windows, nvcc takes the cl.exe on PATH, and refuses to be told of another.
+    added = ["--threads=1", *([] if os.name == "nt" else ["-ccbin", settings["cxx"]]), *settings["nvcc_flags"]]
     dropped += [] if settings["lineinfo"] else ["-lineinfo", "--generate-line-info"]
     dropped += [] if settings["debug"] else ["-g", "--debug"]
     if settings["archs"]:
