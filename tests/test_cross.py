@@ -55,7 +55,7 @@ def test_kernels_are_shared_by_pythons_and_shards_but_not_with_x86(cuwheel):
 
 
 def test_code_for_the_build_machine_is_not_handed_out(cuwheel):
-    steps = "import subprocess; subprocess.run('/usr/bin/gcc -shared -x c /dev/null -o out/libtiny.so'.split(), env={'PATH': '/usr/bin'})"
+    steps = "import os; os.system('PATH=/usr/bin gcc -shared -x c /dev/null -o out/libtiny.so')"
     cuwheel.package(steps=steps, cuda=False)
     assert "x86_64" in cuwheel.failure("tiny", *ARM)
 

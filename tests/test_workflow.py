@@ -255,16 +255,17 @@ def test_an_old_run_does_not_publish_over_a_newer_one(cuwheel):
 def test_windows_cells_get_shards_and_gpu_tests_or_a_reason(cuwheel):
     pinned_recipe(cuwheel, device_code="all", archs="9.0")
     matrix = {"python": ["3.12", "3.13"], "platform": ["win_amd64", "win_arm64"]}
-    keys = {"packages": "pkg", "matrix": matrix, "shards": 2, "gpu_runner": "h100", "store": "github:a/b@v1"}
-    write_config(cuwheel, **keys | {"store": None})
+    gpus = [{"when": {"platform": "win_amd64"}, "gpu_runner": "h100"}]
+    keys = {"packages": "pkg", "matrix": matrix, "shards": 2, "overrides": gpus}
+    write_config(cuwheel, **keys)
     assert "4 cells for Windows get no job, since only a workflow" in cuwheel("ci", "jobs", env=NO_INDEX).stderr
     assert "torch_index names no other" in cuwheel("ci", "jobs", "--windows", env=NO_INDEX).stderr
-    write_config(cuwheel, **keys | {"store": None, "torch_index": "http://127.0.0.1:9/{cuda_tag}"})
+    write_config(cuwheel, **keys, torch_index="http://127.0.0.1:9/{cuda_tag}")
     jobs = cuwheel.json("ci", "jobs", "--windows", env=NO_INDEX)
     assert [job["shard"] for job in jobs["windows_warm"]] == ["1/2", "2/2"] * 2
     assert [job["runner"] for job in jobs["windows"]] == [["windows-2022"], ["windows-11-arm"]]
-    assert [(job["runner"], job["gpu"]) for job in jobs["windows_test"]] == [(["h100"], True)] * 2
+    assert [(job["runner"], job["gpu"]) for job in jobs["windows_test"]] == [(["h100"], True)]
     assert jobs["build"] == jobs["left_out"] == []
-    write_config(cuwheel, **keys)
+    write_config(cuwheel, **keys, store="github:a/b@v1")
     write_workflow(cuwheel)
     assert_lint_free(cuwheel)

@@ -1,9 +1,21 @@
 """The plugin, on the real sdist."""
 
 import re
+import shutil
 
 import pytest
-from support import PYTHON, compiles_of, device_code, install_and_run, member, other_python, record_of, without_toolkits
+from kits import outcomes, run_kit
+from support import (
+    PYTHON,
+    compiles_of,
+    device_code,
+    install_and_run,
+    machine_code,
+    member,
+    other_python,
+    record_of,
+    without_toolkits,
+)
 
 IMPORT = "import torch, causal_conv1d_cuda, causal_conv1d; print(causal_conv1d_cuda.causal_conv1d_fwd.__name__)"
 
@@ -78,3 +90,32 @@ def test_manylinux_on_a_machine_without_cuda(cuwheel):
     assert "-manylinux_2_28_" in wheel and "grafted" not in record_of(wheel)
     assert device_code(member(wheel, ".so")) == {"sm_90": 11}
     assert install_and_run(cuwheel.dir / "env", "pip", wheel, CALL) == "Expected x.is_cuda() to be true\n"
+
+
+@pytest.mark.upstream
+def test_cross_build(cuwheel):
+    flags = ["causal-conv1d", "--platform", "linux_aarch64", "--torch", "2.13.0", "--archs", "9.0", "--memory", "8GB"]
+    for python, compiled in [(PYTHON, 11), (other_python(), 0)]:
+        cell = cuwheel.build(*flags, "--python", python)
+        assert cell["compiles"]["cuda"] == {"compiled": compiled, "reused": 11 - compiled}
+        assert device_code(member(cell["wheel"], "aarch64-linux-gnu.so")) == {"sm_90": 11}
+        checks = outcomes(cell["checks"])
+        assert checks["symbols"] == "pass"
+        assert checks["import causal_conv1d"] == ("pass" if shutil.which("qemu-aarch64") else "skipped")
+
+
+@pytest.mark.upstream
+def test_kit_whole_and_in_shards(cuwheel):
+    wheels = []
+    for name, shards in [("whole", []), ("shards", ["1/2", "2/2"])]:
+        kit = cuwheel.dir / name
+        cuwheel("kit", "causal-conv1d", "--torch", "2.13.0", "--archs", "9.0", "--out", kit)
+        for shard in shards:
+            run_kit(kit, "--shard", shard, "--memory", "8GB")
+        assert f"CUDA files: {0 if shards else 11} compiled" in run_kit(kit, "--memory", "8GB")
+        cell = cuwheel.cell("finish", kit, "--out", cuwheel.dir / f"{name}-wheels")
+        assert outcomes(cell["checks"])["import causal_conv1d"] == "pass"
+        wheels.append(cell["wheel"])
+    assert device_code(member(wheels[0], ".so")) == {"sm_90": 11}
+    assert machine_code(wheels[0]) == machine_code(wheels[1])
+    assert install_and_run(cuwheel.dir / "env", "pip", wheels[1], CALL) == "Expected x.is_cuda() to be true\n"
