@@ -19,7 +19,6 @@ from portable import ROOT
 
 VERSION = re.findall(r"project\(cuwheel VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 STEM = f"cuwheel-{VERSION}"
-TAG = f"py3-none-manylinux_2_28_{platform.machine()}"
 TOOLS = dict(re.findall(r"^([\w-]+)==(\S+)", (ROOT / "core/data/python/tools.txt").read_text(), re.MULTILINE))
 # The other tools lie in the wheel, since the user's own pip must stay as it is.
 DEPENDENCIES = {"ninja": "1.11.1.1", "uv": TOOLS["uv"]}
@@ -63,23 +62,28 @@ def pack(top: Path, wheel: Path) -> None:
         add(f"{STEM}.dist-info/RECORD", "".join([*rows, f"{STEM}.dist-info/RECORD,,\n"]).encode(), 0o644)
 
 
-def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
+def build_wheel(
+    wheel_directory: str, config_settings: dict[str, str] | None = None, metadata_directory: object = None
+) -> str:
+    cpu = (config_settings or {}).get("cpu", platform.machine())
+    if cpu not in (platform.machine(), "aarch64"):
+        sys.exit(f"cpu={cpu}: the only cross build is for aarch64")
     if sys.platform != "linux":
         sys.exit("cuwheel runs on Linux alone")
     with tempfile.TemporaryDirectory() as folder:
         top = Path(folder, "wheel")
         package, info = shutil.copytree(ROOT / "python/cuwheel", top / "cuwheel"), top / f"{STEM}.dist-info"
-        portable.build(package, info / "licenses/libraries")
+        tag = "py3-none-" + portable.build(package, info / "licenses/libraries", cpu)
         fetch_tools(package / "share/cuwheel/wheels")
         for shared in ["man", "bash-completion", "zsh", "fish"]:
             shutil.move(package / "share" / shared, top / f"{STEM}.data/data/share" / shared)
         shutil.copy(ROOT / "LICENSE", info / "licenses")
         (info / "METADATA").write_text(metadata(), "utf-8")
-        (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: cuwheel\nRoot-Is-Purelib: false\nTag: {TAG}\n")
+        (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nGenerator: cuwheel\nRoot-Is-Purelib: false\nTag: {tag}\n")
         (info / "entry_points.txt").write_text("[console_scripts]\ncuwheel = cuwheel:main\n")
         partial = Path(wheel_directory, f".{STEM}.partial")
         pack(top, partial)
-    return partial.replace(partial.with_name(f"{STEM}-{TAG}.whl")).name
+    return partial.replace(partial.with_name(f"{STEM}-{tag}.whl")).name
 
 
 def build_sdist(sdist_directory: str, config_settings: object = None) -> str:

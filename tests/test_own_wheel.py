@@ -11,7 +11,19 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support import ROOT, UV, copy_checkout, device_code, find_python, make_wheel, other_python, run, sha256, write
+from support import (
+    ROOT,
+    UV,
+    copy_checkout,
+    device_code,
+    find_python,
+    make_wheel,
+    other_python,
+    published_wheel,
+    run,
+    sha256,
+    write,
+)
 
 VERSION = re.findall(r"project\(cuwheel VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 NAME = f"cuwheel-{VERSION}-py3-none-manylinux_2_28_{os.uname().machine}.whl"
@@ -84,6 +96,37 @@ def check_installers(cuwheel, wheel):
         run(venv / "bin/pip", "uninstall", "--yes", "tiny")
     run(venv / "bin/cuwheel", "new", "mine", env=env, cwd=cuwheel.dir)
     run("sh", "-ec", "cmake -B build && cmake --build build && cuwheel plugins mine", env=env, cwd=cuwheel.dir / "mine")
+
+
+@pytest.mark.full
+def test_the_wheel_for_aarch64_under_qemu(cuwheel):
+    if os.uname().machine != "x86_64" or not shutil.which("qemu-aarch64"):
+        pytest.skip("needs qemu-user on x86-64")
+    run(sys.executable, "-m", "build", "--wheel", "--config-setting=cpu=aarch64", "--outdir", cuwheel.dir, ROOT)
+    [wheel] = cuwheel.dir.glob("cuwheel-*_aarch64.whl")
+    assert cuwheel.checks(wheel)["tags"].startswith("pass")
+    run("unzip", "-q", wheel, "-d", cuwheel.dir / "arm")
+    [sysroot] = ROOT.glob("build/portable-cross/tools/aarch64-*/sysroot")
+    foreign = published_wheel("nvidia-nvjpeg-cu12==12.4.0.76", "win_amd64")
+    cuwheel.pure_package(edits=[{"file": "kernel.cu", "regex": "void", "replace": "void /* edited */"}])
+    make_wheel(cuwheel.out, "pkg-1.0-py3-none-any.whl")
+
+    def answers(**options):
+        store = f"dir:{tempfile.mkdtemp(dir=cuwheel.dir)}"
+        cuwheel.publish("--to", store, **options)
+        flags = ["--python", "3.12", "--platform", "linux_aarch64"]
+        return [
+            cuwheel.json("inspect", foreign, **options),
+            cuwheel.checks(foreign, **options),
+            [plugin["options"] for plugin in cuwheel.json("plugins", **options)["plugins"]],
+            cuwheel.key("tiny", *flags, **options),
+            cuwheel.json("pick", "pkg", "--from", store, *flags, **options)["sha256"],
+        ]
+
+    expected, qemu = answers(), ["qemu-aarch64", "-L", sysroot]
+    cuwheel.program = cuwheel.dir / "arm/cuwheel/bin/cuwheel"
+    assert answers(prefix=qemu) == expected
+    assert cuwheel.plan("tiny", prefix=qemu)[0]["platform"] == "linux_aarch64"
 
 
 JOB = """
