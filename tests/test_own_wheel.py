@@ -108,7 +108,9 @@ def test_the_wheel_for_aarch64_under_qemu(cuwheel):
     run("unzip", "-q", wheel, "-d", cuwheel.dir / "arm")
     [sysroot] = ROOT.glob("build/portable-cross/tools/aarch64-*/sysroot")
     foreign = published_wheel("nvidia-nvjpeg-cu12==12.4.0.76", "win_amd64")
-    cuwheel.pure_package(edits=[{"file": "kernel.cu", "regex": "void", "replace": "void /* edited */"}])
+    cuwheel.pure_package(
+        edits=[{"file": "kernel.cu", "regex": True, "find": r"\bvoid\b", "replace": "void /* edited */"}]
+    )
     make_wheel(cuwheel.out, "pkg-1.0-py3-none-any.whl")
 
     def answers(**options):
