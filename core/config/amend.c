@@ -127,10 +127,11 @@ static const char *with_setting(struct arena *a, const char *text, const struct 
 	const struct node *map = keys.n > 1 ? node_get(root, keys.v[0]) : root;
 	const char *entry = arena_printf(a, "%s: %s", key, spelled_like(a, "\"", value));
 
+	if (keys.n > 1 && !map)
+		return extended(a, text, root, true, arena_printf(a, "%s: {%s}", keys.v[0], entry));
 	if (node_get(map, key))
 		return replaced(a, text, node_get(map, key), value);
-	return map ? extended(a, text, map, map == root, entry)
-		   : extended(a, text, root, true, arena_printf(a, "%s: {%s}", keys.v[0], entry));
+	return extended(a, text, map, map == root, entry);
 }
 
 int amend_values(struct arena *a, const char *file, const char *start, const struct strings *settings,

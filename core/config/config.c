@@ -3,100 +3,10 @@
 #include "base/file.h"
 #include "config/catalog.h"
 #include "config/document.h"
+#include "config/keys.h"
 #include "config/plugin_search.h"
-#include "config/rules.h"
 #include "config/schema.h"
 #include "wheel/version.h"
-
-static const struct schema condition_fields[] = {
-	TEXTS("package", rule_name),
-	TEXTS("python", rule_version_condition),
-	TEXTS("torch", rule_version_condition),
-	TEXTS("cuda", rule_cuda_condition),
-	TEXTS("platform", rule_platform_condition),
-	{ 0 },
-};
-
-static const struct schema optional_fields[] = {
-	TEXTS("package", rule_name), TEXTS("python", rule_python),     TEXTS("torch", rule_torch),
-	TEXTS("cuda", rule_cuda),    TEXTS("platform", rule_platform), { 0 },
-};
-
-static const struct schema matrix_fields[] = {
-	TEXTS("python", rule_python),
-	TEXTS("torch", rule_torch),
-	TEXTS("cuda", rule_cuda),
-	TEXTS("platform", rule_platform),
-	LIST_OF("exclude", condition_fields),
-	LIST_OF("optional", optional_fields),
-	{ 0 },
-};
-
-static const struct schema smoke_fields[] = {
-	TEXTS("requires", rule_not_a_flag),
-	TEXTS("without", rule_name),
-	{ 0 },
-};
-
-/* For all cells, or in an override. */
-/* clang-format off */
-#define CELL_FIELDS \
-	TEXTS("archs", rule_archs), \
-	TEXTS("runner", rule_workflow_text), \
-	TEXT("image", rule_workflow_text), \
-	TEXTS("gpu_runner", rule_workflow_text), \
-	TEXT("toolchain", rule_toolchain), \
-	TEXT("torch_index", rule_url), \
-	TEXT("shards", rule_shards), \
-	TEXTS("sbatch", rule_sbatch), \
-	TEXTS("gpu_sbatch", rule_sbatch)
-/* clang-format on */
-
-static const struct schema override_fields[] = {
-	FIELDS("when", condition_fields),
-	CELL_FIELDS,
-	FIELDS("smoke", smoke_fields),
-	{ 0 },
-};
-
-static const struct schema ci_fields[] = {
-	TEXT("cores", rule_positive),
-	TEXT("memory", rule_size),
-	TEXT("timeout", rule_time),
-	TEXT("action", rule_action),
-	TEXT("setup", rule_action),
-	TEXTS("runner", rule_workflow_text),
-	TEXTS("preview_runner", rule_workflow_text),
-	TEXTS("branches", rule_branch),
-	TEXTS("tags", rule_branch),
-	TEXT("updates", rule_cron),
-	BOOL("registry_login"),
-	TEXT("schedule", rule_cron),
-	TEXT("environment", rule_workflow_text),
-	BOOL("attest"),
-	{ 0 },
-};
-
-static const struct schema repository_fields[] = {
-	REQUIRED("url", rule_url),
-	TEXT("simple", rule_url),
-	{ 0 },
-};
-
-static const struct schema config_fields[] = {
-	REQUIRED_TEXTS("packages", NULL),
-	TEXTS("plugins", NULL),
-	CELL_FIELDS,
-	FIELDS("ci", ci_fields),
-	FIELDS("matrix", matrix_fields),
-	LIST_OF("overrides", override_fields),
-	TEXT("store", rule_store),
-	TEXT("index", NULL),
-	MAP_OF("repositories", NULL, repository_fields),
-	{ 0 },
-};
-
-const struct schema config_schema = FIELDS(NULL, config_fields);
 
 struct strings config_values(struct arena *a, const struct config *config, enum axis axis)
 {

@@ -65,8 +65,6 @@ struct config {
 	struct place store_place, index_place;
 };
 
-extern const struct schema config_schema;
-
 /* Also adds the file's `plugins` to the folders that are searched, for as long as the arena lasts. */
 int config_read(struct arena *a, const char *path, struct config *config, struct error *err) CHECKED;
 /* The values that an axis can take: those of the matrix, then those that only optional cells have. */

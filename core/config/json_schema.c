@@ -33,8 +33,10 @@ static json_t *describe_fields(struct arena *a, const struct schema *fields)
 	json_t *properties = json_object(), *required = json_array();
 
 	for (const struct schema *field = fields; field->key; field++) {
-		json_object_set_new(properties, field->key,
-				    field->required ? describe(a, field) : or_null(describe(a, field)));
+		json_t *property = field->required ? describe(a, field) : or_null(describe(a, field));
+
+		json_put_text(property, "description", field->help);
+		json_object_set_new(properties, field->key, property);
 		if (field->required)
 			json_array_append_new(required, json_string(field->key));
 	}

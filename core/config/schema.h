@@ -14,6 +14,7 @@ enum schema_type {
 
 struct schema {
 	const char *key;
+	const char *help; /* for editors and the manual, as Markdown */
 	const struct schema *inner;
 	schema_rule *rule; /* for a text, or for the keys of a SCHEMA_MAP */
 	enum schema_type type;
@@ -26,17 +27,16 @@ int schema_check(struct arena *a, const struct schema *schema, const struct node
 int schema_unknown_key(struct arena *a, const struct node *key, const char *where, const struct strings *valid,
 		       struct error *err);
 
-/* Entries of a list of fields. */
-#define TEXT(name, check) { .key = (name), .type = SCHEMA_TEXT, .rule = (check) }
-#define REQUIRED(name, check) { .key = (name), .type = SCHEMA_TEXT, .rule = (check), .required = true }
-#define BOOL(name) { .key = (name), .type = SCHEMA_BOOL }
-#define TEXTS(name, check) { .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)TEXT(NULL, check) }
-#define FIELDS(name, fields) { .key = (name), .type = SCHEMA_FIELDS, .inner = (fields) }
-#define TEXT_MAP(name, check) \
-	{ .key = (name), .type = SCHEMA_MAP, .inner = &(const struct schema)TEXT(NULL, NULL), .rule = (check) }
-#define LIST_OF(name, fields) \
-	{ .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)FIELDS(NULL, fields) }
-#define REQUIRED_TEXTS(name, check) \
-	{ .key = (name), .type = SCHEMA_LIST, .inner = &(const struct schema)TEXT(NULL, check), .required = true }
-#define MAP_OF(name, check, fields) \
-	{ .key = (name), .type = SCHEMA_MAP, .inner = &(const struct schema)FIELDS(NULL, fields), .rule = (check) }
+/* Entries of a list of fields. Each ends with its help, and then any other members by name. */
+#define ENTRY(kind, name, check, inside, ...) \
+	{ .key = (name), .type = (kind), .rule = (check), .inner = (inside), .help = __VA_ARGS__ }
+#define TEXT(name, check, ...) ENTRY(SCHEMA_TEXT, name, check, NULL, __VA_ARGS__)
+#define BOOL(name, ...) ENTRY(SCHEMA_BOOL, name, NULL, NULL, __VA_ARGS__)
+#define FIELDS(name, fields, ...) ENTRY(SCHEMA_FIELDS, name, NULL, fields, __VA_ARGS__)
+#define EACH_TEXT(check) (&(const struct schema){ .type = SCHEMA_TEXT, .rule = (check) })
+#define EACH_MAP(fields) (&(const struct schema){ .type = SCHEMA_FIELDS, .inner = (fields) })
+#define TEXTS(name, check, ...) ENTRY(SCHEMA_LIST, name, NULL, EACH_TEXT(check), __VA_ARGS__)
+#define TEXT_MAP(name, check, ...) ENTRY(SCHEMA_MAP, name, check, EACH_TEXT(NULL), __VA_ARGS__)
+#define LIST_OF(name, fields, ...) ENTRY(SCHEMA_LIST, name, NULL, EACH_MAP(fields), __VA_ARGS__)
+#define MAP_OF(name, check, fields, ...) ENTRY(SCHEMA_MAP, name, check, EACH_MAP(fields), __VA_ARGS__)
+#define REQUIRED .required = true

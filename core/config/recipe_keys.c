@@ -1,0 +1,166 @@
+#include "config/keys.h"
+
+static const struct schema when_fields[] = {
+	TEXTS("python", rule_version_condition, "versions of Python, or ranges such as `>=3.12`"),
+	TEXTS("torch", rule_version_condition, "versions of torch, or ranges such as `>=2.11,<2.15`"),
+	TEXTS("cuda", rule_cuda_condition, "versions of CUDA, ranges, or `cpu`"),
+	TEXTS("platform", rule_platform_condition, "platforms, or patterns such as `linux_*`"),
+	{ 0 },
+};
+
+static const struct schema source_fields[] = {
+	TEXT("pypi", rule_name, "the name of an sdist on pip's index"),
+	TEXT("url", rule_url, "the URL of a tar or zip archive"),
+	TEXT("git", rule_not_a_flag, "the URL or path of a repository"),
+	TEXT("path", NULL, "a folder, which is copied and never written to"),
+	TEXT("wheel", NULL, "a finished wheel to rehost: a URL, a path with a slash, or a file name on pip's index"),
+	TEXT("version", rule_version, "for `pypi`: the sdist's version, if it differs from the recipe's"),
+	TEXT("sha256", rule_sha256, "the file's digest; required for `pypi`, `url` and `wheel`"),
+	TEXT("ref", rule_not_a_flag, "for `git`: a branch, a tag or a commit (default: `HEAD`)"),
+	TEXTS("submodules", rule_inner_path, "the submodules to fetch"),
+	TEXT("subdir", rule_inner_path, "the folder to build (default: the root)"),
+	TEXTS("exclude", rule_inner_path, "for `path` and `git`: patterns of files and folders to leave out"),
+	{ 0 },
+};
+
+static const struct schema marker_fields[] = {
+	TEXT("file", rule_inner_path, "a file of the source", REQUIRED),
+	TEXT("contains", NULL, "the text to look for in that file", REQUIRED),
+	{ 0 },
+};
+
+static const struct schema patch_fields[] = {
+	TEXT("file", NULL, "a git-style or plain unified diff", REQUIRED),
+	TEXT("strip", rule_strip, "how many leading folders to drop from the diff's paths"),
+	FIELDS("when", when_fields, "the cells that get the patch (default: all)"),
+	FIELDS("upstreamed_if", marker_fields, "leaves the patch out if the source's `file` already `contains` a text"),
+	{ 0 },
+};
+
+static const struct schema edit_fields[] = {
+	TEXT("file", rule_inner_path, "a path from the source's root, or a pattern; `*` crosses slashes", REQUIRED),
+	TEXT("find", NULL, "the old text", REQUIRED),
+	TEXT("replace", NULL, "the new text, for every place that has the old one", REQUIRED),
+	BOOL("regex", "`true` reads `find` as a PCRE2 pattern, and `${1}` in `replace` as its first group"),
+	TEXT("count", rule_positive, "how many places there must be (default: one or more)"),
+	BOOL("optional", "`true` lets the file or the text be absent"),
+	FIELDS("when", when_fields, "the cells that get the edit (default: all)"),
+	{ 0 },
+};
+
+static const struct schema dependencies_fields[] = {
+	TEXTS("add", rule_dependency, "requirements to add to the wheel's own"),
+	TEXTS("remove", rule_name, "names to take out of the wheel's requirements"),
+	{ 0 },
+};
+
+static const struct schema estimate_fields[] = {
+	TEXT("files", NULL, "a pattern of source files", REQUIRED),
+	TEXT("count", rule_count, "how many files the pattern stands for (default: 1)"),
+	TEXT("time", rule_time, "the CPU time of one file for one arch, as in `70s`", REQUIRED),
+	TEXT("memory", rule_size, "the peak memory of one file, as in `1.2GB`", REQUIRED),
+	{ 0 },
+};
+
+static const struct schema build_fields[] = {
+	TEXTS("requires", rule_not_a_flag, "packages that the build needs, beside those in `pyproject.toml`"),
+	TEXT_MAP("env", rule_variable, "variables for upstream's build; they are recorded in the wheel"),
+	TEXT_MAP("config_settings", NULL, "settings for the PEP 517 backend"),
+	TEXT("torch_index", rule_url, "the package index that has torch, as with `--torch-index`"),
+	BOOL("lineinfo", "`true` compiles with `-lineinfo`"),
+	BOOL("debug", "`true` keeps upstream's and Python's `-g`"),
+	BOOL("compress", "`false` leaves the compression of the kernels to upstream"),
+	BOOL("share_kernels", "`true` compiles CUDA files once for every torch (default: the plugin's choice, or no)"),
+	BOOL("split_files", "`false` keeps a plugin from splitting long files"),
+	BOOL("show_gpus", "`false` shows the build this machine's real GPUs, and not the cell's"),
+	TEXTS("headers", rule_inner_path, "headers that `doctor` must find, such as `cudnn.h`"),
+	TEXT("disk", rule_size, "the free space that `doctor` must find (default: 2GB)"),
+	TEXT("job_memory", rule_size, "the memory to reserve for a file that has no estimate (default: 3GB)"),
+	LIST_OF("estimates", estimate_fields, "the time and memory that files take to compile"),
+	TEXTS("exclude", NULL, "patterns of files to leave out of the wheel; `*` crosses slashes"),
+	TEXTS("provided", NULL, "for `manylinux`: patterns of libraries that a dependency brings"),
+	{ 0 },
+};
+
+static const struct schema cpu_variant_fields[] = {
+	TEXT_MAP("env", rule_variable, "variables to add to `build.env` in the cell without CUDA"),
+	{ 0 },
+};
+
+static const struct schema verify_fields[] = {
+	TEXTS("binaries", NULL, "patterns of the package's own binaries, each of which must match; `[]` for none"),
+	TEXT("max_size", rule_size, "the largest that the wheel may be, as in `100MiB`"),
+	TEXTS("skip", rule_check, "checks to report as skipped"),
+	{ 0 },
+};
+
+static const struct schema smoke_fields[] = {
+	TEXTS("imports", rule_module, "modules to import"),
+	TEXTS("scripts", NULL, "Python scripts to run; exit status 77 reports a skip"),
+	TEXTS("gpu_scripts", NULL, "the same, but skipped without a GPU"),
+	TEXTS("requires", rule_not_a_flag, "packages that the scripts need"),
+	TEXTS("without", rule_name, "dependencies of the wheel that are not to be installed"),
+	BOOL("driver_stub", "`true` gives a machine without a GPU the toolkit's stub of the driver"),
+	{ 0 },
+};
+
+static const struct schema environment_fields[] = {
+	TEXTS("requires", rule_not_a_flag, "more packages; each replaces any other requirement on it, even on torch"),
+	TEXT("index", rule_url, "an index to search before the default one"),
+	BOOL("newest", "`true` takes the newest versions on all indexes, with pre-releases"),
+	TEXT_MAP("env", rule_any_variable, "variables for the environment's suites"),
+	{ 0 },
+};
+
+static const struct schema suite_fields[] = {
+	TEXTS("run", NULL, "a program and its arguments, as a list or as words with quotes"),
+	TEXTS("environments", rule_label, "where the suite runs (default: in all)"),
+	BOOL("gpu", "`true` skips the suite without a GPU that the wheel serves"),
+	TEXTS("after", rule_label, "earlier suites that must have passed; `smoke` is the first"),
+	TEXTS("artifacts", rule_inner_path, "patterns of the files and folders to keep, of those that it writes"),
+	TEXT("timeout", rule_time, "a time limit, as in `30m`"),
+	TEXT_MAP("env", rule_any_variable, "variables for the suite"),
+	FIELDS("when", when_fields, "the cells that get the suite (default: all)"),
+	{ 0 },
+};
+
+static const struct schema test_fields[] = {
+	TEXTS("requires", rule_not_a_flag, "packages for every environment, beside the wheel's own dependencies"),
+	TEXTS("from_source", rule_inner_path, "files and folders of the patched source that the suites need"),
+	TEXTS("files", NULL, "files and folders beside the recipe that the suites need"),
+	MAP_OF("environments", rule_label, environment_fields, "environments by name (default: one, called `release`)"),
+	MAP_OF("suites", rule_label, suite_fields, "suites by name; they run in this order"),
+	{ 0 },
+};
+
+static const struct schema recipe_fields[] = {
+	TEXT("extends", NULL, "another recipe to start from, by name or path"),
+	TEXT("name", rule_name, "the package's name; the build fails if the source has another"),
+	TEXT("version", rule_version, "the package's version; the build fails if the source has another"),
+	TEXT("description", NULL, "one line for `cuwheel recipes`"),
+	TEXT("label", rule_label, "a word to add to the version (default: `trimmed` if kernels are left out)"),
+	TEXT("local_version", rule_local_version, "the version's part after `+`; `\"\"` for none"),
+	TEXT("plugin", rule_name, "the plugin that knows this upstream"),
+	ENTRY(SCHEMA_MAP, "options", NULL, (&(const struct schema){ .type = SCHEMA_LIST, .inner = EACH_TEXT(NULL) }),
+	      "values for the plugin's options"),
+	FIELDS("source", source_fields, "where the source is"),
+	LIST_OF("patches", patch_fields, "diffs to apply to the source"),
+	LIST_OF("edits", edit_fields, "texts to replace in the source"),
+	FIELDS("dependencies", dependencies_fields, "changes to the wheel's own requirements"),
+	TEXTS("archs", rule_archs, "the arches to build for on a machine that has no GPU"),
+	TEXT("device_code", rule_device_code, "which files get the arches: `all` (default), `per_file`, `ptx`, `none`"),
+	TEXT("torch", rule_torch_or_false, "the torch to build for (default: 2.13.0); `false` if none is needed"),
+	TEXT("cuda", rule_cuda_or_false, "the CUDA to build with (default: 13.0); `false` if none is needed"),
+	TEXT("abi3", rule_python, "the oldest Python of an abi3 package; one wheel is built, with that Python"),
+	TEXT("manylinux", rule_manylinux, "the manylinux tag of the Linux wheels, as in `2_28`"),
+	TEXT("toolchain", rule_toolchain, "whose compilers build: `auto` (default), `pinned` or `system`"),
+	FIELDS("cpu_variant", cpu_variant_fields, "lets `--cuda cpu` build the package without CUDA"),
+	FIELDS("when", when_fields, "the cells that the package can be built for (default: all)"),
+	FIELDS("build", build_fields, "settings for upstream's build"),
+	FIELDS("verify", verify_fields, "settings for the checks"),
+	FIELDS("smoke", smoke_fields, "the smoke tests, which end every build"),
+	FIELDS("test", test_fields, "longer tests, for `cuwheel test`"),
+	{ 0 },
+};
+
+const struct schema recipe_schema = FIELDS(NULL, recipe_fields, NULL);
