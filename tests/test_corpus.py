@@ -5,7 +5,7 @@ import re
 import pytest
 from support import ROOT, find_python
 
-ROWS = re.findall(r"(?m)^\| ([\w-]+) \| (\d[\w.]*) \| (builds|fails)", (ROOT / "docs/corpus.md").read_text())
+ROWS = re.findall(r"(?m)^\| ([\w-]+) \| (\d[\w.]*) \| (builds|fails)", (ROOT / "docs/reference/corpus.md").read_text())
 TARGET = ["--python", "3.12", "--torch", "2.13.0", "--memory", "12GB"]
 
 

@@ -1,4 +1,4 @@
-"""The wheelhouses of docs/examples.md."""
+"""The wheelhouses of docs/reference/examples.md."""
 
 import re
 import shutil
@@ -12,7 +12,7 @@ from support import PLATFORM, ROOT, edit, find_python, run, write
 
 
 def write_example(cuwheel, number):
-    section = (ROOT / "docs/examples.md").read_text().split("\n## ")[number]
+    section = (ROOT / "docs/reference/examples.md").read_text().split("\n## ")[number]
     for name, text in re.findall(r"```yaml\n# (\S+)\n(.*?)```", section, re.DOTALL):
         write(cuwheel.dir / name, text)
     write_workflow(cuwheel)

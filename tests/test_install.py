@@ -60,7 +60,7 @@ def test_the_three_ways_install_the_same_files_and_none_names_the_checkout(cuwhe
 
 @pytest.mark.full
 def test_the_plugin_guide(cuwheel, installed):
-    guide = (ROOT / "docs/plugins.md").read_text()
+    guide = (ROOT / "docs/reference/plugins.md").read_text()
     write(cuwheel.dir / "example.c", re.search(r"(?s)```c\n(.*?)```", guide)[1])
     said = shell(cuwheel, "".join(re.findall(r"(?s)```sh\n(.*?)```", guide)))
     whole, trimmed = sorted(cuwheel.dir.glob("my-kernels/wheelhouse/*.whl"), key=lambda wheel: len(wheel.name))

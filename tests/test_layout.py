@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md."""
+"""The rules of docs/explanation/architecture.md."""
 
 import re
 
@@ -27,14 +27,14 @@ def test_the_core_names_no_upstream():
 
 
 def test_every_recipe_key_is_in_the_manual():
-    manual = (ROOT / "docs/recipes.md").read_text() + (ROOT / "docs/testing.md").read_text()
+    manual = (ROOT / "docs/reference/recipes.md").read_text() + (ROOT / "docs/reference/suites.md").read_text()
     keys = re.findall(r'^\t(?:[A-Z_]+\(|\{ \.key = )"(\w+)"', (ROOT / "core/config/keys.c").read_text(), re.MULTILINE)
     assert len(keys) > 40
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)] == []
 
 
 def test_every_key_of_a_wheelhouse_is_in_the_manual():
-    manual = (ROOT / "docs/wheelhouse.md").read_text() + (ROOT / "docs/ci.md").read_text()
+    manual = (ROOT / "docs/reference/wheelhouse.md").read_text() + (ROOT / "docs/reference/ci.md").read_text()
     keys = re.findall(r'^\t(?:[A-Z_]+\(|\{ \.key = )"(\w+)"', (ROOT / "core/config/config.c").read_text(), re.MULTILINE)
     assert len(keys) > 20
     assert [key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)] == []

@@ -19,7 +19,7 @@ def validator(cuwheel, kind):
 
 def test_bundled_recipes_and_the_manuals_examples_are_valid(cuwheel):
     recipes, configs = validator(cuwheel, "recipe"), validator(cuwheel, "config")
-    pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")])
+    pages = "".join(page.read_text() for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")])
     texts = [file.read_text() for file in ROOT.glob("recipes/*.yaml")] + re.findall(r"(?s)```yaml\n(.*?)```", pages)
     assert len(texts) > 20
     for document in map(yaml.safe_load, texts):

@@ -69,7 +69,7 @@ const struct cli_command command_add = {
 			{ FLAG_GIT, "the repository to take the source from" },
 			{ FLAG_REF, "its branch, tag or commit (default: the commit that HEAD is now)" },
 			{ FLAG_PATH, "the folder to take the source from" },
-			{ FLAG_ARCHS, "GPU architectures for the recipe (default: 8.0;9.0;10.0;12.0)" },
+			{ FLAG_ARCHS, "the arches to put into the recipe (default: 8.0;9.0;10.0;12.0)" },
 			CONFIG_FLAGS,
 			{ 0 },
 		},

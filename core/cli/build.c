@@ -103,7 +103,7 @@ const struct cli_command command_build = {
 			SELECTION_FLAGS,
 			RESOURCE_FLAGS,
 			{ FLAG_OUT, "where the wheels go (default: wheelhouse)" },
-			{ FLAG_STORE, "skip what is published there (default: the config's store)" },
+			{ FLAG_STORE, "skip what is published there (default: the store in cuwheel.yaml)" },
 			{ FLAG_COMPILE_CACHE, "the compile cache (default: ccache in $CUWHEEL_HOME)" },
 			{ FLAG_FORCE, "build even if the wheel is up to date" },
 			{ FLAG_RECOMPILE, "as --force, and reuse no object either" },

@@ -192,7 +192,7 @@ const struct cli_command command_ci = {
 			  "for slurm: print the jobs, and submit nothing; for jobs: nothing will be published" },
 			{ FLAG_NO_WAIT, "for slurm: return once the jobs are submitted" },
 			{ FLAG_STORE,
-			  "for slurm: skip what is published there, and publish the rest (default: the config's)" },
+			  "for slurm: the store to compare with and publish to (default: that in cuwheel.yaml)" },
 			{ FLAG_TORCH_INDEX, "for slurm: the package index that has torch" },
 			{ FLAG_PACKAGE, "for jobs: recipes, as a list" },
 			{ FLAG_WAVES, "for jobs: how many builds the workflow can run one after another" },

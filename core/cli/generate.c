@@ -128,8 +128,7 @@ static int run(struct invocation *call)
 const struct cli_command command_generate = {
 	.name = "generate",
 	.operands = "recipe-schema | config-schema | man | bash-completion | zsh-completion | fish-completion | prefix",
-	.summary = "Print a JSON Schema for editors, the man page, a completion script, or the folder that holds the "
-		   "plugin kit.",
+	.summary = "Print a JSON Schema for editors, the man page, a completion script, or cuwheel's own folder.",
 	.flags = (const struct flag_use[]){ { FLAG_OUTPUT, "a file to write it to" }, { 0 } },
 	.run = run,
 };

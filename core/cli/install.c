@@ -308,7 +308,8 @@ const struct cli_command command_install = {
 	.flags =
 		(const struct flag_use[]){
 			{ FLAG_ENV, "the environment or its Python (default: the active one, or else python3's)" },
-			{ FLAG_FROM, "a store to look in first (default: the config's, or else $CUWHEEL_FROM)" },
+			{ FLAG_FROM,
+			  "a store to look in first (default: that in cuwheel.yaml, or else $CUWHEEL_FROM)" },
 			{ FLAG_NO_BUILD, "fail if the store has no wheel that fits" },
 			{ FLAG_ARCHS, "the GPUs that will run it, as in H100 or 9.0 (default: this machine's)" },
 			{ FLAG_SET, "change a key of the recipe, as in options.dtypes=[bf16]; may be repeated" },

@@ -13,7 +13,11 @@ static void print_overview(FILE *to)
 	      to);
 	for (size_t i = 0; commands[i]; i++)
 		fprintf(to, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-	fputs("\n`cuwheel COMMAND --help` lists a command's flags.\n", to);
+	fputs("\nA recipe is a YAML file that says how to build a package. A cell is one recipe for one Python, "
+	      "torch,\n"
+	      "CUDA and platform. An arch is a GPU generation, such as 9.0. A store holds published wheels.\n"
+	      "`cuwheel COMMAND --help` lists a command's flags.\n",
+	      to);
 }
 
 static int print_help(struct arena *a, const struct cli_command *command)

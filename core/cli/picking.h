@@ -7,7 +7,7 @@
 
 /* clang-format off */
 #define PICKING_FLAGS \
-	{ FLAG_FROM, "the store (default: the config's)" }, \
+	{ FLAG_FROM, "the store (default: that in cuwheel.yaml)" }, \
 	{ FLAG_ENV, "the environment (default: that of python3)" }, \
 	{ FLAG_GPU, "the GPUs that it must run on, as in H100 or 8.9 (default: this machine's)" }, \
 	{ FLAG_PYTHON, "in place of the environment's Python version" }, \
@@ -18,8 +18,8 @@
 	CONFIG_FLAGS
 
 #define LISTINGS_FLAGS \
-	{ FLAG_FROM, "the store (default: the config's)" }, \
-	{ FLAG_INDEX, "its static index, if that is neither the config's nor in the store" }, \
+	{ FLAG_FROM, "the store (default: that in cuwheel.yaml)" }, \
+	{ FLAG_INDEX, "the store's static index, if cuwheel.yaml does not name it" }, \
 	CONFIG_FLAGS
 /* clang-format on */
 

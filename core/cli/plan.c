@@ -91,7 +91,7 @@ const struct cli_command command_plan = {
 	.flags =
 		(const struct flag_use[]){
 			SELECTION_FLAGS,
-			{ FLAG_STORE, "where the wheels are published (default: the config's)" },
+			{ FLAG_STORE, "where the wheels are published (default: the store in cuwheel.yaml)" },
 			{ FLAG_OUT, "the wheels to compare with if there is no store (default: wheelhouse)" },
 			{ FLAG_FORCE, "plan to build every cell" },
 			{ FLAG_VERIFY_WHEELS, "download the wheels that would be skipped, and check them again" },

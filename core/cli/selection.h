@@ -16,13 +16,13 @@
 
 #define SELECTION_FLAGS \
 	CONFIG_FLAGS, \
-	{ FLAG_OPTIONAL, "take in the matrix's optional cells" }, \
+	{ FLAG_OPTIONAL, "include the matrix's optional cells" }, \
 	{ FLAG_PYTHON, "Python versions (default: that of python3)" }, \
 	{ FLAG_TORCH, "torch versions (default: python3's CUDA torch, or else the recipe's)" }, \
 	{ FLAG_CUDA, "CUDA versions, or cpu (default: that torch's, or else the toolkit's)" }, \
 	{ FLAG_PLATFORM, "platforms (default: this machine's)" }, \
 	{ FLAG_CELL, "one cell by its id; may be repeated" }, \
-	{ FLAG_ARCHS, "GPU architectures (default: this machine's GPUs, or else the recipe's)" }, \
+	{ FLAG_ARCHS, "the arches, as in 9.0 or H100 (default: this machine's GPUs, or else the recipe's)" }, \
 	{ FLAG_SET, "change a key of the recipe, as in options.dtypes=[bf16]; may be repeated" }
 
 #define RESOURCE_FLAGS \

@@ -98,8 +98,7 @@ const struct cli_command command_verify = {
 	.summary = "Check anyone's wheels, each and as a set, without running them.",
 	.flags =
 		(const struct flag_use[]){
-			{ FLAG_ARCHS,
-			  "the architectures that every kernel file must have (default: the wheel's record)" },
+			{ FLAG_ARCHS, "the arches that every kernel file must have (default: the wheel's record)" },
 			{ FLAG_GPU, "GPUs that it must run on, as in 8.9,H100,B200" },
 			{ FLAG_TORCH, "resolve symbols against this torch, which is downloaded" },
 			{ FLAG_ENV, "resolve symbols against this environment" },

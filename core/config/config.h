@@ -1,4 +1,4 @@
-/* cuwheel.yaml, which describes a whole wheelhouse. docs/wheelhouse.md explains each key. */
+/* cuwheel.yaml, which describes a whole wheelhouse. */
 #pragma once
 
 #include "config/place.h"

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "config/pasted.h"
 
-/* The limits of docs/limits.md. */
+/* The limits of docs/reference/limits.md. */
 enum { LARGEST_FILE = 4 << 20, DEEPEST = 32, MOST_NODES = 1000000, MOST_KEYS = 10000 };
 
 /* libyaml's events are used, not its loader, which has no depth limit and allows cycles. */

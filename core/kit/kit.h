@@ -1,4 +1,5 @@
-/* One cell's folder in a kit, which the script in core/data/python/kit works on. docs/platforms.md has the layout. */
+/* One cell's folder in a kit, which the script in core/data/python/kit works on. docs/reference/kits.md has the layout.
+ */
 #pragma once
 
 #include "spec/build_spec.h"

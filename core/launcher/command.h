@@ -1,4 +1,4 @@
-/* From the compiler call that upstream wrote to the one that runs. docs/caching.md gives the reasons. */
+/* From the compiler call that upstream wrote to the one that runs. docs/explanation/caching.md gives the reasons. */
 #pragma once
 
 #include "launcher/arguments.h"

@@ -1,4 +1,4 @@
-/* A cell's declared inputs, and their digest, which is its key. docs/caching.md lists them. */
+/* A cell's declared inputs, and their digest, which is its key. docs/explanation/caching.md lists them. */
 #pragma once
 
 #include "spec/cell.h"

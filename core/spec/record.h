@@ -1,5 +1,5 @@
 /*
- * The build record, as docs/caching.md describes it: a cell's declared inputs, their key, and what the
+ * The build record, as docs/reference/formats.md describes it: a cell's declared inputs, their key, and what the
  * build observed. It holds no time, path or count, so equal builds have equal records.
  */
 #pragma once

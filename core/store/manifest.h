@@ -1,4 +1,4 @@
-/* A store's manifest: one wheel_info for each of its wheels. docs/publishing.md has the format. */
+/* A store's manifest: one wheel_info for each of its wheels. docs/reference/formats.md has the format. */
 #pragma once
 
 #include "store/wheel_info.h"

@@ -1,4 +1,4 @@
-/* What is known of a wheel without downloading it. docs/publishing.md describes the fields. */
+/* What is known of a wheel without downloading it. docs/reference/formats.md describes the fields. */
 #pragma once
 
 #include "verify/contents.h"

@@ -1,4 +1,5 @@
-/* The checks on one wheel, as docs/checks.md describes them. They need no toolkit, and run nothing from it. */
+/* The checks on one wheel, as docs/reference/checks.md describes them. They need no toolkit, and run nothing from it.
+ */
 #pragma once
 
 #include "config/recipe.h"

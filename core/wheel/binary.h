@@ -49,5 +49,5 @@ int binary_read_elf(struct arena *a, struct span file, unsigned parts, struct bi
 		    struct error *err) CHECKED;
 int binary_read_pe(struct arena *a, struct span file, unsigned parts, struct binary *binary, struct error *err) CHECKED;
 
-/* The limits of docs/checks.md. */
+/* The limits of docs/reference/checks.md. */
 enum { BINARY_MOST_SYMBOLS = 2000000, BINARY_MOST_LIBRARIES = 1000, BINARY_LARGEST_TABLE = 1 << 27 };

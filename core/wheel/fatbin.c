@@ -27,7 +27,7 @@ enum {
 };
 
 /*
- * The limits of docs/checks.md. An entry is unpacked to see whether it has kernels only while it is small:
+ * The limits of docs/reference/checks.md. An entry is unpacked to see whether it has kernels only while it is small:
  * one without any has a few kB. A file's first entry is unpacked up to a larger size, for a kernel's name.
  */
 enum { MOST_ENTRIES = 200000, LARGEST_WITHOUT_KERNELS = 1 << 18, LARGEST_SAMPLE = 1 << 24, LONGEST_NAME = 1024 };

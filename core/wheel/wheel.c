@@ -9,7 +9,7 @@
 #include "base/hash.h"
 #include "wheel/metadata.h"
 
-/* The limits of docs/checks.md. */
+/* The limits of docs/reference/checks.md. */
 #define MOST_MEMBERS 500000
 #define MOST_REQUIREMENTS 5000
 #define MOST_EXPANSION 50
