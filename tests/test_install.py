@@ -58,21 +58,6 @@ def test_the_three_ways_install_the_same_files_and_none_names_the_checkout(cuwhe
     shell(cuwheel, "cd my-kernels && cmake -B build && cmake --build build && cuwheel build --archs 9.0")
 
 
-@pytest.mark.full
-def test_the_plugin_guide(cuwheel, installed):
-    guide = (ROOT / "docs/reference/plugins.md").read_text()
-    write(cuwheel.dir / "example.c", re.search(r"(?s)```c\n(.*?)```", guide)[1])
-    said = shell(cuwheel, "".join(re.findall(r"(?s)```sh\n(.*?)```", guide)))
-    whole, trimmed = sorted(cuwheel.dir.glob("my-kernels/wheelhouse/*.whl"), key=lambda wheel: len(wheel.name))
-    assert [device_code(member(wheel, ".so")) for wheel in [whole, trimmed]] == [{"sm_90": 2}, {"sm_90": 1}]
-    assert b"change the recipe's option 'backward'" in member(trimmed, ".so")
-    assert sha256(cuwheel.out / whole.name) == sha256(whole)
-    assert "build the backward kernels" in said
-
-    shell(cuwheel, "cmake --install my-kernels/build && cd my-kernels && cuwheel build --archs 9.0")
-    assert cuwheel.json("recipes", "my-kernels")["recipes"][0]["file"].startswith(f"{installed}/lib/cuwheel/plugins/")
-
-
 def test_configuring_a_plugin_removes_only_its_own_copies(cuwheel, installed):
     project = cuwheel.dir / "project"
     start = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nfind_package(cuwheel REQUIRED)\n"

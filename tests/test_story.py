@@ -9,45 +9,10 @@ import urllib.parse
 import pytest
 from stores import Folder, OnGitea
 from support import PYTHON, UV, run, write
-from wheelhouses import release
+from wheelhouses import release, write_extension
 
-SETUP = """
-    import os, subprocess
-    from setuptools import Extension, setup
-    from setuptools.command.build_ext import build_ext
-
-    class Build(build_ext):
-        def build_extension(self, extension):
-            subprocess.check_call(["nvcc", "-std=c++11", "-Xcompiler", "-fPIC", "-c", "kernel.cu", "-o", "kernel.o"])
-            super().build_extension(extension)
-
-    against = __import__({base!r}).VERSION if {base!r} else None
-    with open({module!r} + ".py", "w") as file:
-        file.write(f"import _{module}\\nVERSION = {version!r}\\nBUILT_AGAINST = {{against!r}}\\n")
-    cuda = {{"libraries": ["cudart_static", "stdc++"], "library_dirs": [os.environ["CUDA_HOME"] + "/lib64"]}}
-    setup(
-        name={name!r},
-        version={version!r},
-        py_modules=[{module!r}],
-        install_requires=[{base!r}] if {base!r} else [],
-        ext_modules=[Extension("_{module}", ["module.c"], extra_objects=["kernel.o"], **cuda)],
-        cmdclass={{"build_ext": Build}},
-    )
-"""
-MODULE = """
-    #include <Python.h>
-    static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "_NAME" };
-    PyMODINIT_FUNC PyInit__NAME(void) { return PyModule_Create(&module); }
-"""
 BASE, TOP = "cuwheel_story_base", "cuwheel_story_top"
 ASK = f"import {BASE} as base, {TOP} as top; print(base.VERSION, top.BUILT_AGAINST)"
-
-
-def write_files(folder, name, version, base=""):
-    write(folder / "setup.py", SETUP.format(name=name, module=name, version=version, base=base))
-    write(folder / "module.c", MODULE.replace("NAME", name))
-    write(folder / "kernel.cu", "__global__ void k(int *p) { *p = 1; } void launch(int *p) { k<<<1, 1>>>(p); }")
-    return folder
 
 
 def install(folder, installer, *arguments):
@@ -73,7 +38,7 @@ def test_a_year_of_releases_updates_and_withdrawals(cuwheel, kind, request):
     sdists.mkdir()
     cuwheel.env["PIP_FIND_LINKS"] = str(sdists)
     for name, base in [(BASE, ""), (TOP, BASE)]:
-        source = {"pypi": name, "sha256": release(sdists, name, "1.9", write_files, base=base)}
+        source = {"pypi": name, "sha256": release(sdists, name, "1.9", write_extension, base=base)}
         cuwheel.recipe(name, name=name, version="1.9", torch=True, source=source, build={"requires": base or []})
     config = f"packages: [{TOP}, {BASE}]\nmatrix: {{python: {PYTHON}, torch: [2.11.0]}}\nstore: {store.spec}\n"
     write(cuwheel.dir / "cuwheel.yaml", config + f"index: {store.index}\n")
@@ -95,7 +60,7 @@ def test_a_year_of_releases_updates_and_withdrawals(cuwheel, kind, request):
     write(lock, cuwheel("export", "--python", PYTHON, "--torch", "2.11.0", "--cuda", "13.0").stdout)
     assert_users_get({"2.11": "1.9 1.9"})
 
-    release(sdists, BASE, "1.10", write_files)
+    release(sdists, BASE, "1.10", write_extension)
     assert [each["newest"] for each in cuwheel.json("outdated")["recipes"]] == ["1.9", "1.10"]
     cuwheel("bump", BASE)
     assert cuwheel.reasons()[0] == "built_against cuwheel-story-base changed"

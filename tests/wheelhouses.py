@@ -6,6 +6,44 @@ import tarfile
 
 from support import PURE, ROOT, make_wheel, member, sha256, write
 
+SETUP = """
+    import os, subprocess
+    from setuptools import Extension, setup
+    from setuptools.command.build_ext import build_ext
+
+    class Build(build_ext):
+        def build_extension(self, extension):
+            subprocess.check_call(["nvcc", "-std=c++11", "-Xcompiler", "-fPIC", "-c", {kernel!r}, "-o", "kernel.o"])
+            super().build_extension(extension)
+
+    against = __import__({base!r}).VERSION if {base!r} else None
+    with open({module!r} + ".py", "w") as file:
+        file.write(f"import _{module}\\nVERSION = {version!r}\\nBUILT_AGAINST = {{against!r}}\\n")
+    cuda = {{"libraries": ["cudart_static", "stdc++"], "library_dirs": [os.environ["CUDA_HOME"] + "/lib64"]}}
+    setup(
+        name={name!r},
+        version={version!r},
+        py_modules=[{module!r}],
+        install_requires=[{base!r}] if {base!r} else [],
+        ext_modules=[Extension("_{module}", ["module.c"], extra_objects=["kernel.o"], **cuda)],
+        cmdclass={{"build_ext": Build}},
+    )
+"""
+MODULE = """
+    #include <Python.h>
+    static struct PyModuleDef module = { PyModuleDef_HEAD_INIT, "_NAME" };
+    PyMODINIT_FUNC PyInit__NAME(void) { return PyModule_Create(&module); }
+"""
+
+
+def write_extension(folder, name, version, base="", kernel="kernel.cu"):
+    """A CUDA package that setuptools builds in seconds, since it includes no header of torch's."""
+    module = name.replace("-", "_")
+    write(folder / "setup.py", SETUP.format(name=name, module=module, version=version, base=base, kernel=kernel))
+    write(folder / "module.c", MODULE.replace("NAME", module))
+    write(folder / kernel, "__global__ void k(int *p) { *p = 1; } void launch(int *p) { k<<<1, 1>>>(p); }")
+    return folder
+
 
 def write_source(folder, name, version="1.0", code="", dependencies=(), imports=(), asks_for=()):
     """`imports` are imported by its build, and `asks_for` is what its backend asks to be installed for that."""

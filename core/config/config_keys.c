@@ -88,7 +88,7 @@ static const struct schema config_fields[] = {
 	FIELDS("matrix", matrix_fields, "the Pythons, torch versions, CUDA versions and platforms to build for"),
 	LIST_OF("overrides", override_fields, "other settings for some cells; later entries win, and `null` unsets"),
 	TEXT("store", rule_store, "where the wheels are published"),
-	TEXT("index", NULL, "the folder for that store's static index"),
+	TEXT("index", NULL, "the folder for the static index of `store`"),
 	MAP_OF("repositories", NULL, repository_fields, "package indexes by name, for `pypi:NAME`"),
 	{ 0 },
 };

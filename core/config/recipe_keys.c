@@ -25,7 +25,7 @@ static const struct schema source_fields[] = {
 
 static const struct schema marker_fields[] = {
 	TEXT("file", rule_inner_path, "a file of the source", REQUIRED),
-	TEXT("contains", NULL, "the text to look for in that file", REQUIRED),
+	TEXT("contains", NULL, "the text to look for in `file`", REQUIRED),
 	{ 0 },
 };
 
@@ -97,7 +97,7 @@ static const struct schema verify_fields[] = {
 static const struct schema smoke_fields[] = {
 	TEXTS("imports", rule_module, "modules to import"),
 	TEXTS("scripts", NULL, "Python scripts to run; exit status 77 reports a skip"),
-	TEXTS("gpu_scripts", NULL, "the same, but skipped without a GPU"),
+	TEXTS("gpu_scripts", NULL, "Python scripts that are skipped without a GPU"),
 	TEXTS("requires", rule_not_a_flag, "packages that the scripts need"),
 	TEXTS("without", rule_name, "dependencies of the wheel that are not to be installed"),
 	BOOL("driver_stub", "`true` gives a machine without a GPU the toolkit's stub of the driver"),
