@@ -67,7 +67,8 @@ class Reader:
         venv = self.dir / "venv"
         run(UV, "venv", "--seed", "--python", find_python("3.12"), venv)
         run(UV, "pip", "install", "--python", venv, "torch==2.13.0")
-        self.cuwheel.env |= {"VIRTUAL_ENV": str(venv), "PATH": f"{venv}/bin:{self.cuwheel.env['PATH']}"}
+        path = f"{venv}/bin:{self.cuwheel.env['PATH']}:{find_python('3.12').parent}"
+        self.cuwheel.env |= {"VIRTUAL_ENV": str(venv), "PATH": path}
 
     def follow(self, name, fails=None):
         page = (ROOT / name).read_text()
@@ -159,7 +160,8 @@ def test_weekly(reader):
     for name, version in [*VERSIONS.items(), ("causal-conv1d", "1.6.1")]:
         digest = release(sdists, name, version, write_extension)
         reader.small(name, version=version, source={"pypi": name, "sha256": digest})
-    # Sdists come through pip, and torch through uv, which heeds pip's settings only if it has none.
+    make_wheel(sdists, "torch-2.16.0-py3-none-any.whl")
+    # Sdists and lists of releases come through pip, and torch through uv, which heeds pip's settings only if it has none.
     reader.cuwheel.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(sdists), "UV_FIND_LINKS": str(sdists)}
     config = "packages: [causal-conv1d, mamba-ssm]\nmatrix: {python: 3.12, torch: 2.13.0}\nstore: dir:public\n"
     write(reader.dir / "cuwheel.yaml", config)
