@@ -161,7 +161,7 @@ def test_weekly(reader):
         digest = release(sdists, name, version, write_extension)
         reader.small(name, version=version, source={"pypi": name, "sha256": digest})
     make_wheel(sdists, "torch-2.16.0-py3-none-any.whl")
-    # Sdists and lists of releases come through pip, and torch through uv, which heeds pip's settings only if it has none.
+    # Releases come through pip, and torch through uv, which heeds pip's settings only if it has none.
     reader.cuwheel.env |= {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(sdists), "UV_FIND_LINKS": str(sdists)}
     config = "packages: [causal-conv1d, mamba-ssm]\nmatrix: {python: 3.12, torch: 2.13.0}\nstore: dir:public\n"
     write(reader.dir / "cuwheel.yaml", config)

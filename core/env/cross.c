@@ -10,6 +10,10 @@
 /* The system that the emulator shows, whose glibc is that of the wheels that uv_platform lets in. */
 #define RUNTIME "sysroot_linux-aarch64=2.39 libstdcxx"
 #define SYSROOT "aarch64-conda-linux-gnu/sysroot"
+/* An older qemu would show this machine's own processors, and torch crashes when it reads of those. */
+#define CPUINFO                                                                                              \
+	"processor : 0\nCPU implementer : 0x41\nCPU architecture : 8\nCPU variant : 0x0\nCPU part : 0xd08\n" \
+	"CPU revision : 3\n"
 
 const struct field cross_fields[] = {
 	FIELD(struct cross, python),
@@ -98,7 +102,8 @@ int cross_adopt(struct arena *a, const struct cross *cross, struct python_env *e
 
 	const char *script = arena_printf(a, "#!/bin/sh\nexec %s \"$@\"\n", strings_for_shell(a, &words));
 
-	if (file_write_text(path_join(a, env->dir, "pyvenv.cfg"), arena_printf(a, "home = %s\n", bin), err) < 0)
+	if (file_write_text(path_join(a, prefix, SYSROOT "/proc/cpuinfo"), CPUINFO, err) < 0 ||
+	    file_write_text(path_join(a, env->dir, "pyvenv.cfg"), arena_printf(a, "home = %s\n", bin), err) < 0)
 		return -1;
 	return file_write_as(env->program, true, script, strlen(script), err);
 }
