@@ -1,4 +1,4 @@
-"""The bundled recipes that have no plugin."""
+"""The bundled recipes that have no plugin, and the plugins on older releases."""
 
 import re
 
@@ -35,11 +35,9 @@ def test_hadamard_with_its_real_setup_and_look_alike_sources(cuwheel):
     assert device_code(member(cell["wheel"], ".so")) == {"sm_89": 1}
 
 
-@pytest.mark.parametrize(("torch", "standard"), [("2.12.0", "17"), ("2.13.0", "20")])
-def test_qoptim_gets_its_version_and_standard(cuwheel, torch, standard):
-    [setup] = cuwheel.source("qoptim-cuda", "--torch", torch).rglob("setup.py")
-    assert re.findall(r"-std=c\+\+(\d+)", setup.read_text()) == [standard]
-    assert 'version="1.0.9"' in setup.read_text()
+def test_qoptim_gets_the_recipes_version(cuwheel):
+    [setup] = cuwheel.source("qoptim-cuda").rglob("setup.py")
+    assert f'version="{cuwheel.json("recipes", "qoptim-cuda")["recipes"][0]["version"]}"' in setup.read_text()
 
 
 def test_qoptim_headers_declare_what_the_source_defines(cuwheel):
@@ -60,7 +58,7 @@ def test_qoptim_real_build(cuwheel):
     results = {check["name"]: check["result"] for check in cell["checks"]}
     assert (results["symbols"], results["import qoptim_cuda"]) == ("pass", "pass")
     assert results["script qoptim_gpu.py"] in ["pass", "skipped"]
-    assert "/qoptim_cuda-1.0.9+cu13torch2.13" in cell["wheel"]
+    assert "/qoptim_cuda-1.0.11+cu13torch2.13" in cell["wheel"]
     assert device_code(member(cell["wheel"], ".so")) == {"sm_90": 2}
 
 
@@ -69,4 +67,24 @@ def test_flashinfer_is_rehosted(cuwheel):
     cell = cuwheel.build("flashinfer")
     results = {check["name"]: check["result"] for check in cell["checks"]}
     assert (results["archs"], results["import flashinfer"]) == ("skipped", "pass")
-    assert cell["wheel"].endswith("/flashinfer_python-0.7.4-py3-none-any.whl")
+    assert cell["wheel"].endswith("/flashinfer_python-0.7.8-py3-none-any.whl")
+
+
+@pytest.mark.upstream
+@pytest.mark.parametrize(
+    ("recipe", "options", "versions"),
+    [
+        ("causal-conv1d", "{dtypes: bf16, weight_dtypes: fp32}", "1.6.0 1.6.1 1.6.2.post1 1.7.0"),
+        ("mamba-ssm", "{dtypes: bf16, complex: false}", "2.2.6.post3 2.3.0 2.3.1 2.3.2.post1"),
+        ("flash-attn", "{head_dims: 64, splitkv: false, alibi: false}", "2.8.2 2.8.3 2.8.3.post1 2.8.3.post2"),
+        ("flash-attn", "{}", "2.7.4.post1"),
+        ("transformer-engine-torch", "{}", "2.18.0 2.19.0 2.20.2 2.21.0"),
+        ("tilelang", "{optimize: false}", "0.1.13 0.1.14 0.1.15 0.1.16"),
+    ],
+)
+def test_the_edits_fit_the_last_releases(cuwheel, recipe, options, versions):
+    """`bump` applies the plugin to the release, and changes nothing if an edit does not fit."""
+    write(cuwheel.dir / "recipes/mine.yaml", f"extends: {recipe}\noptions: {options}\n")
+    for version in versions.split():
+        cuwheel("bump", "mine", version)
+        assert cuwheel.json("recipes", "mine")["recipes"][0]["version"] == version

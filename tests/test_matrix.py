@@ -59,6 +59,12 @@ def test_axes_collapse(cuwheel, configure):
     assert ids(cuwheel, "--cell", f"one/abi3-cu130-{PLATFORM}") == ["one/abi3"]
 
 
+def test_an_abi3_wheel_is_for_the_oldest_python_that_its_torch_has(cuwheel):
+    pinned_recipe(cuwheel, "one", abi3="3.9")
+    cells = cuwheel.plan("one", "--torch", "2.8.0,2.14.1,2.15.0", "--cuda", "13.0")
+    assert [cell["wheel"].split("-")[2:4] for cell in cells] == [[cp, "abi3"] for cp in ["cp39", "cp310", "cp311"]]
+
+
 def test_overrides(cuwheel, configure):
     overrides = [
         {"when": {"platform": OTHER}, "archs": "12.0", "runner": ["self-hosted", "arm"], "image": None},

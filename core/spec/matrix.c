@@ -39,6 +39,20 @@ static void fit_rehost(struct arena *a, struct cell *cell)
 		cell->target.platform = cpu ? arena_printf(a, "linux_%s", cpu) : wheel->platform;
 }
 
+/* The recipe's oldest Python, unless the cell's torch does not exist for that one. */
+static const char *abi3_python(const struct cell *cell)
+{
+	static const struct {
+		const char *torch, *python;
+	} floors[] = { { "2.15", "3.11" }, { "2.9", "3.10" }, { "2.5", "3.9" } };
+
+	for (size_t i = 0; cell->target.torch && i < COUNT_OF(floors); i++)
+		if (version_compare(cell->target.torch, floors[i].torch) >= 0 &&
+		    version_compare(cell->recipe->abi3, floors[i].python) < 0)
+			return floors[i].python;
+	return cell->recipe->abi3;
+}
+
 static int add_cell(struct arena *a, struct cell cell, matrix_filter *filter, void *context, struct cells *cells,
 		    struct error *err)
 {
@@ -54,7 +68,7 @@ static int add_cell(struct arena *a, struct cell cell, matrix_filter *filter, vo
 	    (filter && !filter(&cell, context)))
 		return 0;
 	if (cell_is_abi3(&cell))
-		cell.target.python = recipe->abi3;
+		cell.target.python = abi3_python(&cell);
 	if (cells->n == MOST_CELLS)
 		return error_input(err, "the matrix has over %d cells", MOST_CELLS);
 	cell_name(a, &cell);

@@ -259,7 +259,7 @@ static int test_in(struct tester *t, const struct test_environment *environment,
 static struct strings pythons_of(const struct tester *t)
 {
 	const struct strings *others = &t->settings->pythons;
-	const char *abi3 = t->cell->recipe->abi3;
+	const char *abi3 = t->cell->recipe->abi3 ? t->cell->target.python : NULL;
 	struct strings pythons = strings_of(t->work->a, t->cell->target.python);
 
 	for (size_t i = 0; abi3 && i < others->n; i++)

@@ -200,10 +200,21 @@ static int trim_features(const struct cw_host *host, struct cw_job *job)
 	return *macros ? host->edit(job, &edit) : 0;
 }
 
+static bool keeps_all(const struct description *kept)
+{
+	for (size_t i = 0; i < AXES; i++)
+		for (const struct value *value = kept->axes[i].values; value->name; value++)
+			if (!value->is_kept)
+				return false;
+	return kept->backward && kept->splitkv;
+}
+
 int fa2_patch(const struct cw_host *host, struct cw_job *job)
 {
 	const struct cw_arch *oldest = host->archs(job);
 
+	if (require_kernels(host, job, KERNELS) < 0)
+		return -1;
 	if (oldest->name && oldest->sm < 80)
 		return host->fail(job, "FlashAttention 2 needs arch 8.0 or later, and the list has %s", oldest->name);
 	return 0;
@@ -213,9 +224,10 @@ int fa2_trim(const struct cw_host *host, struct cw_job *job)
 {
 	struct description kept = describe(host, job);
 
-	if (refuse_options(host, job, (const char *const[]){ "paged_kv", "append_kv", "pack_gqa", "varlen", NULL }) <
-		    0 ||
-	    trim_files(host, job, &kept) < 0 || trim_dispatch(host, job, &kept) < 0)
+	if (refuse_options(host, job, (const char *const[]){ "paged_kv", "append_kv", "pack_gqa", "varlen", NULL }) < 0)
+		return -1;
+	/* Then any release builds, even one with kernels that the tables lack. */
+	if (!keeps_all(&kept) && (trim_files(host, job, &kept) < 0 || trim_dispatch(host, job, &kept) < 0))
 		return -1;
 	return trim_features(host, job);
 }

@@ -44,6 +44,8 @@ int fa3_patch(const struct cw_host *host, struct cw_job *job)
 		.done_if = "^ +if False:\\n +download_and_copy\\(",
 	};
 
+	if (require_kernels(host, job, "instantiations/") < 0)
+		return -1;
 	if (!host->match(job, "\\A(?:8\\.0;)?9\\.0a?\\z", host->cell(job, "archs")))
 		return host->fail(job, "FlashAttention 3 builds for 9.0a, or for 8.0;9.0a, and not for %s",
 				  host->cell(job, "archs"));

@@ -10,6 +10,8 @@ cw_hook fa3_patch, fa3_trim, fa3_env;
 
 /* Fails if one of these NULL-terminated options, which this generation lacks, is not "true". */
 int refuse_options(const struct cw_host *host, struct cw_job *job, const char *const *options);
+/* Some sdists lack them. `folder` ends with a slash. */
+int require_kernels(const struct cw_host *host, struct cw_job *job, const char *folder);
 /* Adds the option's name to upstream's own message about a feature that was left out. `flags` are an edit's. */
 int name_option(const struct cw_host *host, struct cw_job *job, const char *file, const char *feature,
 		const char *option, unsigned flags);

@@ -11,6 +11,14 @@ int refuse_options(const struct cw_host *host, struct cw_job *job, const char *c
 	return 0;
 }
 
+int require_kernels(const struct cw_host *host, struct cw_job *job, const char *folder)
+{
+	if (*host->glob(job, host->format(job, "%s*.cu", folder)))
+		return 0;
+	return host->fail(job, "this source has no kernel files in %s; take another release, or the repository",
+			  folder);
+}
+
 int name_option(const struct cw_host *host, struct cw_job *job, const char *file, const char *feature,
 		const char *option, unsigned flags)
 {

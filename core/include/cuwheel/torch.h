@@ -63,7 +63,8 @@ static inline int cw_split_source(const struct cw_host *host, struct cw_job *job
 
 /*
  * In a macro's `(VARIABLE == at::ScalarType::X) { using T = ...; __VA_ARGS__(); }`, replaces the body with an
- * error that names the option. The kernel is then neither called nor linked.
+ * error that names the option. The kernel is then neither called nor linked. ScalarType may be in any namespace, and
+ * the error needs no header of torch's, since code for torch's stable ABI has other ones.
  */
 static inline int cw_refuse_dtype(const struct cw_host *host, struct cw_job *job, const char *file,
 				  const char *variable, const struct cw_dtype *dtype, const char *option)
@@ -71,12 +72,13 @@ static inline int cw_refuse_dtype(const struct cw_host *host, struct cw_job *job
 	struct cw_edit edit = { .file = file, .count = 1, .flags = CW_REGEX };
 
 	edit.find = host->format(
-		job, "(\\(%s == at::ScalarType::%s\\) *\\{)[\\s\\\\]+using \\w+ = [^;]+;[\\s\\\\]+__VA_ARGS__\\(\\);",
-		variable, dtype->scalar_type);
-	edit.replace = host->format(
 		job,
-		"$1 TORCH_CHECK(false, #NAME, \": this wheel was built without %s; change the recipe's option '%s'\");",
-		dtype->name, option);
+		"(\\(%s == [\\w:]*ScalarType::%s\\) *\\{)[\\s\\\\]+using \\w+ = [^;]+;[\\s\\\\]+__VA_ARGS__\\(\\);",
+		variable, dtype->scalar_type);
+	edit.replace = host->format(job,
+				    "$1 throw std::runtime_error(#NAME \": this wheel was built without %s; change the "
+				    "recipe's option '%s'\");",
+				    dtype->name, option);
 	host->left_out(job, host->format(job, "%s: %s", option, dtype->name));
 	return host->edit(job, &edit);
 }

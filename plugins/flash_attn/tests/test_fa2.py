@@ -59,6 +59,19 @@ def test_new_families(cuwheel, sdist):
         unknown.unlink()
 
 
+def test_without_a_trim_no_kernel_family_need_be_known(cuwheel, sdist):
+    original = shutil.copytree(sdist, cuwheel.dir / "original")
+    write(original / KERNELS / "flash_fwd_hdim160_bf16_sm80.cu", "")
+    tree, api = cuwheel.source("flash-attn", "--set", f"source.path={original}"), "csrc/flash_attn/flash_api.cpp"
+    assert (tree / api).read_text() == (original / api).read_text()
+    assert len(list(tree.glob(f"{KERNELS}/*.cu"))) == 73
+    shutil.rmtree(original / KERNELS)
+    assert (
+        "has no kernel files"
+        in cuwheel.cell("source", "flash-attn", "--set", f"source.path={original}", status=1)["error"]
+    )
+
+
 @pytest.mark.parametrize(
     ("flags", "words"),
     [

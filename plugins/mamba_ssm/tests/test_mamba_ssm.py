@@ -58,6 +58,15 @@ def test_files_list_and_dispatch_agree_after_trimming(cuwheel):
     assert "c10::complex<float>" not in dispatcher
 
 
+@pytest.mark.full
+def test_a_trim_survives_the_names_of_torchs_stable_abi(cuwheel):
+    source = cuwheel.source("mamba-ssm", "--set", "plugin=null")
+    edit(source / KERNELS / "selective_scan.cpp", "at::ScalarType::", "torch::headeronly::ScalarType::")
+    tree = cuwheel.source("mamba-ssm", "--set", f"source.path={source}", "--set", "options.dtypes=[bf16]")
+    dispatcher = (tree / KERNELS / "selective_scan.cpp").read_text()
+    assert re.findall(r"built without (\w+)", dispatcher) == ["fp16", "fp32"]
+
+
 @pytest.mark.upstream
 def test_real_build(cuwheel):
     first, second = cuwheel.json("build", "mamba-ssm", "--archs", "9.0", "--python", f"{PYTHON},{other_python()}")[
