@@ -161,3 +161,10 @@ def test_wrong_requests_write_nothing(cuwheel):
     ]:
         assert words in cuwheel.refusal("add", *arguments)
     assert not (cuwheel.dir / "recipes").exists()
+
+
+def test_an_unknown_import_of_the_package_is_a_warning_unless_it_is_declared_or_built(cuwheel):
+    setup = "setup(name='p', version='1', packages=['p'], install_requires=['the-one'], ext_modules=[E('p_cuda')])"
+    files = {"setup.py": setup, "p/__init__.py": "import p_cuda, the_one, unheard_of", "k.cu": ""}
+    _, warnings = added(cuwheel, "--path", tree(cuwheel, files))
+    assert [each.split(";")[0] for each in warnings] == ["p/__init__.py imports unheard_of"]

@@ -21,13 +21,14 @@ BROKEN_MODULE = """
     ("steps", "words"),
     [
         ("raise Exception('no CPU version')", ['File "steps.py", line 1', "Exception: no CPU version", "build.env"]),
-        ("import absent.inner", ["No module named 'absent'", "build.requires"]),
+        ("import absent.inner", ["No module named 'absent'", "build.requires", "build: {requires: [absent]}"]),
         ("import sys; sys.exit('Set HOME_OF_X first')", ["Set HOME_OF_X first"]),
         ("import subprocess; subprocess.check_call(['git', 'describe'])", ["has no .git", "--git URL"]),
         (SHELL.format("gcc -c absent.c"), ["absent.c: No such file", "its release lacks it"]),
         (SHELL.format("gcc -shared fine.c -labsent"), ["cannot find -labsent", "LIBRARY_PATH"]),
         (SHELL.format("gcc -shared -fPIC large.c"), ["relocation truncated", "2 GiB"]),
         (SHELL.format("gcc -c wrong.c"), ["wrong.c:1:", "own code does not compile", 'edits:\n    - {file: "wrong.c"']),
+        (SHELL.format("g++ -c wrong.c"), ['find: "y"']),
     ],
 )
 def test_the_cause_and_what_to_try(cuwheel, steps, words):

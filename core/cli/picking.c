@@ -46,7 +46,9 @@ int picking_target(struct invocation *call, const struct axes *given, struct pic
 void picking_warn(struct arena *a, const struct pick_request *request, const struct stored_wheel *wheel)
 {
 	if (request->gpu_count == 0 && wheel->info.archs.n)
-		note("no GPU is known, so the arches of %s were not checked", wheel->file->name);
+		note("no GPU is known, so the arches of %s were not checked; name one with --gpu, or for install with "
+		     "--archs",
+		     wheel->file->name);
 	for (size_t i = 0; i < request->gpu_count; i++)
 		if (wheel_info_serves(a, &wheel->info, request->gpus[i].sm) == ARCH_THROUGH_PTX)
 			note("on the GPU %s the driver compiles this wheel's PTX at first use", request->gpus[i].name);

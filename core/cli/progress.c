@@ -234,7 +234,8 @@ int progress_show(struct invocation *call, enum run_mode mode, struct progress *
 
 	if (status < 0)
 		return -1;
-	show_slowest(&display, outcomes);
+	if (status == STATUS_OK) /* or it would push the remedy out of sight */
+		show_slowest(&display, outcomes);
 	if (mode == RUN_BUILD || mode == RUN_TEST)
 		closing_show(call->a, mode == RUN_BUILD ? "Build" : "Tests", outcomes);
 	if (trace &&

@@ -9,7 +9,8 @@
 #define NO_FILE                                                                                                     \
 	"(?:fatal error: |No such file or directory: ')([^:']+)(?:: No such file|')|missing and no known rule|not " \
 	"contain a CMakeLists|not an existing directory"
-#define EDITS "  edits:\n    - {file: \"%s\", find: \"OLD TEXT\", replace: \"NEW TEXT\"}"
+#define UNKNOWN_NAME "error: (?|identifier \"(\\w+)\" is undefined|\\W+(\\w+)\\W+ (?:was not declared|undeclared))"
+#define EDITS "  edits:\n    - {file: \"%s\", find: \"%s\", replace: \"NEW TEXT\"}"
 
 /* The first that matches counts. */
 static const struct {
@@ -66,7 +67,7 @@ static const char *for_compiler(struct work *work, const struct build_spec *spec
 {
 	struct arena *a = work->a;
 	const struct target *target = &spec->target;
-	const char *file = own_file(work, spec, cause);
+	const char *file = own_file(work, spec, cause), *name = regex_find(a, UNKNOWN_NAME, cause);
 	struct strings failed = events_read(a, work->dir).failed, versions = { 0 };
 
 	if (!regex_find(a, "(?::\\d+|\\(\\d+\\)): (?:fatal |catastrophic )?error", cause) || (!file && failed.n == 0))
@@ -75,11 +76,13 @@ static const char *for_compiler(struct work *work, const struct build_spec *spec
 		strings_printf(a, &versions, "torch %s", target->torch);
 	if (target_uses_cuda(target))
 		strings_printf(a, &versions, "CUDA %s", target->cuda);
-	return arena_printf(a,
-			    "the package's own code does not compile with %s. Try %sa newer release of the package, or "
-			    "change its code in the recipe:\n" EDITS,
-			    versions.n ? strings_join(a, &versions, " and ") : "this compiler",
-			    target->torch ? "an older --torch, " : "", file ? file : failed.v[0]);
+	return arena_printf(
+		a,
+		"the package's own code does not compile with %s. Try %sa newer release if there is one, or "
+		"change its code in the recipe:\n" EDITS,
+		versions.n ? strings_join(a, &versions, " and ") : "this compiler",
+		target->torch ? "an older --torch or --cuda, " : "", file ? file : failed.v[0],
+		name ? name : "OLD TEXT");
 }
 
 const char *advice_for_build(struct work *work, const struct build_spec *spec, const char *cause)
@@ -93,8 +96,8 @@ const char *advice_for_build(struct work *work, const struct build_spec *spec, c
 	if (module)
 		return arena_printf(a,
 				    "upstream's build imports %s without asking for it; add the package that has it to "
-				    "build.requires",
-				    module);
+				    "build.requires in the recipe, as in:\n  build: {requires: [%s]}",
+				    module, module);
 	if (regex_find(a, "Command '\\[?'?git\\b", cause) && !file_exists(path_join(a, spec->tree, ".git")))
 		return "upstream's build asks git, and this source has no .git; `cuwheel add --git URL` takes the "
 		       "repository instead";

@@ -63,7 +63,7 @@ static int put_page(struct site *site, const char *folder, const char *title, co
 }
 
 /* "cu130-torch2.13-train". The parts may come from anyone's wheel, and this becomes a folder's name. */
-static const char *index_of(struct arena *a, const struct wheel_info *info)
+const char *pages_index_name(struct arena *a, const struct wheel_info *info)
 {
 	struct strings parts = { 0 };
 
@@ -184,7 +184,7 @@ static const char *html_or_any(struct arena *a, const char *text)
 static void add_row(struct site *site, const struct stored_wheel *wheel, struct buffer *rows)
 {
 	struct arena *a = site->a;
-	const char *project = name_normalize(a, wheel->name.distribution), *index = index_of(a, &wheel->info);
+	const char *project = name_normalize(a, wheel->name.distribution), *index = pages_index_name(a, &wheel->info);
 
 	buffer_printf(a, rows, "<tr data-pin=\"%s==%s\"><th><a href=\"%s\">%s</a></th>", project,
 		      markup_html(a, wheel->name.version), link_of(site, wheel, ""),
@@ -278,7 +278,8 @@ static int find_indexes(struct site *site)
 			continue;
 		if (site->holds_wheels && put_metadata(site, &list->v[i]) < 0)
 			return -1;
-		json_object_set_new(site->indexes, index_of(site->a, &list->v[i].info), json_integer((json_int_t)i));
+		json_object_set_new(site->indexes, pages_index_name(site->a, &list->v[i].info),
+				    json_integer((json_int_t)i));
 	}
 	return 0;
 }

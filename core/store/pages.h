@@ -6,6 +6,8 @@
 
 #include "store/wheel_list.h"
 
+/* The folder below simple/ that has this wheel's own index. */
+const char *pages_index_name(struct arena *a, const struct wheel_info *info);
 /* Fails if writing there would overwrite someone's own page. */
 int pages_check(struct arena *a, const char *dir, struct error *err) CHECKED;
 /* Every wheel is described. Pages that are no longer needed are removed. */

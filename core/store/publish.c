@@ -2,6 +2,7 @@
 
 #include "base/dir.h"
 #include "store/listings.h"
+#include "store/pages.h"
 
 /* The manifest, the sums, and one of them while it is replaced. */
 enum { OWN_FILES = 3 };
@@ -231,6 +232,20 @@ static int stage(struct publisher *p)
 	return dir_create(p->request->stage, p->err);
 }
 
+static void name_indexes(const struct publisher *p)
+{
+	struct strings shown = { 0 };
+
+	for (const struct upload *upload = p->batch->v; upload < p->batch->v + p->batch->n; upload++) {
+		const char *name = pages_index_name(p->a, &upload->final.info);
+
+		if (upload->action == UPLOAD_SKIP || strings_has(&shown, name))
+			continue;
+		strings_push(p->a, &shown, name);
+		note("the index for pip and uv is %s/simple/%s/", p->listings.index, name);
+	}
+}
+
 int publish_batch(struct store *store, struct batch *batch, const struct publish_request *request, struct error *err)
 {
 	struct publisher p = { store->a, store, batch, request, .wanted = request->required, .err = err };
@@ -252,5 +267,7 @@ int publish_batch(struct store *store, struct batch *batch, const struct publish
 		return -1;
 	if (p.listings.index && store->is_draft)
 		note("the release is a draft, so there is no index yet; run publish again once it is public");
+	else if (p.listings.index)
+		name_indexes(&p);
 	return 0;
 }

@@ -197,3 +197,7 @@ class Findings:
                 has_torch = self.uses_torch or "torch" in declared
                 if package and package not in declared and not (has_torch and module in COME_WITH_TORCH):
                     self.recipe.append("dependencies.add", package, f"{file} imports {module}")
+                # The build files name the package's own compiled modules.
+                named = [*declared, *COME_WITH_TORCH, "torch", *re.findall(r"\w+", project.script_text + self.cmake)]
+                if not package and module not in named and normalized(module) not in declared:
+                    self.warn(f"{file} imports {module}; if no dependency has it, add its package to dependencies.add")
