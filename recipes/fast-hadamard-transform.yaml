@@ -1,6 +1,6 @@
 name: fast-hadamard-transform
 version: 1.1.0
-description: The Walsh-Hadamard transform
+description: The Walsh-Hadamard transform (never built)
 # The sdists lack the folder csrc, so nothing can be built from them.
 source:
   git: https://github.com/Dao-AILab/fast-hadamard-transform

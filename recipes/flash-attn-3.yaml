@@ -1,6 +1,6 @@
 name: flash-attn-3
 version: 3.0.0b1
-description: FlashAttention 3, for Hopper
+description: FlashAttention 3, for Hopper (never built)
 plugin: flash_attn
 source:
   git: https://github.com/Dao-AILab/flash-attention

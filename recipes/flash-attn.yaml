@@ -1,6 +1,6 @@
 name: flash-attn
 version: 2.8.3.post2
-description: FlashAttention 2, complete
+description: FlashAttention 2, complete (never built)
 plugin: flash_attn
 source:
   pypi: flash-attn

@@ -1,6 +1,6 @@
 name: transformer-engine
 version: 2.17.1
-description: TransformerEngine's core and torch binding in one wheel
+description: TransformerEngine's core and torch binding in one wheel (never built)
 plugin: transformer_engine
 source:
   git: https://github.com/NVIDIA/TransformerEngine

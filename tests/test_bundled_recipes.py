@@ -16,9 +16,14 @@ def shared_downloads(cuwheel):
     cuwheel.share("downloads")
 
 
-def test_all_load(cuwheel):
-    names = {recipe["name"] for recipe in cuwheel.json("recipes")["recipes"]}
-    assert names == {file.stem for file in ROOT.glob("recipes/*.yaml")}
+def test_all_load_and_agree_with_the_manual(cuwheel):
+    recipes = cuwheel.json("recipes")["recipes"]
+    assert {recipe["name"] for recipe in recipes} == {file.stem for file in ROOT.glob("recipes/*.yaml")}
+    page = (ROOT / "docs/reference/bundled-recipes.md").read_text()
+    assert {(each["name"], each["version"], "never built" in each["description"]) for each in recipes} == {
+        (name, version, bool(mark))
+        for name, version, mark in re.findall(r"\| `(.*?)` \| (\S+) \| (never built)?", page)
+    }
 
 
 @pytest.mark.full

@@ -194,5 +194,5 @@ def test_the_action_takes_the_wheel_of_its_own_commit(tmp_path, web, ref, digest
     assert (folder / "cuwheel").exists() if is_released else folder == tmp_path / "temp/cuwheel"
 
 
-def test_the_release_workflow_is_sound():
+def test_the_projects_own_workflows_are_sound():
     run(UV.with_name("zizmor"), "--offline", "--persona", "pedantic", ROOT / ".github/workflows", ROOT / "action.yml")
