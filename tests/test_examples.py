@@ -36,6 +36,7 @@ def test_a_training_stack(cuwheel):
     assert {tuple(job["runner"]) for job in found["build"] + found["test"]} == {("self-hosted", "linux", "h100")}
 
 
+@pytest.mark.full
 def test_three_packages_for_everyone(cuwheel):
     write_example(cuwheel, 2)
     usual, everything = jobs(cuwheel), jobs(cuwheel, "--optional")

@@ -139,6 +139,7 @@ def without_network():
     return {"prefix": ["unshare", "-rn"] if can else [], "env": {"PATH": "/usr/bin:/bin"}}
 
 
+@pytest.mark.full
 def test_results_from_a_gpu_count_for_test_and_publish(cuwheel):
     marker = cuwheel.dir / "broken"
     script = write(cuwheel.dir / "gpu.py", f"import os, tiny; assert not os.path.exists({str(marker)!r}), 'off by one'")

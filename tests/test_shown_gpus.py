@@ -64,6 +64,7 @@ def test_files_with_torchs_headers_get_its_standard(cuwheel, version, expected):
     assert re.findall(r"(?m)^\+ .*-std=\w+\+\+(\d+)", log) == expected
 
 
+@pytest.mark.full
 @pytest.mark.long
 @pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
 def test_the_real_torch_and_cmake(cuwheel):
