@@ -72,7 +72,7 @@ def test_flashinfer_is_rehosted(cuwheel):
     cell = cuwheel.build("flashinfer")
     results = {check["name"]: check["result"] for check in cell["checks"]}
     assert (results["archs"], results["import flashinfer"]) == ("skipped", "pass")
-    assert cell["wheel"].endswith("/flashinfer_python-0.7.8-py3-none-any.whl")
+    assert cell["wheel"].endswith("/flashinfer_python-0.7.6.post1-py3-none-any.whl")
 
 
 @pytest.mark.upstream
@@ -84,7 +84,7 @@ def test_flashinfer_is_rehosted(cuwheel):
         ("flash-attn", "{head_dims: 64, splitkv: false, alibi: false}", "2.8.2 2.8.3 2.8.3.post1 2.8.3.post2"),
         ("flash-attn", "{}", "2.7.4.post1"),
         ("transformer-engine-torch", "{}", "2.18.0 2.19.0 2.20.2 2.21.0"),
-        ("tilelang", "{optimize: false}", "0.1.13 0.1.14 0.1.15 0.1.16"),
+        ("tilelang", "{optimize: false}", "0.1.12 0.1.13 0.1.14 0.1.16"),
     ],
 )
 def test_the_edits_fit_the_last_releases(cuwheel, recipe, options, versions):
