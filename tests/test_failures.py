@@ -26,6 +26,7 @@ BROKEN_MODULE = """
         ("import subprocess; subprocess.check_call(['git', 'describe'])", ["has no .git", "--git URL"]),
         (SHELL.format("gcc -c absent.c"), ["absent.c: No such file", "its release lacks it"]),
         (SHELL.format("gcc -shared fine.c -labsent"), ["cannot find -labsent", "LIBRARY_PATH"]),
+        (SHELL.format("gcc -shared fine.c -lcuabsent_static"), ["-lcuabsent_static", "a whole toolkit"]),
         (SHELL.format("gcc -shared -fPIC large.c"), ["relocation truncated", "2 GiB"]),
         (SHELL.format("gcc -c wrong.c"), ["wrong.c:1:", "own code does not compile", 'edits:\n    - {file: "wrong.c"']),
         (SHELL.format("g++ -c wrong.c"), ['find: "y"']),
@@ -107,3 +108,24 @@ def test_a_rebuild_needs_no_network(cuwheel, web):
     web.fault = lambda request: True
     cell = cuwheel.build("tiny", "--force", env=env)
     assert cell["status"] == "built" and "needed" in Path(cell["log"]).read_text()
+
+
+@pytest.mark.full
+def test_a_requirement_that_cmake_would_compile_for_the_native_gpu(cuwheel):
+    project = """
+        build-system = {requires = ["scikit-build-core"], build-backend = "scikit_build_core.build"}
+        project = {name = "helper", version = "1"}
+    """
+    lists = """
+        cmake_minimum_required(VERSION 3.24)
+        if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+          set(CMAKE_CUDA_ARCHITECTURES native)
+        endif()
+        project(helper LANGUAGES CUDA)
+        file(WRITE ${SKBUILD_PLATLIB_DIR}/helper.py "ARCHS = '${CMAKE_CUDA_ARCHITECTURES}'")
+    """
+    write(cuwheel.dir / "helper/pyproject.toml", project)
+    folder = write(cuwheel.dir / "helper/CMakeLists.txt", lists).parent
+    cuwheel.pure_package("import helper; assert helper.ARCHS == 'all-major'")
+    path = {"PATH": f"{cuwheel.env['PATH']}:{Path(NVCC).parent}"}
+    assert cuwheel.build("tiny", "--set", f"build.requires=helper @ {folder.as_uri()}", env=path)["status"] == "built"

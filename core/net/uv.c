@@ -169,6 +169,8 @@ int uv_run(struct arena *a, const struct uv_indexes *indexes, const struct strin
 	if (tools_ensure(a, &tools, err) < 0 ||
 	    (!has_own_index_settings(a) && adopt_pip_settings(a, &tools, &env, err) < 0))
 		return -1;
+	/* uv compiles a dependency that has no wheel, and keeps the result for every GPU and cell. */
+	environ_set(a, &env, "CMAKE_ARGS", "-DCMAKE_CUDA_ARCHITECTURES=all-major");
 	strings_push(a, &process.argv, tools.uv);
 	strings_extend(a, &process.argv, arguments);
 	choose_indexes(a, indexes, &env, &process.argv);

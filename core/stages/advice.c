@@ -28,6 +28,8 @@ static const struct {
 	  "the library has grown past the linker's limit of 2 GiB; build for fewer arches, or leave kernels out" },
 	{ "cannot find -lcuda\\b", "this toolkit has no stub of the driver; set smoke.driver_stub: true, and "
 				   "toolchain: pinned to get one that has" },
+	{ "CUDA::\\w+_static\\b(?s:.*)not found|cannot find -l(?:cu|npp|nv)\\w+_static\\b",
+	  "this toolkit lacks that static library, as NVIDIA's Python packages do; set CUDA_HOME to a whole toolkit" },
 	{ "cannot find -l", "install that library, or add its folder to LIBRARY_PATH" },
 };
 
