@@ -73,6 +73,13 @@ def test_all_that_is_inferred_has_its_reason(cuwheel):
     assert "my-kernels.yaml exists" in cuwheel.refusal("add", "--path", "upstream")
 
 
+@pytest.mark.parametrize("header", ["third/include/cutlass/cutlass.h", "other.h"])
+def test_kernels_that_need_cutlass_are_turned_on_if_the_source_has_it(cuwheel, header):
+    setup = 'import os\nON = os.environ.get("MY_CUTLASS", "0") == "1"\nsetup(name="mine", version="1")'
+    recipe, _ = added(cuwheel, "--path", tree(cuwheel, {"setup.py": setup, "a.cu": "", header: ""}))
+    assert recipe.get("build") == ({"env": {"MY_CUTLASS": "1"}} if "cutlass" in header else None)
+
+
 @pytest.mark.full
 def test_from_the_index_without_cuda(cuwheel, web):
     source = tree(cuwheel, PURE | {"PKG-INFO": "Name: pure\nVersion: 1.0\n"})

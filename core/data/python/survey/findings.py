@@ -158,8 +158,11 @@ class Findings:
                 self.recipe.append("build.requires", wanted, f"it is written for CMake {least[1]}.{least[2]}")
 
     def find_switches(self) -> None:
+        has_cutlass = any(file.endswith("/cutlass/cutlass.h") for file in self.project.all_files)
         for file, script in self.project.scripts.items():
             for name, value in switches_in(script).items():
+                if name.endswith("CUTLASS") and not has_cutlass:
+                    continue
                 self.switches[name] = value
                 otherwise = "download a released wheel" if FORCES_BUILD.fullmatch(name) else "skip the kernels"
                 self.recipe.put(f"build.env.{name}", value, f"{file} may {otherwise} without it")

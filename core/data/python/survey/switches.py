@@ -8,7 +8,7 @@ import re
 FORCES_BUILD = re.compile(r"(?:\w+_)?(?:FORCE_(?:SOURCE_)?BUILD|FORCE_SOURCE|BUILD_FROM_SOURCE)")
 OPTS_IN = re.compile(
     r"(?:\w+_)?(?:(?:FORCE|WITH|USE|BUILD|ENABLE|KEEP)_(?:\w+_)?CUDA(?:_BUILD|_OPS|_KERNELS|_EXT\w*)?"
-    r"|CUDA_EXT\w*|(?:BUILD|WITH)_(?:EXT|EXTENSIONS?|OPS))"
+    r"|CUDA_EXT\w*|CUTLASS|(?:BUILD|WITH)_(?:EXT|EXTENSIONS?|OPS))"
 )
 MEANS_OTHERWISE = re.compile(r"(?:^|_)(?:NO|NOT|SKIP|DISABLE|WITHOUT|ONLY|CPU|DEBUG|TESTS?|SYSTEM|STATIC)(?:_|$)")
 ON = {"0": "1", "false": "true", "False": "True", "FALSE": "TRUE", "off": "on", "OFF": "ON", "no": "yes", "NO": "YES"}
