@@ -130,3 +130,11 @@ def test_driver_stub_for_a_library_that_links_the_driver(cuwheel):
     edit(source / "steps.py", '"-shared"', f'"-shared", "-Wl,--no-as-needed", "{stubs}/libcuda.so"')
     assert "libcuda.so.1" in cuwheel.failure("tiny")
     assert cuwheel.build("tiny", "--set", "smoke.driver_stub=true")["status"] == "built"
+
+
+@pytest.mark.full
+def test_a_toolkit_for_the_smoke_test_is_the_cells(cuwheel):
+    script = "import importlib.metadata as m; assert m.version('cuda-toolkit').startswith('13.0.')"
+    write(cuwheel.dir / "recipes/version.py", script)
+    cuwheel.package(smoke={"requires": ["cuda-toolkit"], "scripts": ["version.py"]})
+    assert cuwheel.build("tiny", "--cuda", "13.0")["status"] == "built"

@@ -2,11 +2,21 @@
 
 #include "base/dir.h"
 #include "base/environ.h"
+#include "base/regex.h"
 #include "os/state.h"
 #include "spec/checks.h"
 #include "wheel/requirement.h"
 
 #define STUB_FOLDER "driver-stub"
+
+/* Where no torch pins the toolkit, the newest would come, and push any torch back to a version that allows it. */
+static const char *for_cell(struct arena *a, const struct target *target, const char *requirement)
+{
+	if (target->torch || !target_uses_cuda(target) ||
+	    !regex_find(a, "\\Acuda-toolkit(?:\\[.*\\])?\\z", requirement))
+		return requirement;
+	return arena_printf(a, "%s==%s.*", requirement, target->cuda);
+}
 
 int smoke_dependencies(struct work *work, const struct build_spec *spec, const char *metadata,
 		       struct package_request *request)
@@ -25,7 +35,8 @@ int smoke_dependencies(struct work *work, const struct build_spec *spec, const c
 		      text_equal(each.text, arena_printf(work->a, "torch==%s.*", spec->finish.torch_minor))))
 			strings_push(work->a, &wanted, each.text);
 	}
-	strings_extend(work->a, &wanted, &spec->finish.smoke.requirements);
+	for (size_t i = 0; i < spec->finish.smoke.requirements.n; i++)
+		strings_push(work->a, &wanted, for_cell(work->a, &spec->target, spec->finish.smoke.requirements.v[i]));
 	*request = work_target_packages(work, spec, &wanted);
 	request->borrows_all = true;
 	return 0;
