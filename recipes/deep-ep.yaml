@@ -8,5 +8,7 @@ source:
   ref: 9af0e0d0e74f3577af1979c9b9e1ac2cad0104ee # v1.2.1
 archs: "8.0;9.0"
 when: {cuda: ">=12.3", platform: "linux_*"}
+dependencies:
+  add: [nvidia-ml-py] # it imports pynvml on PCIe cards, without saying so
 build:
   headers: [infiniband/mlx5dv.h] # for the option nvshmem
