@@ -224,7 +224,9 @@ int fa2_trim(const struct cw_host *host, struct cw_job *job)
 {
 	struct description kept = describe(host, job);
 
-	if (refuse_options(host, job, (const char *const[]){ "paged_kv", "append_kv", "pack_gqa", "varlen", NULL }) < 0)
+	if (refuse_options(host, job,
+			   (const char *const[]){ "paged_kv", "append_kv", "pack_gqa", "varlen", "wide_values",
+						  "clusters", NULL }) < 0)
 		return -1;
 	/* Then any release builds, even one with kernels that the tables lack. */
 	if (!keeps_all(&kept) && (trim_files(host, job, &kept) < 0 || trim_dispatch(host, job, &kept) < 0))

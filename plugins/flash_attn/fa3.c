@@ -9,16 +9,16 @@ static const struct knob {
 	const char *name;	     /* after FLASH_ATTENTION_DISABLE_ */
 	const char *option, *choice; /* it is set when the option is false, or lacks this choice */
 	const char *feature;	     /* a word of upstream's message for a call that needs it; or NULL */
-	const char *twin;	     /* a knob of newer trees that must go with it; or NULL */
 } knobs[] = {
-	{ "FP16", "dtypes", "fp16", "FP16", NULL },	     { "FP8", "dtypes", "fp8", "FP8", NULL },
-	{ "HDIM64", "head_dims", "64", NULL, "HDIMDIFF64" }, { "HDIM96", "head_dims", "96", NULL, NULL },
-	{ "HDIM128", "head_dims", "128", NULL, NULL },	     { "HDIM192", "head_dims", "192", NULL, "HDIMDIFF192" },
-	{ "HDIM256", "head_dims", "256", NULL, NULL },	     { "BACKWARD", "backward", NULL, "backward", NULL },
-	{ "SPLIT", "splitkv", NULL, "split", NULL },	     { "SOFTCAP", "softcap", NULL, "softcap", NULL },
-	{ "LOCAL", "local", NULL, "local", NULL },	     { "PAGEDKV", "paged_kv", NULL, "paged", NULL },
-	{ "APPENDKV", "append_kv", NULL, "append", NULL },   { "PACKGQA", "pack_gqa", NULL, "pack_?gqa", NULL },
-	{ "VARLEN", "varlen", NULL, "varlen", NULL },
+	{ "FP16", "dtypes", "fp16", "FP16" },	      { "FP8", "dtypes", "fp8", "FP8" },
+	{ "HDIM64", "head_dims", "64", NULL },	      { "HDIM96", "head_dims", "96", NULL },
+	{ "HDIM128", "head_dims", "128", NULL },      { "HDIM192", "head_dims", "192", NULL },
+	{ "HDIM256", "head_dims", "256", NULL },      { "HDIMDIFF64", "wide_values", NULL, NULL },
+	{ "BACKWARD", "backward", NULL, "backward" }, { "SPLIT", "splitkv", NULL, "split" },
+	{ "SOFTCAP", "softcap", NULL, "softcap" },    { "LOCAL", "local", NULL, "local" },
+	{ "PAGEDKV", "paged_kv", NULL, "paged" },     { "APPENDKV", "append_kv", NULL, "append" },
+	{ "PACKGQA", "pack_gqa", NULL, "pack_?gqa" }, { "VARLEN", "varlen", NULL, "varlen" },
+	{ "CLUSTER", "clusters", NULL, NULL },
 };
 
 static bool is_dropped(const struct cw_host *host, struct cw_job *job, const struct knob *knob)
@@ -76,8 +76,32 @@ static int name_knob(const struct cw_host *host, struct cw_job *job, const struc
 					     .count = CW_SOME,
 					     .flags = CW_REGEX | CW_GLOB | CW_OPTIONAL };
 
-	return knob->feature ? name_option(host, job, APIS, knob->feature, knob->option, CW_GLOB | CW_OPTIONAL)
-			     : host->edit(job, &size);
+	if (knob->feature)
+		return name_option(host, job, APIS, knob->feature, knob->option, CW_GLOB | CW_OPTIONAL);
+	return knob->choice ? host->edit(job, &size) : 0;
+}
+
+/* The option that has dropped the kernels for small heads with larger values; or NULL. */
+static const char *drops_wide_values(const struct cw_host *host, struct cw_job *job)
+{
+	if (!host->option_bool(job, "wide_values"))
+		return "wide_values";
+	return host->option_has(job, "head_dims", "64") ? NULL : "head_dims";
+}
+
+/* Upstream would run such a call in a kernel that is too narrow, and leave part of the output unwritten. */
+static int refuse_wide_values(const struct cw_host *host, struct cw_job *job, const char *option)
+{
+	struct cw_edit edit = { .file = APIS,
+				.find = "^ *if \\(head_size_v != head_size\\) \\{\\n(?=( *\\w*TORCH_CHECK)\\()",
+				.count = CW_SOME,
+				.flags = CW_REGEX | CW_GLOB };
+
+	edit.replace = host->format(job,
+				    "$0$1(head_size > 64 || head_size_v <= 64, \"This build does not support values "
+				    "above size 64 for heads up to 64; change the recipe's option '%s'\");\n",
+				    option);
+	return host->edit(job, &edit);
 }
 
 int fa3_trim(const struct cw_host *host, struct cw_job *job)
@@ -97,7 +121,7 @@ int fa3_trim(const struct cw_host *host, struct cw_job *job)
 		if (name_knob(host, job, knob) < 0)
 			return -1;
 	}
-	return 0;
+	return drops_wide_values(host, job) ? refuse_wide_values(host, job, drops_wide_values(host, job)) : 0;
 }
 
 static void disable(const struct cw_host *host, struct cw_job *job, const char *knob, bool is_off)
@@ -107,11 +131,11 @@ static void disable(const struct cw_host *host, struct cw_job *job, const char *
 
 int fa3_env(const struct cw_host *host, struct cw_job *job)
 {
-	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++) {
+	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++)
 		disable(host, job, knob->name, is_dropped(host, job, knob));
-		if (knob->twin)
-			disable(host, job, knob->twin, is_dropped(host, job, knob));
-	}
+	/* Newer trees would compile these although nothing could call them. */
+	disable(host, job, "HDIMDIFF64", drops_wide_values(host, job));
+	disable(host, job, "HDIMDIFF192", !host->option_has(job, "head_dims", "192"));
 	disable(host, job, "SM80", !wants_ampere(host, job));
 	host->set_env(job, "FLASH_ATTENTION_OFFLINE_BUILD", "1");
 	host->expect_binary(job, "flash_attn_3/_C.*");

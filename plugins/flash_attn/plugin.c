@@ -88,6 +88,8 @@ CW_EXPORT const struct cw_plugin cw_plugin = {
 			FEATURE("append_kv", "FA3: appending to a KV cache"),
 			FEATURE("pack_gqa", "FA3: packing of grouped queries"),
 			FEATURE("varlen", "FA3: batches of different lengths"),
+			FEATURE("wide_values", "FA3: values of a size up to 512 for heads up to 64"),
+			FEATURE("clusters", "FA3: faster variants that use thread block clusters"),
 			{ 0 },
 		},
 	.patch = patch,
