@@ -80,6 +80,17 @@ def test_kernels_that_need_cutlass_are_turned_on_if_the_source_has_it(cuwheel, h
     assert recipe.get("build") == ({"env": {"MY_CUTLASS": "1"}} if "cutlass" in header else None)
 
 
+def test_a_lerp_that_clashes_with_the_standards_is_renamed(cuwheel):
+    files = {
+        "setup.py": 'import torch\nsetup(name="mine", version="1")',
+        "math.cuh": "inline __device__ float lerp(float a, float b, float t);\n",
+        "a.cu": "f(lerp(a, b, t), at::lerp(x, y, t), x.lerp(y, t), slerp(a, b, t));\n",
+    }
+    cuwheel("add", "--path", tree(cuwheel, files))
+    diff = cuwheel("source", "mine", "--diff", env={"UV_OFFLINE": 1}).stdout
+    assert "float own_lerp(float a" in diff and "+f(own_lerp(a, b, t), at::lerp(x, y, t), x.lerp(y, t), slerp(" in diff
+
+
 @pytest.mark.full
 def test_from_the_index_without_cuda(cuwheel, web):
     source = tree(cuwheel, PURE | {"PKG-INFO": "Name: pure\nVersion: 1.0\n"})

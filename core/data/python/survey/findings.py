@@ -34,6 +34,9 @@ RENAMED = [
     (r"\bTHCudaCheck\(", "C10_CUDA_CHECK(", "torch has no THCudaCheck"),
     (r"THC/THC\.h", "ATen/cuda/CUDAContext.h", "torch has no THC.h"),
 ]
+# Many packages have copied this function from NVIDIA's samples, and the C++20 that torch needs has one too.
+DEFINES_LERP = r"\b(?:float|double)\s+lerp\((?:const )?(?:float|double)\b"
+OWN_LERP = (r"(?<![\w:.>])lerp\(", "own_lerp(", "C++20 has a lerp of its own")
 DOWNLOADS = r"urlretrieve|urlopen|requests\.get\(|\b(?:wget|curl) |[\"'](?:wget|curl)[\"']|git\W{1,4}clone"
 CMAKE_DOWNLOADS = r"(?is)(?:FetchContent_Declare|ExternalProject_Add|CPMAddPackage)\s*\(|file\s*\(\s*DOWNLOAD"
 
@@ -182,7 +185,8 @@ class Findings:
         project = self.project
         own = [file for file in project.native if self.uses_torch and not VENDORED.search(file)]
         texts = {file: re.sub("//.*", "", project.text(project.top / file)) for file in own}
-        for pattern, replacement, reason in RENAMED:
+        has_lerp = any(re.search(DEFINES_LERP, text) for text in texts.values())
+        for pattern, replacement, reason in [*RENAMED, *([OWN_LERP] if has_lerp else [])]:
             files = [file for file, text in texts.items() if re.search(pattern, text)]
             for ending in sorted({os.path.splitext(file)[1] for file in files}):
                 alike = [file for file in files if file.endswith(ending)]
