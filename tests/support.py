@@ -101,6 +101,13 @@ def toolkit_of(nvcc):
     return Path(re.search("_HERE_=(.*)", said)[1]).resolve().parent
 
 
+def without_namespaces():
+    """Options for running the program as in a container, which lets it make no mount namespace."""
+    if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:
+        pytest.skip("needs a user namespace, to set a limit in")
+    return {"prefix": ["unshare", "-r", "sh", "-c", 'echo 0 >/proc/sys/user/max_mnt_namespaces && exec "$@"', "-"]}
+
+
 def without_toolkits():
     """Options for running the program on a machine where no CUDA toolkit can be found."""
     if subprocess.run(["unshare", "-rm", "true"], check=False).returncode:

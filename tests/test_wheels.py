@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import CP, NVCC, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, toolkit_of, write
+from support import CP, NVCC, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, toolkit_of, without_namespaces, write
 
 DATA_STEPS = """
     from pathlib import Path
@@ -102,6 +102,34 @@ def test_smoke_does_not_see_the_toolkit(cuwheel):
     assert "libcudart.so" in cuwheel.failure(
         "tiny", "--set", "build.env.TINY_RUNTIME=-lcudart", "--set", "verify.skip=symbols"
     )
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("place", ["here", "container", "another toolkit"])
+def test_a_package_that_tries_the_toolkit_first_gets_its_own_libraries(cuwheel, place):
+    toolkit, how = toolkit_of(NVCC), {}
+    if place == "container":
+        how = without_namespaces()
+    if place == "another toolkit":
+        toolkit, how = Path("/usr/local/cuda"), {"env": {"CUDA_HOME": cuwheel.dir / "other"}}
+        if not list(toolkit.glob("lib64/libcudart.so*")):
+            pytest.skip("needs a toolkit in /usr/local/cuda")
+        (cuwheel.dir / "other").mkdir()
+        for entry in toolkit_of(NVCC).iterdir():
+            (cuwheel.dir / "other" / entry.name).symlink_to(entry)
+    script = f"""
+        import contextlib, ctypes, glob, sys, sysconfig
+        places = ["{toolkit}/**/libcudart.so*", None, sysconfig.get_path("purelib") + "/**/libcudart.so*"]
+        for name in [name for each in places for name in (glob.glob(each, recursive=True) if each else ["libcudart.so"])]:
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(name)
+                sys.exit()
+        sys.exit("no runtime anywhere")
+    """
+    write(cuwheel.dir / "recipes/search.py", script)
+    cuwheel.package(smoke={"scripts": "search.py"})
+    assert "no runtime anywhere" in cuwheel.failure("tiny", **how)
+    assert cuwheel.build("tiny", "--set", "dependencies.add=nvidia-cuda-runtime", **how)["status"] == "built"
 
 
 def test_secrets_reach_neither_build_nor_smoke_test_nor_log(cuwheel):

@@ -139,13 +139,15 @@ static void hide_but_driver(struct arena *a, const char *dir, struct strings *fo
 	}
 }
 
-/* The toolkit and a local source, unless something that the test needs lies inside. A user's own torch may need the
- * toolkit. */
+/* The cell's toolkit, the one where packages look by default, and a local source, unless something that the test needs
+ * lies inside. A user's own torch may need a toolkit. */
 static struct strings folders_to_hide(const struct smoke *smoke, const char *target)
 {
 	struct work *work = smoke->work;
 	struct arena *a = work->a;
-	const char *const candidates[] = { work->settings->lender ? NULL : work->toolchain.cuda.home,
+	const char *own = work->settings->lender ? NULL : work->toolchain.cuda.home;
+	const char *usual = own ? path_real(a, "/usr/local/cuda") : NULL;
+	const char *const candidates[] = { own, text_equal(usual, own) ? NULL : usual,
 					   smoke->spec->finish.smoke.local_source };
 	const char *const needed[] = { work->dir,
 				       work->toolchain.python.executable,

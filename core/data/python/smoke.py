@@ -14,6 +14,7 @@ from __future__ import annotations
 import _imp
 import contextlib
 import ctypes
+import errno
 import importlib.machinery
 import importlib.util
 import json
@@ -22,6 +23,7 @@ import os
 import runpy
 import sys
 import sysconfig
+from pathlib import Path
 from typing import Any
 
 
@@ -30,6 +32,21 @@ def mapped_files() -> set[str]:
         return set()
     with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
         return {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
+
+
+def keep_searches_from(folders: list[str]) -> None:
+    """Where the folders could not be hidden. A package that tries a toolkit first then goes on to its own libraries."""
+    # Only a toolkit has these names without a version, and the loader's cache would find them.
+    bare_names = {link.name for folder in folders for link in Path(folder).glob("lib64/*.so")}
+
+    def refuse(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("os.scandir", "os.listdir", "ctypes.dlopen") and isinstance(arguments[0], (str, os.PathLike)):
+            path = os.fspath(arguments[0])
+            if path in bare_names or (os.path.realpath(path) + "/").startswith(tuple(f"{each}/" for each in folders)):
+                raise FileNotFoundError(errno.ENOENT, "only the build machine has this", path)
+
+    if any(os.path.isdir(folder) and os.listdir(folder) for folder in folders):
+        sys.addaudithook(refuse)
 
 
 def refuse_libraries_from(folders: list[str]) -> None:
@@ -103,6 +120,7 @@ def main(action: str, target: str, *modules: str) -> None:
     setup = json.loads(os.environ["CUWHEEL_SMOKE"])
     share_bytecode(setup["bytecode"])
     hide(setup["absent"])
+    keep_searches_from(setup["forbidden"])
     if setup["torch"]:
         importlib.import_module("torch")
     for module in modules:
