@@ -106,6 +106,8 @@ static int refuse_wide_values(const struct cw_host *host, struct cw_job *job, co
 
 int fa3_trim(const struct cw_host *host, struct cw_job *job)
 {
+	const char *blamed = drops_wide_values(host, job);
+
 	if (refuse_combinations(host, job) < 0)
 		return -1;
 	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++) {
@@ -121,7 +123,7 @@ int fa3_trim(const struct cw_host *host, struct cw_job *job)
 		if (name_knob(host, job, knob) < 0)
 			return -1;
 	}
-	return drops_wide_values(host, job) ? refuse_wide_values(host, job, drops_wide_values(host, job)) : 0;
+	return blamed ? refuse_wide_values(host, job, blamed) : 0;
 }
 
 static void disable(const struct cw_host *host, struct cw_job *job, const char *knob, bool is_off)
@@ -133,8 +135,9 @@ int fa3_env(const struct cw_host *host, struct cw_job *job)
 {
 	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++)
 		disable(host, job, knob->name, is_dropped(host, job, knob));
-	/* Newer trees would compile these although nothing could call them. */
-	disable(host, job, "HDIMDIFF64", drops_wide_values(host, job));
+	/* Without their head size, these would be compiled although nothing could call them. */
+	if (!host->option_has(job, "head_dims", "64"))
+		disable(host, job, "HDIMDIFF64", true);
 	disable(host, job, "HDIMDIFF192", !host->option_has(job, "head_dims", "192"));
 	disable(host, job, "SM80", !wants_ampere(host, job));
 	host->set_env(job, "FLASH_ATTENTION_OFFLINE_BUILD", "1");
