@@ -1,5 +1,7 @@
 """This machine's GPUs and driver, with a stand-in for nvidia-smi; GPUs by name; and the CUDA that a torch needs."""
 
+import shutil
+
 import pytest
 from stores import some_wheel
 from support import NVCC, PYTHON, compile_library, toolkit_of, write
@@ -44,6 +46,20 @@ def test_the_gpu_test_runs_on_a_visible_gpu_that_can_run_the_wheel(cuwheel):
         assert gpu_test(cuwheel, CUDA_VISIBLE_DEVICES=visible, CUDA_DEVICE_ORDER=order) == expected
     with_driver(cuwheel, "570.86.15")
     assert "needs NVIDIA's driver 580" in gpu_test(cuwheel)
+
+
+@pytest.mark.full
+@pytest.mark.long
+@pytest.mark.skipif(shutil.which("nvidia-smi") is not None, reason="needs a machine without a GPU")
+def test_an_import_that_asks_for_a_gpu_waits_for_one(cuwheel):
+    source = cuwheel.package(torch="2.13.0", smoke={"imports": "tiny"})
+    with open(source / "steps.py", "a") as steps:
+        steps.write("Path('out/tiny.py').write_text('import torch; torch.cuda.get_device_properties(0)')")
+    results = {check["name"]: check["result"] for check in cuwheel.build("tiny", "--archs", "9.0")["checks"]}
+    assert (results["import tiny"], results["load libtiny.so"]) == ("skipped", "pass")
+    assert "--require-gpu" in cuwheel.refusal("test", "tiny", "--archs", "9.0", "--require-gpu")
+    with_driver(cuwheel, "580.65.06")  # which torch can't find
+    assert "import tiny failed: it asks for a GPU" in cuwheel.failure("tiny", "--archs", "9.0")
 
 
 def test_an_old_driver_is_named_unless_a_forward_compatible_one_is_loaded(cuwheel):

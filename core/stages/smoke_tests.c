@@ -80,6 +80,20 @@ static int judge(struct smoke *smoke, const char *name, struct result result, st
 	return 0;
 }
 
+/* A module skips its start only for want of a GPU. */
+static int judge_start(struct smoke *smoke, const char *name, struct result result, struct error *err)
+{
+	if (smoke->env.program && result.status == SMOKE_EXIT_SKIPPED) {
+		if (gpus_choose(smoke->work->a, &smoke->spec->target).problem) {
+			strings_push(smoke->work->a, &smoke->pending, name);
+			smoke->skipped_gpu_test = true;
+		} else {
+			result.status = 1;
+		}
+	}
+	return judge(smoke, name, result, err);
+}
+
 /* The wheel's users have only what it declares, so that comes first. */
 static int import(void *context, const char *module, struct error *err)
 {
@@ -99,7 +113,7 @@ static int import(void *context, const char *module, struct error *err)
 			   "recipe's dependencies.add",
 			   module, alone.last);
 	strings_push(work->a, &tests->imported, arena_strdup(work->a, module));
-	return judge(smoke, arena_printf(work->a, "import %s", module), result, err);
+	return judge_start(smoke, arena_printf(work->a, "import %s", module), result, err);
 }
 
 static int run_script(void *context, const char *path, bool needs_gpu, struct error *err)

@@ -20,11 +20,20 @@ import importlib.util
 import json
 import marshal
 import os
+import re
 import runpy
 import sys
 import sysconfig
+import traceback
 from pathlib import Path
 from typing import Any
+
+SKIPPED = 77
+# In the words of torch, Triton and CUDA's runtime.
+NO_GPU = re.compile(
+    "Found no NVIDIA driver|No CUDA GPUs are available|NVIDIA driver on your system is too old|0 active drivers|"
+    "CUDA driver version is insufficient|no CUDA-capable device|CUDA driver is a stub library"
+)
 
 
 def mapped_files() -> set[str]:
@@ -116,6 +125,19 @@ def load(file: str) -> None:
             raise
 
 
+def start(action: str, target: str, modules: tuple[str, ...]) -> None:
+    try:
+        for module in modules:
+            importlib.import_module(module)
+        (importlib.import_module if action == "import" else load)(target)
+    except Exception as error:
+        if not (said := NO_GPU.search(str(error))):
+            raise
+        traceback.print_exc()
+        print(f"it asks for a GPU as it starts ({said[0]})", file=sys.stderr)
+        sys.exit(SKIPPED)
+
+
 def main(action: str, target: str, *modules: str) -> None:
     setup = json.loads(os.environ["CUWHEEL_SMOKE"])
     share_bytecode(setup["bytecode"])
@@ -123,12 +145,8 @@ def main(action: str, target: str, *modules: str) -> None:
     keep_searches_from(setup["forbidden"])
     if setup["torch"]:
         importlib.import_module("torch")
-    for module in modules:
-        importlib.import_module(module)
-    if action == "import":
-        importlib.import_module(target)
-    elif action == "load":
-        load(target)
+    if action != "script":
+        start(action, target, modules)
     else:
         sys.argv = [target]
         try:
