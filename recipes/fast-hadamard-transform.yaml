@@ -4,7 +4,7 @@ description: The Walsh-Hadamard transform (never built)
 # The sdists lack the folder csrc, so nothing can be built from them.
 source:
   git: https://github.com/Dao-AILab/fast-hadamard-transform
-  ref: v1.1.0
+  ref: 1cc807efbd6cc001df359822d60bf6052dd66859 # v1.1.0
 archs: "8.0;9.0;10.0;12.0"
 build:
   env: {FAST_HADAMARD_TRANSFORM_FORCE_BUILD: "TRUE"}

@@ -1,7 +1,7 @@
 extends: flash-attn-3
 description: FlashAttention 3 for training in bf16, with head sizes 64 and 128 (never built)
 label: train
-# FA3 has no sdist of its own, but this one holds all of it.
+# FA3 has no sdist of its own, but this one holds all of it, at the commit that flash-attn-3 takes.
 source:
   pypi: xformers
   version: 0.0.34

@@ -4,7 +4,7 @@ description: FlashAttention 3, for Hopper (never built)
 plugin: flash_attn
 source:
   git: https://github.com/Dao-AILab/flash-attention
-  ref: v2.8.3
+  ref: de1584b5328321189a4d7832fe29bbd6813bf6ed # 133 commits after v2.8.3, with one file for each head size
   submodules: [csrc/cutlass]
   subdir: hopper
 archs: "9.0a"

@@ -8,6 +8,8 @@ source:
   sha256: 76c2d88c5558129a9e1885393f42afec85291b351a40efe8e10cb7d57839a3b7
 # The package refuses to import a binding whose version is not exactly the core's.
 local_version: ""
+dependencies:
+  add: ["cuda-toolkit[curand]"] # it loads cuRAND at import, which torch stopped bringing in 2.15
 build:
   headers: [cudnn.h, nccl.h]
 smoke:
