@@ -25,6 +25,7 @@ BROKEN_MODULE = """
         ("import sys; sys.exit('Set HOME_OF_X first')", ["Set HOME_OF_X first"]),
         ("import subprocess; subprocess.check_call(['git', 'describe'])", ["has no .git", "--git URL"]),
         (SHELL.format("gcc -c absent.c"), ["absent.c: No such file", "its release lacks it"]),
+        ("raise SystemExit(\"error: package directory 'absent' does not exist\")", ["its release lacks it"]),
         (SHELL.format("gcc -shared fine.c -labsent"), ["cannot find -labsent", "LIBRARY_PATH"]),
         (SHELL.format("gcc -shared fine.c -lcuabsent_static"), ["-lcuabsent_static", "a whole toolkit"]),
         (SHELL.format("gcc -shared -fPIC large.c"), ["relocation truncated", "2 GiB"]),

@@ -8,7 +8,7 @@
 #define NO_MODULE "No module named '(\\w+)"
 #define NO_FILE                                                                                                     \
 	"(?:fatal error: |No such file or directory: ')([^:']+)(?:: No such file|')|missing and no known rule|not " \
-	"contain a CMakeLists|not an existing directory"
+	"contain a CMakeLists|not an existing directory|package directory '.*' does not exist"
 #define UNKNOWN_NAME "error: (?|identifier \"(\\w+)\" is undefined|\\W+(\\w+)\\W+ (?:was not declared|undeclared))"
 #define EDITS "  edits:\n    - {file: \"%s\", find: \"%s\", replace: \"NEW TEXT\"}"
 
