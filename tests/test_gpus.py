@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from kits import run_kit
 from stores import some_wheel
 from support import NVCC, PYTHON, compile_library, toolkit_of, write
 
@@ -58,8 +59,20 @@ def test_an_import_that_asks_for_a_gpu_waits_for_one(cuwheel):
     results = {check["name"]: check["result"] for check in cuwheel.build("tiny", "--archs", "9.0")["checks"]}
     assert (results["import tiny"], results["load libtiny.so"]) == ("skipped", "pass")
     assert "--require-gpu" in cuwheel.refusal("test", "tiny", "--archs", "9.0", "--require-gpu")
+    kit = cuwheel.dir / "kit"
+    cuwheel("kit", "--test", "tiny", "--archs", "9.0", "--out", kit)
+    assert "import tiny was skipped" in run_kit(kit, "--require-gpu", "--install", status=2)
+    cuwheel("finish", kit)
+    assert "--require-gpu" in cuwheel.refusal("test", "tiny", "--archs", "9.0", "--require-gpu")
     with_driver(cuwheel, "580.65.06")  # which torch can't find
-    assert "import tiny failed: it asks for a GPU" in cuwheel.failure("tiny", "--archs", "9.0")
+    assert "import tiny failed: RuntimeError: Found no NVIDIA driver" in cuwheel.failure("tiny", "--archs", "9.0")
+
+
+@pytest.mark.full
+def test_an_import_may_not_ask_for_a_gpu_in_a_wheel_that_is_for_none(cuwheel):
+    steps = "open('out/tiny.py', 'w').write('raise RuntimeError(\"0 active drivers\")')"
+    cuwheel.pure_package(steps, smoke={"imports": "tiny"})
+    assert "import tiny failed" in cuwheel.failure("tiny")
 
 
 def test_an_old_driver_is_named_unless_a_forward_compatible_one_is_loaded(cuwheel):

@@ -7,7 +7,21 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support import CP, NVCC, PLATFORM, UV, edit, make_index, member, record_digest, record_of, run, toolkit_of, without_namespaces, write
+from support import (
+    CP,
+    NVCC,
+    PLATFORM,
+    UV,
+    edit,
+    make_index,
+    member,
+    record_digest,
+    record_of,
+    run,
+    toolkit_of,
+    without_namespaces,
+    write,
+)
 
 DATA_STEPS = """
     from pathlib import Path
@@ -118,11 +132,13 @@ def test_a_package_that_tries_the_toolkit_first_gets_its_own_libraries(cuwheel, 
         for entry in toolkit_of(NVCC).iterdir():
             (cuwheel.dir / "other" / entry.name).symlink_to(entry)
     script = f"""
-        import contextlib, ctypes, glob, sys, sysconfig
-        places = ["{toolkit}/**/libcudart.so*", None, sysconfig.get_path("purelib") + "/**/libcudart.so*"]
-        for name in [name for each in places for name in (glob.glob(each, recursive=True) if each else ["libcudart.so"])]:
+        import contextlib, ctypes, glob, os, pathlib, sys, sysconfig
+        os.listdir("{toolkit}")
+        first = glob.glob("{toolkit}/**/libcudart.so*", recursive=True)
+        own = pathlib.Path(sysconfig.get_path("purelib")).rglob("libcudart.so*")
+        for name in [*first, *pathlib.Path("{toolkit}").glob("lib64/libcudart.so*"), "libcudart.so", *own]:
             with contextlib.suppress(OSError):
-                ctypes.CDLL(name)
+                ctypes.CDLL(str(name))
                 sys.exit()
         sys.exit("no runtime anywhere")
     """

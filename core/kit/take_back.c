@@ -6,6 +6,7 @@
 #include "plugin/plugin.h"
 #include "spec/verdict.h"
 #include "stages/finish.h"
+#include "stages/smoke.h"
 
 struct returned {
 	struct work *work;
@@ -39,9 +40,12 @@ static int read_run(struct returned *r, struct verdict_run *run)
 
 	*run = (struct verdict_run){ json_get_text(r->result, "gpu"), json_get_text(r->result, "python"),
 				     json_get_text(r->result, "torch"), .checks = r->seen.checks };
-	for (size_t i = 0; i < run->checks.n; i++)
+	for (size_t i = 0; i < run->checks.n; i++) {
 		if (!run->checks.v[i].name || !run->checks.v[i].detail)
 			return error_input(r->work->err, "%s/" KIT_RESULT " is damaged", r->dir);
+		if (text_starts(run->checks.v[i].detail, SMOKE_ASKS_FOR_GPU))
+			run->skipped_gpu_test = true;
+	}
 	for (size_t i = 0; i < r->kit.tests.n + r->kit.suites.n; i++) {
 		struct kit_test test = expected_test(a, &r->kit, i);
 		const struct check *check = find_check(&run->checks, test.name);

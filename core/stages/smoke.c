@@ -127,7 +127,7 @@ static void hide_but_driver(struct arena *a, const char *dir, struct strings *fo
 {
 	struct strings names = dir_names(a, dir);
 
-	if (!strings_has(&names, "compat") || !file_exists(path_join(a, dir, "bin/nvcc"))) {
+	if (!strings_has(&names, "compat") || !file_exists(path_join(a, dir, "lib64"))) {
 		strings_push(a, folders, dir);
 		return;
 	}
@@ -188,6 +188,7 @@ static struct strings environment(const struct smoke *smoke, const struct string
 	environ_set(a, &env, "PATH", arena_printf(a, "%s/bin:/usr/bin:/bin", smoke->env.dir));
 	environ_update(a, &env, &gpus.variables);
 	json_object_set_new(setup, "torch", json_boolean(smoke->spec->target.torch));
+	json_object_set_new(setup, "lacks_gpu", json_boolean(gpus.problem && target_uses_cuda(&smoke->spec->target)));
 	json_put_strings(setup, "forbidden", hidden);
 	json_put_strings(setup, "absent", &smoke->absent);
 	json_put_text(setup, "loaded", work_path(work, SMOKE_LOADED));

@@ -59,6 +59,11 @@ static bool skip(struct smoke *smoke, const char *name, const char *reason)
 	return true;
 }
 
+static bool waits_for_gpu(struct result result)
+{
+	return result.status == SMOKE_EXIT_SKIPPED && text_starts(result.last, SMOKE_ASKS_FOR_GPU);
+}
+
 static int judge(struct smoke *smoke, const char *name, struct result result, struct error *err)
 {
 	struct work *work = smoke->work;
@@ -72,26 +77,14 @@ static int judge(struct smoke *smoke, const char *name, struct result result, st
 		return error_set(err, "%s failed%s: %s%s%s", name, result.status > 128 ? " with a crash" : "",
 				 result.last, advice ? "\n" : "", advice ? advice : "");
 	}
-	if (result.status)
-		skip(smoke, name, result.last);
-	else
+	if (result.status == 0) {
 		checks_add(&work->checks, name, CHECK_PASS, "in a fresh environment%s",
 			   work->toolchain.cross.python ? ", under qemu" : "");
-	return 0;
-}
-
-/* A module skips its start only for want of a GPU. */
-static int judge_start(struct smoke *smoke, const char *name, struct result result, struct error *err)
-{
-	if (smoke->env.program && result.status == SMOKE_EXIT_SKIPPED) {
-		if (gpus_choose(smoke->work->a, &smoke->spec->target).problem) {
-			strings_push(smoke->work->a, &smoke->pending, name);
-			smoke->skipped_gpu_test = true;
-		} else {
-			result.status = 1;
-		}
+	} else if (skip(smoke, name, result.last) && waits_for_gpu(result)) {
+		strings_push(work->a, &smoke->pending, name);
+		smoke->skipped_gpu_test = true;
 	}
-	return judge(smoke, name, result, err);
+	return 0;
 }
 
 /* The wheel's users have only what it declares, so that comes first. */
@@ -106,14 +99,14 @@ static int import(void *context, const char *module, struct error *err)
 	struct result alone = attempt(smoke, "import", module, NULL, err), result = alone;
 
 	smoke->absent = (struct strings){ 0 };
-	if (alone.status > 0 && tests->undeclared.n &&
-	    (result = attempt(smoke, "import", module, NULL, err)).status == 0)
+	if (alone.status > 0 && !waits_for_gpu(alone) && tests->undeclared.n &&
+	    ((result = attempt(smoke, "import", module, NULL, err)).status == 0 || waits_for_gpu(result)))
 		checks_add(&work->checks, "dependencies", CHECK_SKIPPED,
 			   "%s imports only with smoke.requires, which its users won't have (%s); move that to the "
 			   "recipe's dependencies.add",
 			   module, alone.last);
 	strings_push(work->a, &tests->imported, arena_strdup(work->a, module));
-	return judge_start(smoke, arena_printf(work->a, "import %s", module), result, err);
+	return judge(smoke, arena_printf(work->a, "import %s", module), result, err);
 }
 
 static int run_script(void *context, const char *path, bool needs_gpu, struct error *err)
@@ -147,7 +140,7 @@ static int load(struct tests *tests, const char *library)
 	if (result.status > 0 && tests->imported.n) {
 		struct result later = attempt(tests->smoke, "load", library, &tests->imported, work->err);
 
-		result = later.status == 0 ? later : result;
+		result = later.status == 0 || waits_for_gpu(later) ? later : result;
 		/* The package does without it here, as it may do with an optional back end. */
 		if (result.status > 0 && strstr(result.last, "libcuda.so.1: cannot open"))
 			result = (struct result){ SMOKE_EXIT_SKIPPED,

@@ -4,6 +4,7 @@
 
     torch      whether to import torch first
     forbidden  the folders that nothing may be loaded from
+    lacks_gpu  whether the wheel is for a GPU that this machine does not offer
     absent     the packages that are to seem not installed
     loaded     a file that gets the libraries that have been loaded
     bytecode   a folder in which all cells keep what Python has compiled
@@ -45,14 +46,19 @@ def mapped_files() -> set[str]:
 
 def keep_searches_from(folders: list[str]) -> None:
     """Where the folders could not be hidden. A package that tries a toolkit first then goes on to its own libraries."""
+
+    def is_inside(path: str | os.PathLike[str]) -> bool:
+        return f"{os.path.realpath(path)}/".startswith(tuple(f"{folder}/" for folder in folders))
+
     # Only a toolkit has these names without a version, and the loader's cache would find them.
-    bare_names = {link.name for folder in folders for link in Path(folder).glob("lib64/*.so")}
+    homes = {home for folder in folders for home in (Path(folder), Path(folder).parent)}
+    bare_names = {link.name for home in homes for link in home.glob("lib64/*.so") if is_inside(link.parent)}
 
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:
-        if event in ("os.scandir", "os.listdir", "ctypes.dlopen") and isinstance(arguments[0], (str, os.PathLike)):
-            path = os.fspath(arguments[0])
-            if path in bare_names or (os.path.realpath(path) + "/").startswith(tuple(f"{each}/" for each in folders)):
-                raise FileNotFoundError(errno.ENOENT, "only the build machine has this", path)
+        path = arguments[0] if event in ("os.scandir", "ctypes.dlopen") else None
+        if isinstance(path, (str, os.PathLike)) and (path in bare_names or is_inside(path)):
+            # The one error that every kind of glob passes over.
+            raise PermissionError(errno.EACCES, "only the build machine has this", path)
 
     if any(os.path.isdir(folder) and os.listdir(folder) for folder in folders):
         sys.addaudithook(refuse)
@@ -125,15 +131,16 @@ def load(file: str) -> None:
             raise
 
 
-def start(action: str, target: str, modules: tuple[str, ...]) -> None:
+def start(action: str, target: str, modules: tuple[str, ...], setup: dict[str, Any]) -> None:
     try:
         for module in modules:
             importlib.import_module(module)
         (importlib.import_module if action == "import" else load)(target)
     except Exception as error:
-        if not (said := NO_GPU.search(str(error))):
+        if not (setup["lacks_gpu"] and (said := NO_GPU.search(str(error)))):
             raise
         traceback.print_exc()
+        refuse_libraries_from(setup["forbidden"])
         print(f"it asks for a GPU as it starts ({said[0]})", file=sys.stderr)
         sys.exit(SKIPPED)
 
@@ -146,7 +153,7 @@ def main(action: str, target: str, *modules: str) -> None:
     if setup["torch"]:
         importlib.import_module("torch")
     if action != "script":
-        start(action, target, modules)
+        start(action, target, modules, setup)
     else:
         sys.argv = [target]
         try:

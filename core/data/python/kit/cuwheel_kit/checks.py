@@ -64,6 +64,7 @@ class Tester:
             variables[name] = os.pathsep.join(map(str, kept + [each for each in folders if each.name == "compat"]))
         system.prepend(variables, "PATH", self.environment.programs)
         setup: Json = {"torch": bool(self.cell.target["torch"]), "forbidden": [], "absent": []}
+        setup["lacks_gpu"] = bool(self.cell.uses_cuda and gpu_problem(self.cell, self.gpu))
         setup |= {"loaded": str(self.work / "loaded"), "bytecode": str(self.work / "bytecode")}
         return variables | {
             "CUWHEEL_SMOKE": json.dumps(setup),
@@ -100,6 +101,7 @@ class Tester:
         return self.attempt(name, argv, self.variables(), self.work / "home")
 
     def conclude(self, name: str, needs_gpu: bool, result: str, detail: str) -> None:
+        needs_gpu = needs_gpu or detail.startswith("it asks for a GPU")
         detail = f"on {self.gpu.name}" if needs_gpu and self.gpu and result == "pass" else detail
         self.checks.append({"name": name, "result": result, "detail": detail, "needs_gpu": needs_gpu})
         say(f"  {result:7}  {name}: {detail}")
