@@ -306,3 +306,19 @@ def test_a_file_starts_after_anothers_last_peak_and_is_paused_until_that_ends(cu
     order = [re.sub(r"pid \d+", "start", line) for line in diary.read_text().splitlines()]
     assert order[:7] == ["peak a", "rest a", "peak a", "rest a", "start b", "end a", "peak b"]
     assert order.count("start b") == 1
+
+
+@pytest.mark.full
+def test_doctor_says_when_estimates_were_made_for_other_options(cuwheel):
+    def is_warned(recipe, *flags):
+        [detail] = [c["detail"] for c in cuwheel.cell("doctor", recipe, *flags)["checks"] if c["name"] == "forecast"]
+        return "for other options" in detail
+
+    estimates = {"estimates": {"files": "*.cu", "time": "1m", "memory": "1GB"}}
+    cuwheel.plugin("knobs", fields='.options = (const struct cw_option[]){ { "fast", CW_BOOL, "true" }, { 0 } }')
+    cuwheel.package(plugin="knobs", options={"fast": True}, build=estimates)
+    write(cuwheel.dir / "recipes/trim.yaml", "extends: tiny\noptions: {fast: false}\n")
+    write(cuwheel.dir / "recipes/labelled.yaml", "extends: trim\nlabel: mine\n")
+    assert [is_warned(each) for each in ["tiny", "trim", "labelled"]] == [False, True, True]
+    assert is_warned("tiny", "--set", "options=null")
+    assert not is_warned("trim", "--set", f"build={estimates}")

@@ -131,9 +131,9 @@ static void add_to_inherited(struct arena *a, const struct node *merged, const s
 	node_entry(merged, key)->value = both;
 }
 
-static const struct node *overlay(struct arena *a, const struct node *base, const struct node *over, bool adds_changes)
+static void overlay(struct arena *a, struct catalog_entry *entry, const struct node *over, bool adds_changes)
 {
-	const struct node *merged = node_merge(a, base, over);
+	const struct node *base = entry->root, *merged = node_merge(a, base, over);
 	const struct node *old_source = node_get(base, "source"), *new_source = node_get(over, "source");
 
 	if (old_source && new_source)
@@ -143,25 +143,26 @@ static const struct node *overlay(struct arena *a, const struct node *base, cons
 		add_to_inherited(a, merged, base, over, "patches");
 		add_to_inherited(a, merged, base, over, "edits");
 	}
-	return merged;
+	entry->root = merged;
+	entry->estimates_lag = !node_get(node_get(over, "build"), "estimates") &&
+			       (entry->estimates_lag || node_entry(over, "options"));
 }
 
-static int read_chain(struct arena *a, const char *path, struct strings *chain, const struct node **root,
-		      struct error *err)
+static int read_chain(struct arena *a, const char *path, struct catalog_entry *entry, struct error *err)
 {
-	strings_push(a, chain, path_real(a, path));
-	if (document_read(a, path, root, err) < 0 || schema_check(a, &recipe_schema, *root, err) < 0)
+	strings_push(a, &entry->files, path_real(a, path));
+	if (document_read(a, path, &entry->root, err) < 0 || schema_check(a, &recipe_schema, entry->root, err) < 0)
 		return -1;
 
-	const struct node *extends = node_get(*root, "extends"), *base;
+	const struct node *own = entry->root, *extends = node_get(own, "extends");
 
 	if (!extends)
 		return 0;
-	if (locate(a, extends->text, path_dir(a, path), path_dir(a, path), chain, &path, err) < 0)
+	if (locate(a, extends->text, path_dir(a, path), path_dir(a, path), &entry->files, &path, err) < 0)
 		return node_blame(extends, err);
-	if (read_chain(a, path, chain, &base, err) < 0)
+	if (read_chain(a, path, entry, err) < 0)
 		return -1;
-	*root = overlay(a, base, *root, true);
+	overlay(a, entry, own, true);
 	return 0;
 }
 
@@ -171,8 +172,7 @@ int catalog_read(struct arena *a, const char *reference, const struct strings *s
 	const char *path;
 
 	*entry = (struct catalog_entry){ .id = catalog_name_of(a, reference) };
-	if (locate(a, reference, NULL, NULL, &entry->files, &path, err) < 0 ||
-	    read_chain(a, path, &entry->files, &entry->root, err) < 0)
+	if (locate(a, reference, NULL, NULL, &entry->files, &path, err) < 0 || read_chain(a, path, entry, err) < 0)
 		return -1;
 	if (!name_is_valid(entry->id))
 		return error_input(err, "%s: a recipe's file is named with letters, digits, '-', '_' and '.'", path);
@@ -184,7 +184,7 @@ int catalog_read(struct arena *a, const char *reference, const struct strings *s
 			return -1;
 		if (node_entry(change, "extends"))
 			return node_error(change, err, "extends can be set only in a file");
-		entry->root = overlay(a, entry->root, change, false);
+		overlay(a, entry, change, false);
 	}
 	return 0;
 }

@@ -20,6 +20,7 @@ struct catalog_entry {
 	const char *id;	      /* the file's stem */
 	struct strings files; /* real paths: its own, then those that it extends */
 	const struct node *root;
+	bool estimates_lag; /* whether options were set after the estimates */
 };
 
 /* `reference` is a name, or the path of a YAML file. The result has passed recipe_schema. */

@@ -353,6 +353,7 @@ int recipe_load(struct arena *a, const char *reference, const struct strings *se
 			return node_error(root, err, "the recipe lacks the key '%s'", needed[i]);
 	recipe->id = entry.id;
 	recipe->files = entry.files;
+	recipe->estimates_lag = entry.estimates_lag;
 	recipe->name = node_text(root, "name");
 	recipe->version = version_normalize(a, node_text(root, "version"));
 	recipe->source.version = recipe->version;

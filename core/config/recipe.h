@@ -83,6 +83,7 @@ struct recipe {
 	bool shares_kernels, splits_files, shows_gpus;
 	uint64_t disk;
 	struct recipe_costs costs;
+	bool estimates_lag; /* they were written for other options */
 
 	uint64_t max_size; /* 0: any */
 	struct strings skipped_checks, binaries;

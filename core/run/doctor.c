@@ -167,16 +167,19 @@ static void predict(const struct doctor *d)
 {
 	struct arena *a = d->a;
 	struct limits limits = d->work->settings->share.limits[SCOPE_RUN];
-	struct forecast forecast = costs_forecast_here(&d->cell->recipe->costs, d->cell->target.archs.n);
+	struct costs costs = costs_load(a, &d->cell->recipe->costs);
+	struct forecast forecast = costs_forecast(&costs, d->cell->target.archs.n);
+	bool is_for_others = d->cell->recipe->estimates_lag && !costs.is_complete;
 
 	if (forecast.files == 0)
 		checks_add(&d->work->checks, "forecast", CHECK_SKIPPED,
 			   "the recipe has no estimates, and has not been built here");
 	else
 		checks_add(&d->work->checks, "forecast", CHECK_PASS,
-			   "%ld files take about %s from an empty cache; the largest needs %s%s", forecast.files,
+			   "%ld files take about %s from an empty cache; the largest needs %s%s%s", forecast.files,
 			   text_duration(a, forecast_seconds(&forecast, limits)), text_bytes(a, forecast.memory),
-			   forecast.memory > limits.memory ? ", which is over the budget" : "");
+			   forecast.memory > limits.memory ? ", which is over the budget" : "",
+			   is_for_others ? ". That is by estimates that were made for other options" : "");
 }
 
 int doctor_examine(struct work *work, const struct cell *cell, const struct build_spec *spec)
