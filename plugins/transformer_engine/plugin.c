@@ -19,7 +19,18 @@ static int patch(const struct cw_host *host, struct cw_job *job)
 		.flags = CW_REGEX,
 		.done_if = "^ +if FORCE_BUILD:\\n +(?:return\\b|super\\(\\)\\.run\\(\\)\\n +return\\b)",
 	};
+	/* torch 2.16 has only its second NCCL backend. Upstream knows both, but takes the first for granted. */
+	static const struct cw_edit either_backend = {
+		.file = "*csrc/extensions/comm.cpp",
+		.find = "^#include <\\S+/c10d/ProcessGroupNCCL\\.hpp>\\n|"
+			"^ +if \\(.*dynamic_cast<c10d::ProcessGroupNCCL\\*>.*\\{\\n.*\\n +\\}\\n",
+		.replace = "#if __has_include(<torch/csrc/distributed/c10d/ProcessGroupNCCL.hpp>)\n$0#endif\n",
+		.count = CW_SOME,
+		.flags = CW_REGEX | CW_GLOB | CW_OPTIONAL,
+	};
 
+	if (host->when(job, "torch", ">=2.15") && host->edit(job, &either_backend) < 0)
+		return -1;
 	if (is_repository(host, job))
 		return repository_patch(host, job);
 	if (strcmp(host->option(job, "cudnn"), "torch") != 0)
