@@ -1,5 +1,5 @@
 extends: flash-attn-3
-description: FlashAttention 3 for training in bf16, with head sizes 64 and 128 (never built)
+description: FlashAttention 3 for training in bf16, with head sizes 64 and 128
 label: train
 # FA3 has no sdist of its own, but this one holds all of it, at the commit that flash-attn-3 takes.
 source:
@@ -23,3 +23,11 @@ options:
   paged_kv: false
   append_kv: false
   pack_gqa: false
+build:
+  estimates:
+    - {files: "*_bwd_hdim128_*.cu", time: 225s, memory: 6.7GB}
+    - {files: "*_bwd_*.cu", time: 270s, memory: 4.2GB}
+    - {files: "*_fwd_hdim128_*.cu", time: 225s, memory: 5.5GB}
+    - {files: "*_fwd_*.cu", time: 185s, memory: 5.3GB}
+    - {files: "*.cu", time: 100s, memory: 1.4GB}
+    - {files: "*.cpp", count: 2, time: 13s, memory: 400MB}

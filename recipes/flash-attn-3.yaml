@@ -13,3 +13,10 @@ abi3: "3.10"
 when: {cuda: ">=12.3"}
 build:
   job_memory: 8GB
+  # From trims with head sizes 64 and 128. The backward files are a guess: here each holds two of a trim's.
+  estimates:
+    - {files: "*_bwd_*.cu", count: 10, time: 500s, memory: 8GB}
+    - {files: "*_paged*.cu", count: 88, time: 180s, memory: 5GB}
+    - {files: "*_fwd_hdim*.cu", count: 132, time: 240s, memory: 6.7GB}
+    - {files: "*.cu", count: 2, time: 130s, memory: 2.9GB}
+    - {files: "*.cpp", count: 2, time: 10s, memory: 400MB}

@@ -10,3 +10,13 @@ build:
   # setup.py would otherwise fetch these itself.
   requires: [ninja, psutil]
   job_memory: 6GB
+  # For each family, the mean time and the most memory of the files that were measured: 23 in all.
+  estimates:
+    - {files: "*_bwd_*_causal_*.cu", count: 12, time: 165s, memory: 6.1GB}
+    - {files: "*_bwd_*.cu", count: 12, time: 290s, memory: 6.7GB}
+    - {files: "*_split_*_causal_*.cu", count: 12, time: 250s, memory: 3.6GB}
+    - {files: "*_split_*.cu", count: 12, time: 355s, memory: 3.9GB}
+    - {files: "*_fwd_*_causal_*.cu", count: 12, time: 160s, memory: 4.7GB}
+    - {files: "*_fwd_*.cu", count: 12, time: 270s, memory: 4.3GB}
+    - {files: "*bridge.cpp", time: 1s, memory: 200MB}
+    - {files: "*.cpp", time: 40s, memory: 1.6GB}
