@@ -58,3 +58,25 @@ def test_the_training_trim(cuwheel):
     assert b"does not support FP16; change the recipe's option 'dtypes'" in library
     assert b"for heads up to 64; change the recipe's option 'wide_values'" in library
     assert "dtypes: fp8" in record_of(cell["wheel"])["left_out"]
+
+
+@pytest.mark.upstream
+@pytest.mark.parametrize(
+    ("archs", "options", "families"),
+    [
+        ("9.0a", "dtypes: [bf16, fp16, fp8]", "bf16_sm90 e4m3_sm90 fp16_sm90"),
+        (
+            "9.0a",
+            "splitkv: true, paged_kv: true, append_kv: true",
+            "bf16_paged_sm90 bf16_paged_split_sm90 bf16_sm90 bf16_split_sm90",
+        ),
+        ("8.0;9.0a", "", "bf16_sm80 bf16_sm90"),
+    ],
+)
+def test_each_other_family_links_and_imports(cuwheel, archs, options, families):
+    trim = f"options={{head_dims: [128], backward: false, {options}}}"
+    cell = cuwheel.build(TRAIN, "--memory", "10GB", "--archs", archs, "--set", trim)
+    compiled = re.findall(r"flash_fwd_hdim128_(\w+)\.cu", " ".join(file["name"] for file in cell["files"]))
+    results = {check["name"]: check["result"] for check in cell["checks"]}
+    assert sorted(compiled) == families.split()
+    assert (results["symbols"], results["import flash_attn_interface"]) == ("pass", "pass")
