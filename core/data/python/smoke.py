@@ -44,11 +44,17 @@ def mapped_files() -> set[str]:
         return {line[line.index("/") :].rstrip("\n") for line in maps if "/" in line}
 
 
+def is_below(path: str, folders: list[str]) -> bool:
+    return path.startswith(tuple(f"{folder}/" for folder in folders))
+
+
 def keep_searches_from(folders: list[str]) -> None:
     """Where the folders could not be hidden. A package that tries a toolkit first then goes on to its own libraries."""
+    if not any(os.path.isdir(folder) and os.listdir(folder) for folder in folders):
+        return
 
     def is_inside(path: str | os.PathLike[str]) -> bool:
-        return f"{os.path.realpath(path)}/".startswith(tuple(f"{folder}/" for folder in folders))
+        return is_below(f"{os.path.realpath(path)}/", folders)
 
     # Only a toolkit has these names without a version, and the loader's cache would find them.
     homes = {home for folder in folders for home in (Path(folder), Path(folder).parent)}
@@ -60,14 +66,13 @@ def keep_searches_from(folders: list[str]) -> None:
             # The one error that every kind of glob passes over.
             raise PermissionError(errno.EACCES, "only the build machine has this", path)
 
-    if any(os.path.isdir(folder) and os.listdir(folder) for folder in folders):
-        sys.addaudithook(refuse)
+    sys.addaudithook(refuse)
 
 
 def refuse_libraries_from(folders: list[str]) -> None:
     """Catches what the loader's cache finds on machines where the folders could not be hidden."""
     for file in sorted(mapped_files()):
-        if any(file.startswith(folder + "/") for folder in folders):
+        if is_below(file, folders):
             sys.exit(f"error: {file} was loaded, which only the build machine has")
 
 
