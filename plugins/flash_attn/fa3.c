@@ -136,8 +136,7 @@ int fa3_env(const struct cw_host *host, struct cw_job *job)
 	for (const struct knob *knob = knobs; knob < knobs + LENGTH_OF(knobs); knob++)
 		disable(host, job, knob->name, is_dropped(host, job, knob));
 	/* Without their head size, these would be compiled although nothing could call them. */
-	if (!host->option_has(job, "head_dims", "64"))
-		disable(host, job, "HDIMDIFF64", true);
+	disable(host, job, "HDIMDIFF64", drops_wide_values(host, job));
 	disable(host, job, "HDIMDIFF192", !host->option_has(job, "head_dims", "192"));
 	disable(host, job, "SM80", !wants_ampere(host, job));
 	host->set_env(job, "FLASH_ATTENTION_OFFLINE_BUILD", "1");
