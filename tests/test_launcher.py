@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import PYTHON, cuobjdump, device_code, edit, make_wheel, member, other_python, run, sha256, write
+from support import PYTHON, compiled, cuobjdump, device_code, edit, make_wheel, member, other_python, run, sha256, write
 
 
 def library(cell):
@@ -175,7 +175,30 @@ def test_files_that_the_assembler_reads_are_not_missed(cuwheel, place):
     write(source / "embed.h", embed if place == "embed.h" else "")
     for value in [1, 2]:
         write(source / "value.bin", bytes([value]))
-        assert answer(cuwheel, cuwheel.build("tiny")) == value
+        cell = cuwheel.build("tiny")
+        assert answer(cuwheel, cell) == value
+    assert "host.c was compiled without the cache" in Path(cell["log"]).read_text()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        pytest.param("-MD -MT host.o -MF host.d", id="cmake"),
+        pytest.param("-MD -MQ host.o -MF host.d", id="meson", marks=pytest.mark.full),
+        pytest.param("-MT host.o -MD -MP -MF host.d", id="automake", marks=pytest.mark.full),
+        pytest.param("-MMD -MThost.o -MFhost.d", id="joined", marks=pytest.mark.full),
+    ],
+)
+def test_a_file_whose_depfile_names_a_target_is_cached(cuwheel, flags):
+    steps = HOST_STEPS.replace('"-fPIC"', f'"-fPIC", *{flags.split()}')
+    steps += '    assert open("host.d").read().split()[:2] == ["host.o:", "host.c"]\n'
+    source = cuwheel.package(steps=steps, cuda=False)
+    write(source / "host.c", "#include <value>\nint answer() { return VALUE; }")
+    for number, (value, expected) in enumerate([(1, ["host.c"]), (1, []), (2, ["host.c"])]):
+        write(source / "fixed/value", f"#define VALUE {value}")
+        write(source / "unread.txt", str(number))
+        cell = cuwheel.build("tiny")
+        assert (answer(cuwheel, cell), cell["status"], compiled(cell)) == (value, "built", expected)
 
 
 def test_a_header_that_the_build_generates_is_noticed(cuwheel):

@@ -34,15 +34,16 @@ static int preprocess(void *argument)
 	struct arena *a = r->l->a;
 	/* nvcc passes these to a shell, and the work folder's path may be awkward. */
 	const char *dir = path_relative(a, r->l->call.dir, r->dir), *passes = path_join(a, dir, PASSES);
+	const char *depfile = path_join(a, dir, "unused");
 	struct process process = { .env = &r->l->env };
 
 	environ_set(a, &r->l->env, "TMPDIR", dir);
 	strings_extend(a, &process.argv, &r->command->reader);
 	/* nvcc's -E shows one pass alone. To list dependencies, it preprocesses for each as it would to compile. */
 	if (r->l->call.is_nvcc)
-		STRINGS_ADD(a, &process.argv, "-M", "--keep", "--keep-dir", passes, "-o", path_join(a, dir, "unused"));
-	else
-		STRINGS_ADD(a, &process.argv, "-E", "-o", path_join(a, passes, "only.i"));
+		STRINGS_ADD(a, &process.argv, "-M", "--keep", "--keep-dir", passes, "-o", depfile);
+	else /* without a depfile, gcc refuses upstream's flags for one, such as -MT */
+		STRINGS_ADD(a, &process.argv, "-E", "-MD", "-MF", depfile, "-o", path_join(a, passes, "only.i"));
 	accesses_start_list();
 
 	int rc = dir_create(passes, ERROR_IGNORED) < 0 ? -1 : process_run_quietly(a, process, ERROR_IGNORED);

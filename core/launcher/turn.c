@@ -168,6 +168,10 @@ static int compile(struct launch *l, const struct command *command, const char *
 				 : attempt_run(a, &l->queue, slot, &command->argv, &l->env, l->err);
 		if (status > 0 && slot->is_trial && !slot->is_cancelled)
 			*misfit = "needs more than the stand-ins have";
+		if (status == 0 && is_cacheable && !consumed.digest)
+			note("cuwheel: %s was compiled without the cache, since preprocessing did not show all that it "
+			     "reads",
+			     turn_name_of(l, command));
 	}
 	queue_set_state(&l->queue, slot, SLOT_DONE);
 	attempt_explain(a, slot, turn_name_of(l, command), status != 0);
