@@ -225,6 +225,15 @@ def test_progress_and_the_closing_summary(cuwheel):
     assert re.search(r"The slowest:\n.* slow\.c\n.* quick\.c\n", errors)
 
 
+@pytest.mark.full
+def test_progress_gives_no_time_without_a_forecast(cuwheel):
+    """The files of a build that was cut short say nothing of those that follow."""
+    Project(cuwheel, {"quick": "", "slow": "seconds=13"})  # past the pause between two lines of progress
+    learned = {name: {"cuda": False, "memory": 10**7, "seconds": 600} for name in ["quick.c", "slow.c"]}
+    write(cuwheel.home / "costs/tiny.json", json.dumps({"format": 1, "complete": False, "files": learned}))
+    assert "compile, 1 file done, 0 reused; now slow.c" in cuwheel("build", "tiny", "--jobs", 2).stderr
+
+
 def test_a_failure_that_the_build_tolerates_cancels_nothing(cuwheel):
     project = Project(cuwheel, {f"f{number}": "" for number in range(4)})
     edit(project.source / "steps.py", "command = gcc -fPIC", "command = gcc -no-such-flag -c $in -o $out || gcc -fPIC")

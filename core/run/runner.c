@@ -230,7 +230,8 @@ static void estimate(const struct run *run, struct active *cell)
 		outcome->files_expected = 0;
 	else if (seen + unseen > outcome->files_expected)
 		outcome->files_expected = seen + unseen;
-	outcome->seconds_left = load.has_guesses ? 0 : left > load.longest_left ? left : load.longest_left;
+	left = left > load.longest_left ? left : load.longest_left;
+	outcome->seconds_left = load.has_guesses || !forecast->files ? 0 : left;
 }
 
 static void refresh(struct run *run)
