@@ -1,6 +1,6 @@
 name: flash-attn
 version: 2.8.3.post2
-description: FlashAttention 2, complete (never built)
+description: FlashAttention 2, complete
 plugin: flash_attn
 source:
   pypi: flash-attn
@@ -10,13 +10,13 @@ build:
   # setup.py would otherwise fetch these itself.
   requires: [ninja, psutil]
   job_memory: 6GB
-  # For each family, the mean time and the most memory of the files that were measured: 23 in all.
+  # The mean time and the most memory of each family's files, for 9.0.
   estimates:
-    - {files: "*_bwd_*_causal_*.cu", count: 12, time: 165s, memory: 6.1GB}
-    - {files: "*_bwd_*.cu", count: 12, time: 290s, memory: 6.7GB}
-    - {files: "*_split_*_causal_*.cu", count: 12, time: 250s, memory: 3.6GB}
-    - {files: "*_split_*.cu", count: 12, time: 355s, memory: 3.9GB}
-    - {files: "*_fwd_*_causal_*.cu", count: 12, time: 160s, memory: 4.7GB}
-    - {files: "*_fwd_*.cu", count: 12, time: 270s, memory: 4.3GB}
+    - {files: "*_bwd_*_causal_*.cu", count: 12, time: 180s, memory: 6.6GB}
+    - {files: "*_bwd_*.cu", count: 12, time: 250s, memory: 6.7GB}
+    - {files: "*_split_*_causal_*.cu", count: 12, time: 210s, memory: 3.8GB}
+    - {files: "*_split_*.cu", count: 12, time: 365s, memory: 3.9GB}
+    - {files: "*_fwd_*_causal_*.cu", count: 12, time: 170s, memory: 4.7GB}
+    - {files: "*_fwd_*.cu", count: 12, time: 200s, memory: 4.3GB}
     - {files: "*bridge.cpp", time: 1s, memory: 200MB}
     - {files: "*.cpp", time: 40s, memory: 1.6GB}
