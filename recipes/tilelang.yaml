@@ -11,6 +11,8 @@ local_version: "cu{cuda_nodot}"
 build:
   disk: 5GB
   job_memory: 2GB
+  estimates:
+    - {files: "*.cc", count: 712, time: 9s, memory: 900MB}
 smoke:
   # The test on a GPU compiles a kernel, and can't see the system's toolkit.
   requires: ["cuda-toolkit[nvcc,cccl]"]
