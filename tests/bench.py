@@ -18,7 +18,7 @@ from kits import outcomes
 from plain import TORCH, python_with_torch
 from stand_ins import GitHub
 from stores import Folder, OnGitHub, pinned_recipe, wheel_for, write_config
-from support import CUOBJDUMP, PROGRAM, Cuwheel, make_wheel, published_wheel, run
+from support import CUOBJDUMP, PROGRAM, Cuwheel, make_wheel, published_wheel
 
 ROUNDS = 3
 
@@ -122,12 +122,6 @@ def publish():
                 print(f"  {count:6,} wheels, {title:8} {seconds:6.2f} s {peak:5.0f} MB")
 
 
-def cpu_of(*command, **options):
-    before = bench_builds.clocks()
-    run(*command, **options)
-    return bench_builds.since(before)[1]
-
-
 def launches():
     """The check's cost is that of a build with it, less that of the same build without it."""
     print("the check `launches` of a small package that uses torch, against importing torch")
@@ -140,7 +134,9 @@ def launches():
         assert outcomes(cuwheel.build(*build[2:])["checks"])["launches"] == "pass"
         commands = [build, [*build, "--set", "verify.skip=[launches]"], [python_with_torch(), "-c", "import torch"]]
         cuwheel.env.pop("PYTHONDONTWRITEBYTECODE", None)
-        rounds = [[cpu_of(*command, cwd=cuwheel.dir, env=cuwheel.env) for command in commands] for _ in range(6)][1:]
+        rounds = [
+            [bench_builds.cpu_of(*command, cwd=cuwheel.dir, env=cuwheel.env) for command in commands] for _ in range(6)
+        ][1:]
         check = statistics.median(whole - rest for whole, rest, _ in rounds) / len(archs)
         importing = statistics.median(each[2] for each in rounds)
         print(f"  {check:.2f} s of CPU for each arch, and {importing:.2f} s for the import;", end=" ")

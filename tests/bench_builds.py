@@ -58,6 +58,12 @@ def since(start):
     return [now - then for now, then in zip(clocks(), start, strict=True)]
 
 
+def cpu_of(*command, **options):
+    start = clocks()
+    run(*command, **options)
+    return since(start)[1]
+
+
 def memory_below(root):
     """The resident sets of a process and its descendants, added up; and the part of that which no file backs."""
     children, resident, of_files = {}, 0, 0

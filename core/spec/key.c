@@ -120,8 +120,8 @@ static void put_build(struct arena *a, json_t *inputs, const struct cell *cell, 
 	json_object_set_new(build, "compress", json_boolean(recipe->build.compress));
 	if (recipe->build.shares_kernels)
 		json_object_set_new(build, "share_kernels", json_true());
-	if (recipe->build.has_lean_headers)
-		json_object_set_new(build, "lean_headers", json_true());
+	if (!recipe->build.has_lean_headers)
+		json_object_set_new(build, "lean_headers", json_false());
 	if (!recipe->build.splits_files)
 		json_object_set_new(build, "split_files", json_false());
 	if (!recipe->build.shows_gpus)

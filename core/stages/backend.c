@@ -8,9 +8,13 @@
 #include "base/secret.h"
 #include "client/events.h"
 #include "net/tools.h"
+#include "os/state.h"
 #include "stages/advice.h"
 #include "stages/diagnose.h"
 #include "stages/launcher_setup.h"
+
+#define ASKED "requires.json"
+#define METADATA "METADATA"
 
 int backend_blame(const struct upstream_build *build, const char *what)
 {
@@ -82,7 +86,8 @@ static void blot_out_secrets(struct arena *a, const struct compile_spec *compile
 }
 
 /* Gives the exit status, or -1. */
-static int call(struct upstream_build *build, struct pass pass, const char *action, const char *answer)
+static int call(struct upstream_build *build, struct pass pass, const char *action, const char *answer,
+		const char *plan)
 {
 	struct work *work = build->work;
 	struct process process;
@@ -91,6 +96,7 @@ static int call(struct upstream_build *build, struct pass pass, const char *acti
 	    launcher_start_pass(build, pass) < 0)
 		return -1;
 	process.env = &build->variables;
+	STRINGS_ADD(work->a, &process.argv, plan);
 
 	int status = process_status(work->a, &process, work->err);
 
@@ -123,7 +129,7 @@ static int add_requirements(struct work *work, const struct build_spec *spec, co
 int backend_add_listed_requirements(struct work *work, struct build_spec *spec)
 {
 	struct strings variables = work_environment(work);
-	const char *answer = work_path(work, "requires.json");
+	const char *answer = work_path(work, ASKED);
 	struct process process;
 
 	if (command(work, spec, NULL, "static", answer, &process) < 0)
@@ -134,38 +140,94 @@ int backend_add_listed_requirements(struct work *work, struct build_spec *spec)
 	return add_requirements(work, spec, answer, &spec->compile.requirements);
 }
 
-int backend_ask_requirements(struct upstream_build *build, struct pass pass)
+/* Moves the build to an environment that has what the backend has asked for. */
+static int meet_requirements(struct upstream_build *build)
 {
 	struct work *work = build->work;
-	const char *answer = work_path(work, "requires.json");
 	struct strings all = { 0 };
 
 	strings_extend(work->a, &all, &build->env.requirements);
-	if (require_success(build, call(build, pass, "dynamic", answer)) < 0 ||
-	    add_requirements(work, build->spec, answer, &all) < 0)
+	if (add_requirements(work, build->spec, work_path(work, ASKED), &all) < 0)
 		return -1;
 	if (all.n == build->env.requirements.n)
 		return 0;
 	return build_env_create(work, build->spec, &all, &build->env) < 0 ? -1 : launcher_set_up(build);
 }
 
-int backend_metadata(struct upstream_build *build, const char **metadata)
+int backend_ask_requirements(struct upstream_build *build, struct pass pass)
 {
-	const char *answer = work_path(build->work, "tmp/METADATA");
-	char *text;
+	int status = call(build, pass, "dynamic", work_path(build->work, ASKED), NULL);
 
-	if (require_success(build, call(build, (struct pass){ 0 }, "metadata", answer)) < 0 ||
-	    file_read(build->work->a, answer, &text, NULL, build->work->err) < 0)
+	return require_success(build, status) < 0 ? -1 : meet_requirements(build);
+}
+
+/* This runs in a process of its own. An error goes to the log, where the cell looks for the cause. */
+static int run_all(void *argument)
+{
+	struct upstream_build *build = argument;
+	struct work *work = build->work;
+	struct arena *a = work->a;
+	struct strings known = json_to_strings(a, json_from_file(a, work_path(work, ASKED)));
+	json_t *plan = json_owned(a, json_object());
+
+	strings_extend(a, &known, &build->env.requirements);
+	STRINGS_ADD(a, &known, "ninja", build->spec->target.torch ? "torch" : NULL);
+	json_put_strings(plan, "known", &known);
+	json_put_text(plan, "asked", work_path(work, ASKED));
+	json_put_text(plan, "metadata", work_path(work, METADATA));
+	json_put_text(plan, "bytecode", build->env.python.torch_dir ? state_path(a, "bytecode") : NULL);
+
+	int status =
+		call(build, (struct pass){ 0 }, "all", work_path(work, BACKEND_WHEEL_FOLDER), json_compact(a, plan));
+
+	return status < 0 ? error_report(work->err) : status;
+}
+
+int backend_start(struct upstream_build *build, const char **metadata)
+{
+	enum { NEEDS_MORE = 75, MOST_ROUNDS = 5 };
+	struct work *work = build->work;
+	const char *path = work_path(work, METADATA);
+
+	dir_remove(work_path(work, ASKED));
+	if (dir_create(work_path(work, BACKEND_WHEEL_FOLDER), work->err) < 0)
 		return -1;
-	*metadata = text;
+	for (int round = 0; round < MOST_ROUNDS; round++) {
+		build->task = (struct task){ .is_nested = true };
+		if (task_start(&build->task, run_all, build, NULL, work->err) < 0)
+			return -1;
+		while (!task_wait(&build->task, 0.01))
+			if ((*metadata = file_text(work->a, path)))
+				return 0;
+		if (build->task.exit_status != NEEDS_MORE)
+			return backend_blame(build, "upstream's build failed");
+		if (meet_requirements(build) < 0)
+			return -1;
+	}
+	return error_set(work->err, "upstream's build asks for other requirements each time");
+}
+
+int backend_go_on(const struct upstream_build *build)
+{
+	if (launcher_start_pass(build, (struct pass){ 0 }) < 0)
+		return -1;
+	dir_remove(work_path(build->work, METADATA));
 	return 0;
+}
+
+void backend_stop(struct upstream_build *build)
+{
+	if (task_wait(&build->task, 0))
+		return;
+	task_cancel(&build->task);
+	blot_out_secrets(build->work->a, &build->spec->compile, &build->variables);
 }
 
 int backend_build(struct upstream_build *build, struct pass pass, const char *folder)
 {
 	const char *dir = work_path(build->work, folder);
 
-	return dir_create(dir, build->work->err) < 0 ? -1 : call(build, pass, "build", dir);
+	return dir_create(dir, build->work->err) < 0 ? -1 : call(build, pass, "build", dir, NULL);
 }
 
 int backend_build_command(const struct upstream_build *build, struct process *process)
@@ -177,14 +239,18 @@ int backend_build_command(const struct upstream_build *build, struct process *pr
 	return command(build->work, build->spec, build->env.python.program, "build", dir, process);
 }
 
-int backend_take_wheel(const struct upstream_build *build, int status, const char **wheel)
+int backend_take_wheel(struct upstream_build *build, const char **wheel)
 {
 	struct work *work = build->work;
 	const char *dir = work_path(work, BACKEND_WHEEL_FOLDER);
+
+	while (!task_wait(&build->task, 60))
+		continue;
+	if (require_success(build, build->task.exit_status) < 0)
+		return -1;
+
 	struct strings made = dir_names(work->a, dir);
 
-	if (require_success(build, status) < 0)
-		return -1;
 	if (made.n != 1)
 		return error_set(work->err, "upstream's build left %zu files instead of one wheel", made.n);
 	*wheel = path_join(work->a, dir, made.v[0]);

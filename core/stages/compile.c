@@ -3,7 +3,6 @@
 #include "base/archives.h"
 #include "base/dir.h"
 #include "base/hash.h"
-#include "os/task.h"
 #include "stages/bridge.h"
 #include "stages/build_checks.h"
 #include "stages/launcher_setup.h"
@@ -21,8 +20,7 @@ static int check_metadata(struct upstream_build *build, struct package_request *
 	const struct build_spec *spec = build->spec;
 	const char *metadata;
 
-	if (launcher_set_up(build) < 0 || backend_ask_requirements(build, (struct pass){ 0 }) < 0 ||
-	    backend_metadata(build, &metadata) < 0)
+	if (launcher_set_up(build) < 0 || backend_start(build, &metadata) < 0)
 		return -1;
 
 	const char *python = build->env.python.version;
@@ -48,38 +46,25 @@ int compile_check_early(struct work *work, const struct build_spec *spec, const 
 {
 	struct upstream_build build = { .work = work, .spec = spec, .env = *env };
 	struct package_request unused;
+	int rc = check_metadata(&build, &unused);
 
-	return check_metadata(&build, &unused) < 0 ? -1 : link_check_run(&build);
-}
-
-/* This runs in a process of its own. An error goes to the log, where the cell looks for the cause. */
-static int run_build(void *argument)
-{
-	struct upstream_build *build = argument;
-	int status = backend_build(build, (struct pass){ 0 }, BACKEND_WHEEL_FOLDER);
-
-	return status < 0 ? error_report(build->work->err) : status;
+	backend_stop(&build);
+	return rc < 0 ? -1 : link_check_run(&build);
 }
 
 /* All work that needs no wheel is done beside upstream's build. A failure of the link check ends the build at once. */
-static int build_wheel(struct upstream_build *build, const struct package_request *smoke, struct raw_wheel *raw)
+static int build_wheel(struct upstream_build *build, struct raw_wheel *raw)
 {
 	struct work *work = build->work;
-	struct task task = { .is_nested = true };
+	struct package_request smoke;
 
-	if (work_step(work, "compile") < 0 || link_check_copy_tree(build) < 0 ||
-	    task_start(&task, run_build, build, NULL, work->err) < 0)
+	if (check_metadata(build, &smoke) < 0 || bridge_make(build) < 0 || work_step(work, "compile") < 0 ||
+	    link_check_copy_tree(build) < 0 || backend_go_on(build) < 0 || link_check_run_beside(build) < 0)
 		return -1;
-	if (link_check_run_beside(build) < 0) {
-		task_cancel(&task);
-		return -1;
-	}
 	/* Finish makes the environment again if this fails, or if the wheel needs other packages. */
-	if (!task_wait(&task, 0) && smoke_create_environment(work, smoke, &raw->test_env) == 0)
-		raw->test_requirements = strings_join(work->a, &smoke->requirements, "\n");
-	while (!task_wait(&task, 60))
-		continue;
-	return backend_take_wheel(build, task.exit_status, &raw->path);
+	if (!task_wait(&build->task, 0) && smoke_create_environment(work, &smoke, &raw->test_env) == 0)
+		raw->test_requirements = strings_join(work->a, &smoke.requirements, "\n");
+	return backend_take_wheel(build, &raw->path);
 }
 
 static int make_pack(struct work *work, const struct build_spec *spec, struct raw_wheel *raw)
@@ -107,12 +92,14 @@ static int make_pack(struct work *work, const struct build_spec *spec, struct ra
 int compile_wheel(struct work *work, const struct build_spec *spec, const struct build_env *env, struct raw_wheel *raw)
 {
 	struct upstream_build build = { .work = work, .spec = spec, .env = *env };
-	struct package_request smoke;
 	struct strings shipped;
 
 	*raw = (struct raw_wheel){ 0 };
-	if (dir_files(work->a, spec->tree, NULL, NULL, &shipped, work->err) < 0 || check_metadata(&build, &smoke) < 0 ||
-	    bridge_make(&build) < 0 || build_wheel(&build, &smoke, raw) < 0)
+
+	int rc = dir_files(work->a, spec->tree, NULL, NULL, &shipped, work->err) < 0 ? -1 : build_wheel(&build, raw);
+
+	backend_stop(&build);
+	if (rc < 0)
 		return -1;
 
 	struct events events = events_read(work->a, work->dir);

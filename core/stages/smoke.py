@@ -25,6 +25,7 @@ import ast
 import contextlib
 import ctypes
 import errno
+import gc
 import importlib.machinery
 import importlib.util
 import json
@@ -35,6 +36,7 @@ import runpy
 import sys
 import sysconfig
 import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -114,7 +116,8 @@ def hide(packages: list[str]) -> None:
                 sys.modules.setdefault(name, None)  # type: ignore[arg-type]
 
 
-def share_bytecode(folder: str) -> None:
+@contextlib.contextmanager
+def sharing_bytecode(folder: str) -> Iterator[None]:
     """In a fresh environment, a large package takes longer to compile than to import."""
     loader: Any = importlib.machinery.SourceFileLoader
     compile_source = loader.source_to_code
@@ -137,7 +140,8 @@ def share_bytecode(folder: str) -> None:
         return code
 
     loader.source_to_code = source_to_code
-    sys.dont_write_bytecode = True
+    yield
+    loader.source_to_code = compile_source
 
 
 def load(file: str) -> None:
@@ -230,7 +234,8 @@ def report(request: Request, result: str, cause: str = "none", error: Exception 
 
 def main(request: Request) -> None:
     forbidden = request.get("forbidden", [])
-    share_bytecode(request["bytecode"])
+    # Large packages make millions of objects that all stay, and looking for garbage among them takes much of the time.
+    gc.set_threshold(200_000)
     hide(request.get("absent", []))
     keep_searches_from(forbidden)
     try:
@@ -247,6 +252,7 @@ def main(request: Request) -> None:
         sys.exit(SKIPPED)
     refuse_libraries_from(forbidden)
     report(request, "pass")
+    gc.freeze()
     # No launch takes time here, so a thread of autograd may still be at work, and would abort Python's shutdown.
     if request.get("ignores_values"):
         sys.stdout.flush()
@@ -255,4 +261,6 @@ def main(request: Request) -> None:
 
 
 if __name__ == "__main__":
-    main(json.loads(sys.argv[1]))
+    sys.dont_write_bytecode = True
+    with sharing_bytecode((asked := json.loads(sys.argv[1]))["bytecode"]):
+        main(asked)

@@ -51,6 +51,16 @@ static const char *name_in(const struct strings *head)
 	return name;
 }
 
+/* Only `final` and base classes may follow the name of a class. */
+static bool is_class_head(const struct strings *head, const char *name)
+{
+	for (size_t i = 0; i < head->n; i++)
+		if (head->v[i] == name)
+			return (i + 1 == head->n || text_among(head->v[i + 1], ": final")) &&
+			       (strings_has(head, "class") || strings_has(head, "struct"));
+	return false;
+}
+
 static void add(struct arena *a, struct declarations *found, struct strings head, const struct strings *scope,
 		bool has_body)
 {
@@ -60,8 +70,7 @@ static void add(struct arena *a, struct declarations *found, struct strings head
 	if (head.n == 0 || (each.name && text_among(each.name, "static_assert class struct union enum")))
 		return;
 	each.is_announced = !has_body && head.n > 1 && text_among(head.v[head.n - 2], "class struct");
-	each.is_class = each.is_announced || (has_body && !strings_has(&head, "(") &&
-					      (strings_has(&head, "class") || strings_has(&head, "struct")));
+	each.is_class = each.is_announced || (has_body && is_class_head(&head, each.name));
 	for (size_t i = 0; i < scope->n; i++)
 		strings_push_words(a, &each.scope, scope->v[i]);
 	*ARRAY_PUSH(a, found->v, found->n) = each;

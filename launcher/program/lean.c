@@ -75,8 +75,12 @@ struct lean_headers lean_write(const struct launch *l, const struct strings *rea
 	struct strings copies = { 0 }; /* Each name is followed by its text. */
 
 	for (size_t i = 0; choice.left_out.n && i < pass.file_count; i++) {
-		if (choice.files[i].is_umbrella && !strings_has(&copies, choice.files[i].name))
-			STRINGS_ADD(&a, &copies, choice.files[i].name, copy_of(&a, &pass, &choice, i));
+		const char *name = choice.files[i].name;
+
+		/* The front end's headers are also included by their long names. */
+		if (choice.files[i].is_umbrella && !strings_has(&copies, name))
+			STRINGS_ADD(&a, &copies, name, copy_of(&a, &pass, &choice, i), path_join(&a, LEAN_API, name),
+				    arena_printf(&a, "#include <%s>\n", name));
 		if (choice.files[i].is_umbrella || choice.files[i].is_left_out)
 			strings_push(l->a, &headers.replaced, arena_strdup(l->a, pass.files[i].path));
 	}

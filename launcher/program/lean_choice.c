@@ -4,18 +4,27 @@
 #include "base/regex.h"
 #include "program/declarations.h"
 
-#define FRONT_END_FILES                                                                          \
-	"^(?:torch/(?:nn|optim|data|serialize|jit|fft|linalg|special|nested|python)(?:\\.h$|/)|" \
-	"torch/csrc/jit/|caffe2/)"
-#define FRONT_END_NAMESPACES "nn optim data serialize jit fft linalg special nested python caffe2"
-#define PYTHON_FILES "^(?:torch/csrc|pybind11)/"
-#define PYTHON_NAMESPACES "pybind11 py python"
 /* This header has the front end's bindings, and includes all of Python and torch's type casters. */
 #define BINDINGS "torch/python.h"
 #define OPERATOR_FILES "ATen/ops/"
 
 /* A part is left out as a whole. Each operator is a part too, whose number follows these. */
-enum { NO_PART, FRONT_END, PYTHON, FIRST_OPERATOR };
+enum { NO_PART, FRONT_END, AUTOGRAD, LIBRARY, PYTHON, FIRST_OPERATOR };
+
+/* Code reaches what is inside these namespaces only by naming one. */
+static const struct {
+	const char *files, *namespaces;
+} kinds[FIRST_OPERATOR] = {
+	[FRONT_END] = { "^(?:torch/(?:nn|optim|data|serialize|jit|fft|linalg|special|nested|python)(?:\\.h$|/)|"
+			"torch/csrc/jit/|caffe2/)",
+			"nn optim data serialize jit fft linalg special nested python caffe2" },
+	[AUTOGRAD] = { "^torch/csrc/(?:dynamo/|profiler/|autograd/(?:autograd_not|custom_function|function\\.h|"
+		       "graph_task|profiler|utils/|variable_info|saved_variable))",
+		       "autograd dynamo profiler" },
+	[LIBRARY] = { "^(?:torch/(?:library|custom_class\\w*)\\.h|ATen/core/(?:op_registration|dispatch|boxing)/)",
+		      "" },
+	[PYTHON] = { "^(?:torch/csrc|pybind11)/", "pybind11 py python" },
+};
 
 struct part {
 	struct buffer text;
@@ -46,11 +55,12 @@ static size_t part_for(struct chooser *c, size_t file, bool is_pythons)
 	}
 	if (above >= FIRST_OPERATOR)
 		return text_starts(name, OPERATOR_FILES) ? above : NO_PART;
-	if (regex_find(c->a, FRONT_END_FILES, name))
-		return FRONT_END;
+	for (size_t part = FRONT_END; part < PYTHON; part++)
+		if (regex_find(c->a, kinds[part].files, name))
+			return part;
 	if (above != PYTHON && !text_equal(parent->name, BINDINGS))
 		return NO_PART;
-	return is_pythons || regex_find(c->a, PYTHON_FILES, name) ? PYTHON : NO_PART;
+	return is_pythons || regex_find(c->a, kinds[PYTHON].files, name) ? PYTHON : NO_PART;
 }
 
 static void sort_into_parts(struct chooser *c, const struct launch *l)
@@ -61,7 +71,7 @@ static void sort_into_parts(struct chooser *c, const struct launch *l)
 		(void)ARRAY_PUSH(c->a, c->parts, c->part_count);
 	for (size_t i = 0; i < c->pass->file_count; i++) {
 		const char *path = c->pass->files[i].path, *name = path_below(path, torch);
-		const char *shorter = name ? path_below(name, "torch/csrc/api/include") : NULL;
+		const char *shorter = name ? path_below(name, LEAN_API) : NULL;
 
 		c->files[i].name = shorter ? shorter : name ? name : "";
 		c->files[i].is_umbrella = name && text_among(c->files[i].name, LEAN_UMBRELLAS);
@@ -76,7 +86,8 @@ static bool names_namespace(struct arena *a, const char *text, const char *names
 {
 	const char *any = text_replace(a, namespaces, " ", "|");
 
-	return regex_find(a, arena_printf(a, "\\b(?:%s)\\s*::|\\bnamespace\\b[^;{]*\\b(?:%s)\\b", any, any), text);
+	return *any &&
+	       regex_find(a, arena_printf(a, "\\b(?:%s)\\s*::|\\bnamespace\\b[^;{]*\\b(?:%s)\\b", any, any), text);
 }
 
 static bool has_any(const struct strings *tokens, const struct strings *sorted)
@@ -111,7 +122,8 @@ static bool is_for_own_class(struct arena *a, const struct chooser *c, const str
 
 /*
  * The package's text names none of these namespaces, so it can reach only what stands outside them. An operator or a
- * specialisation there is out of reach only if it is for a class from within them, or for one that the part alone has.
+ * specialisation there is out of reach only if it is for a class from within them, or for a class or a
+ * template that the part alone has.
  */
 static bool can_reach(struct chooser *c, size_t part, const char *namespaces)
 {
@@ -122,7 +134,8 @@ static bool can_reach(struct chooser *c, size_t part, const char *namespaces)
 
 	strings_sort(&closed);
 	for (size_t i = 0; i < all.n; i++)
-		STRINGS_ADD(&a, &classes, all.v[i].is_class ? all.v[i].name : NULL);
+		STRINGS_ADD(&a, &classes,
+			    all.v[i].is_class || text_equal(all.v[i].head.v[0], "template") ? all.v[i].name : NULL);
 	strings_sort(&classes);
 	for (const struct declaration *each = all.v; !is_reached && each < all.v + all.n; each++) {
 		if (has_any(&each->scope, &closed))
@@ -183,10 +196,10 @@ struct lean_choice lean_choose(struct arena *a, const struct launch *l, const st
 	strings_sort(&c.words);
 	sort_into_parts(&c, l);
 	c.parts[NO_PART].is_needed = true;
-	c.parts[FRONT_END].is_needed =
-		names_namespace(a, own, FRONT_END_NAMESPACES) || can_reach(&c, FRONT_END, FRONT_END_NAMESPACES);
-	c.parts[PYTHON].is_needed =
-		names_namespace(a, own, PYTHON_NAMESPACES) || can_reach(&c, PYTHON, PYTHON_NAMESPACES);
+	for (size_t part = FRONT_END; part < FIRST_OPERATOR; part++)
+		c.parts[part].is_needed = (part < PYTHON && c.parts[FRONT_END].is_needed) ||
+					  names_namespace(a, own, kinds[part].namespaces) ||
+					  can_reach(&c, part, kinds[part].namespaces);
 	mark_left_out(&c);
 	add_operators_of_torch(&c);
 	for (size_t part = FIRST_OPERATOR; part < c.part_count; part++)

@@ -5,7 +5,12 @@
 #include "program/pass_text.h"
 
 /* These headers do little but include others, and are replaced by copies that include fewer. */
-#define LEAN_UMBRELLAS "torch/extension.h torch/all.h torch/script.h ATen/Functions.h ATen/NativeFunctions.h"
+#define LEAN_UMBRELLAS                                                                                                \
+	"torch/extension.h torch/all.h torch/script.h torch/autograd.h torch/types.h torch/utils.h ATen/Functions.h " \
+	"ATen/NativeFunctions.h"
+
+/* This folder of torch's headers is on the search path too. */
+#define LEAN_API "torch/csrc/api/include"
 
 struct lean_file {
 	const char *name; /* A header of torch's has the name by which it is included, and any other has "". */
