@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from equivalence import machine_code
-from support import PYTHON, UV, Cuwheel, find_python, record_of, run, write
+from support import PYTHON, UV, Cuwheel, find_python, run, write
 
 TORCH = "2.13.0"
 TORCHES = ["2.11.0", TORCH, "2.16.0"]
@@ -206,7 +206,7 @@ def undone(cuwheel):
 
 
 def matrix():
-    """pip's time for each torch counts for every Python, since it can reuse nothing."""
+    """pip's time for one cell counts for each, since it can reuse nothing."""
     print("mamba-ssm for 9.0: one cell with nothing to reuse, and from there four Pythons or three by three cells")
     flags, others = ["mamba-ssm", "--archs", "9.0"], [minor for minor in PYTHONS if minor != PYTHON][:3]
     three = [PYTHON, *others[-2:]]
@@ -223,14 +223,12 @@ def matrix():
             "cuwheel, eight more cells"
         )
         count_files(cuwheel)
-        order = [record_of(cell["wheel"])["inputs"]["torch"] for cell in cuwheel.cells]
-    plain = {torch: usual("mamba-ssm", torch) for torch in sorted(TORCHES, key=lambda each: each != TORCH)}
-    conclude([plain[TORCH]], first)
+    plain = usual("mamba-ssm")
+    conclude([plain], first)
     conclude(
-        [plain[TORCH]] * 4,
-        replace(first, seconds=first.seconds + pythons.seconds, kernels=first.kernels + pythons.kernels),
+        [plain] * 4, replace(first, seconds=first.seconds + pythons.seconds, kernels=first.kernels + pythons.kernels)
     )
-    conclude([plain[torch] for torch in order], replace(cells, seconds=first.seconds + cells.seconds))
+    conclude([plain] * 9, replace(cells, seconds=first.seconds + cells.seconds))
 
 
 def one_torch_after_another(recipe):

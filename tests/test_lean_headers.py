@@ -5,15 +5,24 @@ import re
 from pathlib import Path
 
 import pytest
+from kits import outcomes
 from samples import small_torch
 from support import compiled, member, other_python, write
 
-LEAN = {"lean_headers": True}
 API = "torch/csrc/api/include/torch"
 # These headers are laid out as torch's are. Each trap has a meaning without its header too, and so would compile.
 HEADERS = {
     "torch/extension.h": "#include <torch/all.h>\n#include <torch/python.h>",
-    f"{API}/all.h": "#include <ATen/Functions.h>\n#include <torch/nn.h>\n#include <torch/serialize.h>",
+    f"{API}/all.h": "#include <torch/types.h>\n#include <torch/autograd.h>\n#include <torch/nn.h>\n"
+    "#include <torch/serialize.h>",
+    f"{API}/types.h": "#include <ATen/Functions.h>\n#include <torch/library.h>\nconstexpr int kOnce = 1;",
+    f"{API}/autograd.h": f"#include <{API}/types.h>\n#include <torch/csrc/autograd/custom_function.h>",
+    "torch/csrc/autograd/custom_function.h": "namespace torch::autograd { inline int apply() { return 6; } }",
+    "torch/library.h": """
+#define REGISTER torch::Library().def()
+namespace torch { class __attribute__((visibility("default"))) Library final { public: int def() { return 7; } }; }
+namespace torch { inline bool operator!=(Library, Library) { return false; } }
+namespace at { template <class T> int boxed() { return 1; } template <> inline int boxed<Tensor>() { return 2; } }""",
     f"{API}/nn.h": """
 #include <c10/Helper.h>
 #include <torch/serialize.h>
@@ -47,6 +56,8 @@ namespace torch { using namespace at; }""",
     "ATen/ops/var.h": "namespace at { inline int var(Tensor) { return 2; } }",
 }
 OPTIONAL = {"mean": "ops/mean.h", "sum": "ops/sum.h", "nn": "torch/nn.h", "python": "/Python.h"}
+OPTIONAL |= {"autograd": "custom_function.h", "library": "torch/library.h"}
+FRONT = "nn autograd library"
 ALL = " ".join(OPTIONAL)
 # Each case has its declarations, an expression, that expression's value, and the optional headers that it reads.
 CASES = {
@@ -58,13 +69,17 @@ CASES = {
     "variant": ("template <class T> int sum_out(T) { return 1; }", "sum_out(at::Tensor())", 2, "sum"),
     "after_dots": ("template <class... T> int f(T... mean) { return 1; }", "f(1)", 1, "mean"),
     "helper": ("template <class T> int help(T) { return 1; }", "help(at::Tensor())", 2, ""),
-    "overload": ("namespace torch { int save(...) { return 1; } }", "torch::save(at::Tensor())", 2, "nn"),
-    "module": ("", "torch::nn::layers()", 3, "nn"),
-    "directive": ("using namespace torch; using namespace nn;", "layers()", 3, "nn"),
+    "overload": ("namespace torch { int save(...) { return 1; } }", "torch::save(at::Tensor())", 2, FRONT),
+    "module": ("", "torch::nn::layers()", 3, FRONT),
+    "directive": ("using namespace torch; using namespace nn;", "layers()", 3, FRONT),
+    "function": ("using namespace torch::autograd;", "apply()", 6, "autograd"),
+    "registered": ("", "REGISTER", 7, "library"),
+    "library": ("", "torch::Library().def()", 7, "library"),
+    "boxed": ("template <class T> int boxed(...) { return 1; }", "at::boxed<at::Tensor>()", 2, "library"),
     "caster": ("", "py::caster<at::Tensor>::value", 2, "python"),
     "own_pybind": ("#include <pybind11/pybind11.h>", "pybind11::caster<at::Tensor>::value", 2, "python"),
     "c_api": ("", "sizeof(Py_ssize_t)", 8, "python"),
-    "bindings": ("", "torch::python::bind()", 4, "nn python"),
+    "bindings": ("", "torch::python::bind()", 4, "nn python autograd library"),
     "branch": ("#ifdef HAS_MODULES\nint n = 2;\n#else\nint n = 1;\n#endif", "n", 2, ALL),
     "python_macro": ("#if PY_MAJOR_VERSION\nint n = 2;\n#else\nint n = 1;\n#endif", "n", 2, ALL),
     "announced": ("torch::Announced *none;", "!none", 1, ALL),
@@ -80,7 +95,7 @@ NAMELESS = {
 }
 ANY = "struct Any { Any(at::Tensor) {} }; at::Tensor x; int operator-(Any) { return 1; }"
 HEADERS[f"{API}/serialize.h"] += "".join(f"\n#if CASE_{name}\n{text}\n#endif" for name, (text, _) in NAMELESS.items())
-CASES |= {name: (ANY, expression, 2, "nn") for name, (_, expression) in NAMELESS.items()}
+CASES |= {name: (ANY, expression, 2, FRONT) for name, (_, expression) in NAMELESS.items()}
 STEPS = """
     import glob, importlib.util, json, os, subprocess, sysconfig
     [torch] = importlib.util.find_spec("torch").submodule_search_locations
@@ -98,7 +113,7 @@ STEPS = """
 def package_of(cuwheel, cases):
     cuwheel.unshare("envs")  # An environment is named by its packages' versions, and not by their files.
     torch = small_torch(cuwheel, "1.95.0", HEADERS)
-    source = cuwheel.package(steps=STEPS, torch=torch, build=LEAN, verify={"binaries": []}, device_code="none")
+    source = cuwheel.package(steps=STEPS, torch=torch, verify={"binaries": []}, device_code="none")
     for name, (declarations, expression, *_) in cases.items():
         head = f"#define CASE_{name} 1\n#include <torch/extension.h>\n"
         write(source / f"{name}.cpp", f"{head}{declarations}\nint main() {{ return {expression}; }}\n".encode())
@@ -132,6 +147,11 @@ def test_a_lean_compile_that_has_failed_is_not_tried_again(cuwheel):
     package_of(cuwheel, {"announced": CASES["announced"]})
     first, again = cuwheel.build("tiny"), cuwheel.build("tiny")
     assert (tries(first), tries(again), compiled(again), fallbacks(again)) == (2, 1, [], fallbacks(first))
+
+
+def test_a_recipe_can_ask_for_all_headers(cuwheel):
+    package_of(cuwheel, {"abs": CASES["abs"]})
+    assert results_of(cuwheel.build("tiny", "--set", "build.lean_headers=false")) == {"abs": (15, ALL)}
 
 
 def test_an_error_is_that_of_all_headers(cuwheel):
@@ -178,10 +198,49 @@ CALLS = """
 """
 
 
+REGISTERED = """
+    #include <torch/extension.h>
+
+    struct Double : torch::autograd::Function<Double> {
+        static at::Tensor forward(torch::autograd::AutogradContext *, at::Tensor x) { return x * 2; }
+        static std::vector<at::Tensor> backward(torch::autograd::AutogradContext *, std::vector<at::Tensor> all) {
+            return {all[0] * 3};
+        }
+    };
+
+    TORCH_LIBRARY(twice, library) { library.def("odd", [](at::Tensor x) { return Double::apply(x); }); }
+"""
+ODD = """
+    x = torch.ones(1, requires_grad=True)
+    torch.ops.twice.odd(x).backward()
+    assert x.grad.item() == 3
+"""
+
+
+@pytest.mark.upstream
+@pytest.mark.parametrize(("torch", "cuda"), [("2.0.1", False), ("2.16.0", True)])
+def test_the_oldest_and_the_newest_torch(cuwheel, torch, cuda):
+    """The oldest torch needs CUDA 11, which has no pinned toolkit, so it gets C++ files alone."""
+    keys = {"name": "twice", "version": "0.1", "torch": torch, "cuda": cuda, "smoke": {"scripts": ["calls.py"]}}
+    source = cuwheel.package(
+        "torch_extension", **keys, build={"requires": [] if cuda else ["setuptools<70", "numpy<2"]}
+    )
+    kernel = "kernel.cu" if cuda else "kernel.cpp"
+    write(source / kernel, KERNEL if cuda else re.sub("__global__.*", "", KERNEL))
+    write(source / "module.cpp", MODULE)
+    write(source / "odd.cpp", REGISTERED)
+    setup = (source / "setup.py").read_text().replace('"kernel.cu"', f'"{kernel}", "odd.cpp"')
+    write(source / "setup.py", setup if cuda else setup.replace("CUDAExtension", "CppExtension"))
+    write(cuwheel.dir / "recipes/calls.py", CALLS + ODD)
+    cell = cuwheel.build("torch_extension")
+    assert outcomes(cell["checks"])["script calls.py"] == "pass" and fallbacks(cell) == {}
+    assert Path(cell["log"]).read_text().count(" -I../../../tmp/lean/") == 3
+
+
 @pytest.mark.slow
 @pytest.mark.long
 def test_the_traps_of_the_real_torch(cuwheel):
-    keys = {"name": "twice", "version": "0.1", "torch": "2.13.0", "build": LEAN, "smoke": {"scripts": ["calls.py"]}}
+    keys = {"name": "twice", "version": "0.1", "torch": "2.13.0", "smoke": {"scripts": ["calls.py"]}}
     source = cuwheel.package("torch_extension", **keys)
     write(source / "kernel.cu", KERNEL)
     write(source / "module.cpp", MODULE)

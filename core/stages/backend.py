@@ -5,9 +5,9 @@ backend.py dynamic ANSWER PYTHON SETTINGS   those that the backend asks for on t
 backend.py build FOLDER PYTHON SETTINGS     builds the wheel into FOLDER
 backend.py all FOLDER PYTHON SETTINGS PLAN  asks for requirements and metadata, and then builds
 
-PLAN is a JSON object. The backend's requirements go to the file `asked`. If one is not among those that are `known`, the
-run ends with the status 75. The file `metadata` gets as much of METADATA as can be had without the build, which starts
-once that file has been removed. `bytecode` is smoke.py's folder, and is null if the build is without torch.
+PLAN is a JSON object. The backend's requirements go to the file `asked`. If one is not among those that are `known`,
+the run ends with the status 75. The file `metadata` gets as much of METADATA as can be had without the build, which
+starts once that file has been removed. `bytecode` is smoke.py's folder, and is null if the build is without torch.
 """
 
 from __future__ import annotations

@@ -41,9 +41,11 @@ static int trim(const struct cw_host *host, struct cw_job *job)
 		    drop_instantiations(host, job, host->format(job, "[\\w:]+, %s", dtype->cxx_type), inputs) < 0)
 			return -1;
 	}
-	/* Whole, this file takes nine tenths of the time, on one core. The others are not worth a front end for each
-	 * pair. */
-	return cw_split_source(host, job, "setup.py", "csrc/causal_conv1d_bwd.cu", "^template void \\w+<([^>]*)>");
+	/*
+	 * Whole, this file takes nine tenths of the time, on one core. A kernel's code is nearly the same for each type
+	 * of weights, and is compressed well only if those stay in one piece.
+	 */
+	return cw_split_source(host, job, "setup.py", "csrc/causal_conv1d_bwd.cu", "^template void \\w+<([^,]*),");
 }
 
 static int env(const struct cw_host *host, struct cw_job *job)
