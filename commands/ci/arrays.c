@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/environ.h"
+#include "base/regex.h"
 #include "os/process.h"
 
 /* This is Slurm's default for MaxArraySize. */
@@ -35,16 +36,33 @@ static double parse_time_limit(struct arena *a, const char *text)
 	return seconds;
 }
 
+const char *arrays_clusters(struct arena *a, const struct strings *options)
+{
+	const char *named = regex_find(a, "(?s:.*)^(?:--clusters?[=\\n]|-M\\n?)(.+)", strings_join(a, options, "\n"));
+
+	return named ? named : environ_value("SBATCH_CLUSTERS");
+}
+
+struct process arrays_slurm_tool(struct arena *a, const char *program, const char *clusters)
+{
+	struct strings env = environ_all(a), filters = { 0 };
+
+	environ_inherit(a, &filters, "SQUEUE_* SINFO_* SCANCEL_*");
+	for (size_t i = 0; i < filters.n; i++)
+		environ_set(a, &env, text_before(a, filters.v[i], "="), NULL);
+	return PROCESS(a, env, program, clusters ? arena_printf(a, "--clusters=%s", clusters) : NULL);
+}
+
 struct job_limits arrays_fit(struct arena *a, struct job_limits per_job, const struct strings *options)
 {
 	const char *named = option_value(options, "--partition="),
 		   *partition = named ? named : environ_value("SBATCH_PARTITION");
-	struct process process = { 0 };
+	struct process process = arrays_slurm_tool(a, "sinfo", arrays_clusters(a, options));
 	struct limits node = { 0 };
 	double longest = 0;
 
-	STRINGS_ADD(a, &process.argv, "sinfo", "--noheader", "--exact", "--format=%P %c %m %l",
-		    partition ? "--partition" : NULL, partition);
+	STRINGS_ADD(a, &process.argv, "--noheader", "--exact", "--format=%P %c %m %l", partition ? "--partition" : NULL,
+		    partition);
 
 	const char *output = process_answer(a, process);
 
@@ -67,6 +85,8 @@ struct job_limits arrays_fit(struct arena *a, struct job_limits per_job, const s
 		per_job.compile.cores = node.cores;
 	if (node.memory && node.memory < per_job.compile.memory)
 		per_job.compile.memory = node.memory;
+	if (node.memory && (!per_job.most_memory || node.memory < per_job.most_memory))
+		per_job.most_memory = node.memory;
 	per_job.omits_memory = node.cores && !node.memory;
 	if (longest > 0 && longest < per_job.timeout)
 		per_job.timeout = longest;
@@ -84,7 +104,8 @@ static struct needs needs_of(const struct ci_task *task, const struct job_limits
 	const struct group *group = task->group;
 
 	if (!group || task->phase == PHASE_TEST)
-		return (struct needs){ group ? 2 : 1, group ? TEST_MEMORY : BASE_MEMORY, per_job->timeout };
+		return (struct needs){ group ? 2 : 1, MIN(group ? TEST_MEMORY : BASE_MEMORY, per_job->compile.memory),
+				       per_job->timeout };
 
 	const struct cell *cell = group->cell;
 	long parts = task->phase == PHASE_WARM ? group->shards : 1,
@@ -94,9 +115,10 @@ static struct needs needs_of(const struct ci_task *task, const struct job_limits
 
 	limits.memory = BASE_MEMORY + (uint64_t)limits.cores * (group->forecast.files ? group->forecast.memory
 										      : cell->recipe->costs.job_memory);
+	limits.memory = MIN(limits.memory, per_job->compile.memory);
 	if (group->forecast.files == 0)
 		return (struct needs){ limits.cores, limits.memory, per_job->timeout };
-	limits.memory = MIN(limits.memory, per_job->compile.memory);
+	limits.memory = MAX(limits.memory, MIN(BASE_MEMORY + group->forecast.memory, per_job->most_memory));
 
 	/* After its shards a build has little left to compile, but it gets the time to make up for one of them. */
 	double seconds = graph_seconds(group, limits) / (double)(group->shards ? group->shards : 1);
@@ -124,8 +146,7 @@ static void set_options(struct arena *a, const struct tasks *tasks, const struct
 		    arena_printf(a, "--time=%ld", ((long)MIN(all.seconds, most.timeout) + 59) / 60));
 	/* Slurm refuses two ways of asking for memory. */
 	if (!most.omits_memory && !option_value(own, "--mem-per-"))
-		strings_printf(a, &array->options, "--mem=%ldM",
-			       (long)(MIN(all.memory, most.compile.memory) / MEBIBYTE));
+		strings_printf(a, &array->options, "--mem=%ldM", (long)(all.memory / MEBIBYTE));
 	strings_extend(a, &array->options, own);
 }
 

@@ -24,6 +24,7 @@ struct job_limits graph_job_limits(const struct config *config, bool is_private)
 
 	return (struct job_limits){ .compile = { ci->cores ? ci->cores : DEFAULT_CORES / share,
 						 ci->memory ? ci->memory : DEFAULT_MEMORY / (uint64_t)share },
+				    .most_memory = ci->memory,
 				    .timeout = ci->timeout > 0 ? ci->timeout : HOSTED_TIMEOUT };
 }
 
@@ -157,6 +158,22 @@ static void make_groups(struct arena *a, struct graph *graph)
 	}
 }
 
+static void warn_of_memory(struct arena *a, struct graph *graph)
+{
+	uint64_t most = MAX(graph->per_job.compile.memory, graph->per_job.most_memory);
+
+	for (const struct group *group = graph->v; group < graph->v + graph->n; group++) {
+		const char *line = arena_printf(a,
+						"one file of %s takes %s, and a job has %s at most; choose larger "
+						"machines, and give their size as ci.memory",
+						group->cell->recipe->id, text_bytes(a, group->forecast.memory),
+						text_bytes(a, most));
+
+		if (group->forecast.files && group->forecast.memory > most && !strings_has(&graph->warnings, line))
+			strings_push(a, &graph->warnings, line);
+	}
+}
+
 /* There is one reason for each cell in graph->left_out. */
 static void warn_of_left_out(struct arena *a, struct graph *graph, struct strings reasons, struct strings yanked)
 {
@@ -226,6 +243,7 @@ int graph_make(struct arena *a, struct plan_request request, struct job_limits p
 		graph->plan.builds += each->build;
 	}
 	make_groups(a, graph);
+	warn_of_memory(a, graph);
 	warn_of_left_out(a, graph, reasons, yanked);
 	return 0;
 }

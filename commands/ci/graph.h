@@ -10,6 +10,7 @@
 /* One job may take this much, by `ci` in cuwheel.yaml. */
 struct job_limits {
 	struct limits compile; /* These are the cores and the memory. */
+	uint64_t most_memory;  /* For a file that needs more, a job can ask for this much. */
 	double timeout;
 	bool has_windows;  /* There are jobs that run kits. */
 	bool omits_memory; /* Slurm refuses a request for memory where the nodes declare none. */
@@ -35,7 +36,7 @@ struct group {
 struct graph {
 	struct plan plan;	 /* The plan lacks the cells that are left out. */
 	struct strings left_out; /* These are the ids of the cells for Windows that get no job. */
-	struct strings warnings; /* These sentences tell of all cells that get no job. */
+	struct strings warnings; /* These sentences tell of all cells that get no job, or too small a one. */
 	size_t waves;
 	struct group *v;
 	size_t n;

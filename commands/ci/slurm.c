@@ -34,12 +34,12 @@ struct strings slurm_command(struct arena *a, const char *dir, const struct task
 		if (array->after[i])
 			strings_push(a, &after, arrays->v[i].id ? arrays->v[i].id : arena_printf(a, "JOB%zu", i + 1));
 	STRINGS_ADD(a, &argv, "sbatch", "--parsable", "--export=ALL",
-		    arena_printf(a, "--job-name=%s", job_name(a, dir, tasks->v[array->from].phase)),
 		    arena_printf(a, "--output=%s/logs/slurm-%%A_%%a.log", text_replace(a, dir, "%", "%%")),
 		    after.n ? arena_printf(a, "--dependency=afterany:%s", strings_join(a, &after, ":")) : NULL);
 	strings_extend(a, &argv, &array->options);
-	STRINGS_ADD(a, &argv, path_join(a, dir, "jobs/run"), state_program(a), "ci", "task",
-		    task_file(a, dir, position));
+	/* The jobs are found by this name, so it overrules one among the options. */
+	STRINGS_ADD(a, &argv, arena_printf(a, "--job-name=%s", job_name(a, dir, tasks->v[array->from].phase)),
+		    path_join(a, dir, "jobs/run"), state_program(a), "ci", "task", task_file(a, dir, position));
 	return argv;
 }
 
@@ -55,6 +55,26 @@ static struct strings environment_for(struct arena *a, enum phase phase)
 	return env;
 }
 
+/* The folder's jobs have gone to the clusters that this file lists. */
+static const char *clusters_path(struct arena *a, const char *dir)
+{
+	return path_join(a, dir, "jobs/clusters");
+}
+
+static struct process tool(struct arena *a, const char *program, const char *dir)
+{
+	return arrays_slurm_tool(a, program, file_text(a, clusters_path(a, dir)));
+}
+
+static int note_cluster(struct arena *a, const char *dir, const char *cluster, struct error *err)
+{
+	struct strings all = strings_split(a, file_text(a, clusters_path(a, dir)), ",");
+
+	STRINGS_ADD(a, &all, cluster);
+	strings_sort(&all);
+	return cluster ? file_write_text(clusters_path(a, dir), strings_join(a, &all, ","), err) : 0;
+}
+
 static int submit(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
 		  size_t position, struct error *err)
 {
@@ -66,15 +86,17 @@ static int submit(struct arena *a, const char *dir, const struct tasks *tasks, s
 	if (process_output(a, process, &output, err) < 0)
 		return -1;
 	array->id = regex_find(a, "^(\\d+)(?:;.*)?$", output);
-	return array->id ? 0 : error_set(err, "sbatch gave no job id: %s", output);
+	return array->id ? note_cluster(a, dir, regex_find(a, "^\\d+;(.+)$", output), err)
+			 : error_set(err, "sbatch gave no job id: %s", output);
 }
 
 int slurm_submit(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
 		 struct error *err)
 {
-	struct process cancel = { .argv = strings_of(a, "scancel") };
+	struct strings submitted = { 0 };
 	struct error failure;
 
+	dir_remove(clusters_path(a, dir));
 	if (dir_create(path_join(a, dir, "logs"), err) < 0 ||
 	    file_write_text(path_join(a, dir, "jobs/run"), SCRIPT, err) < 0)
 		return -1;
@@ -86,9 +108,13 @@ int slurm_submit(struct arena *a, const char *dir, const struct tasks *tasks, st
 	}
 	for (size_t i = 0; i < arrays->n; i++) {
 		if (submit(a, dir, tasks, arrays, i, err) == 0) {
-			strings_push(a, &cancel.argv, arrays->v[i].id);
+			strings_push(a, &submitted, arrays->v[i].id);
 			continue;
 		}
+
+		struct process cancel = tool(a, "scancel", dir);
+
+		strings_extend(a, &cancel.argv, &submitted);
 		if (i && process_run_quietly(a, cancel, &failure) < 0)
 			note("warning: %s", failure.text);
 		return error_wrap(err, "submitting %s", tasks->v[arrays->v[i].from].name);
@@ -96,20 +122,38 @@ int slurm_submit(struct arena *a, const char *dir, const struct tasks *tasks, st
 	return 0;
 }
 
-int slurm_list_queue(struct arena *a, const char *dir, struct strings *reasons, struct error *err)
+/* Gives one line in that format for each task. `states` may be NULL for those that have not ended. */
+static int list(struct arena *a, const char *dir, const char *format, const char *states, struct strings *lines,
+		struct error *err)
 {
-	struct process process = { 0 };
+	struct process process = tool(a, "squeue", dir);
 	struct strings names = { 0 };
 	const char *output;
 
 	for (enum phase phase = PHASE_WARM; phase < PHASES; phase++)
 		strings_push(a, &names, job_name(a, dir, phase));
-	STRINGS_ADD(a, &process.argv, "squeue", "--noheader", "--array", "--all", "--format=%r", "--name",
+	STRINGS_ADD(a, &process.argv, "--noheader", "--array", "--all", format, states, "--name",
 		    strings_join(a, &names, ","));
 	if (process_output(a, process, &output, err) < 0)
 		return -1;
-	*reasons = strings_split(a, output, "\n");
+	*lines = regex_find_all(a, "^(?!CLUSTER: ).+", output);
 	return 0;
+}
+
+int slurm_list_queue(struct arena *a, const char *dir, struct strings *reasons, struct error *err)
+{
+	return list(a, dir, "--format=%r", NULL, reasons, err);
+}
+
+/* Slurm forgets a job some minutes after its end. */
+static void note_cancelled(struct arena *a, const char *dir, struct job_arrays *arrays)
+{
+	struct strings ids = { 0 };
+
+	if (list(a, dir, "--format=%F", "--states=CANCELLED", &ids, ERROR_IGNORED) < 0)
+		return;
+	for (size_t i = 0; i < arrays->n; i++)
+		arrays->v[i].was_cancelled = arrays->v[i].was_cancelled || strings_has(&ids, arrays->v[i].id);
 }
 
 const char *slurm_describe(enum task_state state, bool is_over)
@@ -158,11 +202,13 @@ static void tell_reasons(struct arena *a, const struct strings *reasons, struct 
 	}
 }
 
-int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, struct error *err)
+int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
+	       struct error *err)
 {
 	enum task_state *seen = arena_alloc(a, (tasks->n + 1) * sizeof *seen);
 	struct strings told = { 0 };
 	double changed = process_clock();
+	size_t queued = SIZE_MAX;
 
 	for (int silent = 0; silent < MOST_SILENT_POLLS;) {
 		struct arena scratch = { 0 };
@@ -171,6 +217,9 @@ int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, stru
 		silent = slurm_list_queue(&scratch, dir, &reasons, err) < 0 ? silent + 1 : 0;
 		changed = tell_changes(&scratch, tasks, seen) ? process_clock() : changed;
 		tell_reasons(a, &reasons, &told);
+		if (!silent && arrays->n && reasons.n < queued)
+			note_cancelled(&scratch, dir, arrays);
+		queued = silent ? queued : reasons.n;
 		arena_release(&scratch);
 		if (!silent && reasons.n == 0)
 			return 0;

@@ -12,6 +12,7 @@ int slurm_submit(struct arena *a, const char *dir, const struct tasks *tasks, st
 /* Lists, for each of the folder's tasks that Slurm still has, the reason why it does not run. */
 int slurm_list_queue(struct arena *a, const char *dir, struct strings *reasons, struct error *err) CHECKED;
 /* Waits until Slurm has none of the folder's tasks. Tells of each of these tasks as it starts and ends. */
-int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, struct error *err) CHECKED;
+int slurm_wait(struct arena *a, const char *dir, const struct tasks *tasks, struct job_arrays *arrays,
+	       struct error *err) CHECKED;
 /* Gives a task's state in a word. Once Slurm is through with a task, the state "started" means that it was killed. */
 const char *slurm_describe(enum task_state state, bool is_over);

@@ -40,7 +40,7 @@ static int take_folder(struct arena *a, struct submission *s, struct error *err)
 				   "%zu tasks for %s are still in the queue; without --no-wait, this waits for them",
 				   queued.n, dir);
 	note("waiting for %zu tasks from an earlier submission", queued.n);
-	return slurm_wait(a, dir, &(struct tasks){ 0 }, err);
+	return slurm_wait(a, dir, &(struct tasks){ 0 }, &(struct job_arrays){ 0 }, err);
 }
 
 static int plan(struct arena *a, struct submission *s, const struct cells *cells, struct error *err)
@@ -120,17 +120,19 @@ static struct task_counts count_tasks(struct arena *a, const struct tasks *tasks
 
 int submission_wait(struct arena *a, struct submission *s, struct error *err)
 {
-	if (slurm_wait(a, s->request.dir, &s->tasks, err) < 0)
+	if (slurm_wait(a, s->request.dir, &s->tasks, &s->arrays, err) < 0)
 		return -1;
 
 	struct task_counts counts = count_tasks(a, &s->tasks);
 
+	for (size_t i = 0; i < s->arrays.n; i++)
+		counts.cancelled += s->arrays.v[i].was_cancelled;
 	/* Nodes fail and jobs get preempted, so what was killed runs once more, unless someone cancelled a job. */
 	if (counts.killed == 0 || counts.cancelled)
 		return 0;
 	note("%zu tasks were killed; submitting what is left once more", counts.killed);
 	s->request.force = false;
-	return submit(a, s, 1, err) < 0 ? -1 : slurm_wait(a, s->request.dir, &s->tasks, err);
+	return submit(a, s, 1, err) < 0 ? -1 : slurm_wait(a, s->request.dir, &s->tasks, &s->arrays, err);
 }
 
 int submission_conclude(struct arena *a, const struct submission *s, struct error *err)

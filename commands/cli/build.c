@@ -69,6 +69,8 @@ void build_report_quietly(struct arena *a, const struct outcome *outcome, json_t
 	const char *wheel = outcome->report.wheel;
 	const char *earlier = outcome->error ? outcome->report.earlier_wheel : NULL;
 
+	for (size_t i = 0; outcome->report.status != CELL_CACHED && i < outcome->report.warnings.n; i++)
+		note("  warning: %s", outcome->report.warnings.v[i]);
 	if (entry) {
 		json_put_text(entry, "status", outcome_status(outcome, report_status_name(a, outcome->report.status)));
 		json_put_text(entry, "wheel", wheel);

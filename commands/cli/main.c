@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "cli/surroundings.h"
 #include "known/known.h"
 
 const struct cli_command *const commands[] = {
@@ -106,5 +107,6 @@ int main(int argc, char **argv)
 		print_overview(argc < 2 ? stderr : stdout);
 		return argc < 2 ? STATUS_INPUT : STATUS_OK;
 	}
+	surroundings_adapt();
 	return run_command(argc - 1, argv + 1);
 }

@@ -27,7 +27,7 @@ enum { MOST_RUNNING = 3 };
 struct shown {
 	const char *step;
 	size_t files;
-	bool has_named_files;
+	bool has_named_files, has_told_of_waiting;
 	double time;
 };
 
@@ -50,6 +50,8 @@ static const char *describe(struct arena *a, const struct outcome *outcome)
 	struct strings shown = { outcome->running.v,
 				 outcome->running.n < MOST_RUNNING ? outcome->running.n : MOST_RUNNING };
 
+	if (outcome->waits_for_others)
+		return arena_printf(a, "%s, waiting for the cores or the memory that another run has", events->step);
 	if (!text_equal(events->step, "compile") || (events->file_count + shown.n == 0 && !outcome->files_expected))
 		return events->step;
 	buffer_printf(a, &text, "%s, %zu", events->step, events->file_count);
@@ -88,11 +90,13 @@ static void print_if_new(struct arena *a, struct display *d, const struct outcom
 	struct shown *last = &d->shown[outcome->position];
 	double silence = outcome->seconds - last->time;
 	bool has_news = events->file_count != last->files ||
-			(outcome->running.n && (!last->has_named_files || silence >= LONGEST_SILENCE));
+			(outcome->running.n && (!last->has_named_files || silence >= LONGEST_SILENCE)) ||
+			(outcome->waits_for_others && !last->has_told_of_waiting);
 
 	if (text_equal(events->step, last->step) && (!has_news || silence < QUIET_SECONDS))
 		return;
 	last->has_named_files = outcome->running.n;
+	last->has_told_of_waiting = outcome->waits_for_others;
 	note("%s: %s", outcome->cell->id, describe(a, outcome));
 	last->files = events->file_count;
 	last->time = outcome->seconds;

@@ -21,7 +21,7 @@ const char *selection_compile_cache(struct invocation *call)
 {
 	const char *cache = flags_value(&call->flags, FLAG_COMPILE_CACHE);
 
-	return cache ? path_absolute(call->a, cache) : state_path(call->a, "ccache");
+	return cache ? path_absolute(call->a, cache) : state_common_path(call->a, "ccache");
 }
 
 const char *selection_torch_index(struct invocation *call)

@@ -22,7 +22,7 @@ int install_open(struct installer *in, const struct strings *packages, const cha
 			return -1;
 		package->recipe = reference_recipe_for(in->a, &in->run.config, package->name);
 	}
-	return target_env_open(in->a, env_path, &in->env, in->err);
+	return target_env_open(in->a, env_path, in->run.settings.deadline, &in->env, in->err);
 }
 
 static bool lacks_a_wheel(const struct installer *in)

@@ -9,6 +9,7 @@
 #include "base/environ.h"
 #include "base/file.h"
 #include "base/hash.h"
+#include "os/lock.h"
 #include "os/state.h"
 #include "toolchain/lending.h"
 
@@ -63,7 +64,7 @@ static void close_locks(void *object)
  * The locks are on files that the environment has anyway, so every user and state folder shares them, and none is left
  * behind. NFS shares a lock between machines only if it is on a file that is open for writing.
  */
-static int lock(struct arena *a, struct target_env *env, const char *prefix, struct error *err)
+static int lock(struct arena *a, struct target_env *env, const char *prefix, double deadline, struct error *err)
 {
 	const char *settings = path_join(a, prefix, "pyvenv.cfg"), *site = env->python.site;
 	int *locks = arena_alloc(a, sizeof env->locks);
@@ -78,15 +79,18 @@ static int lock(struct arena *a, struct target_env *env, const char *prefix, str
 		env->locks[i] = locks[i];
 		if (locks[i] < 0 || flock(locks[i], LOCK_EX | LOCK_NB) == 0 || (errno != EWOULDBLOCK && i == 0))
 			continue;
-		if (errno == EWOULDBLOCK)
-			note("waiting for another install into %s", env->python.site);
-		if (flock(locks[i], LOCK_EX) < 0)
-			return error_errno(err, "can't lock %s", prefix);
+		if (errno != EWOULDBLOCK) {
+			note("warning: %s is on a file system without locks, so run one install at a time", prefix);
+			continue;
+		}
+		note("waiting for another install into %s", env->python.site);
+		if (lock_wait(locks[i], LOCK_EX, NULL, deadline, err) < 0)
+			return error_wrap(err, "can't lock %s", prefix);
 	}
 	return 0;
 }
 
-int target_env_open(struct arena *a, const char *path, struct target_env *env, struct error *err)
+int target_env_open(struct arena *a, const char *path, double deadline, struct target_env *env, struct error *err)
 {
 	const char *program = python_of(a, path);
 
@@ -102,7 +106,7 @@ int target_env_open(struct arena *a, const char *path, struct target_env *env, s
 	if (file_exists(settings))
 		setenv("PIP_CONFIG_FILE", settings, false);
 	/* An install that was waited for may have added torch. */
-	if (lock(a, env, prefix, err) < 0 || python_env_probe(a, program, &env->python, err) < 0)
+	if (lock(a, env, prefix, deadline, err) < 0 || python_env_probe(a, program, &env->python, err) < 0)
 		return -1;
 
 	const char *site = path_real(a, env->python.site);

@@ -19,7 +19,8 @@ struct installed_package {
 };
 
 /* `path` is an environment or its Python, and NULL stands for the active one. Waits for any other install into it. */
-int target_env_open(struct arena *a, const char *path, struct target_env *env, struct error *err) CHECKED;
+int target_env_open(struct arena *a, const char *path, double deadline, struct target_env *env,
+		    struct error *err) CHECKED;
 /* `name` is normalised. The result is zeroed unless the package is there, its wheel is known, and its files match. */
 struct installed_package target_env_look_up(struct arena *a, const struct target_env *env, const char *name);
 /* Calls a function of target_env.py, and takes over `arguments`. The script's own words are the whole error. */

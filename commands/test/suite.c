@@ -209,11 +209,11 @@ static struct strings pythons_of(const struct tester *t)
 /* The toolkit is looked for only to hide it, unless its stub has to stand in for the driver. */
 static int find_toolkit(struct work *work, const struct cell *cell)
 {
-	struct pins pins = cell_pins(work->a, cell);
+	struct toolchain_request wanted = { &cell->target, cell->toolchain, .pins = cell_pins(work->a, cell) };
 	struct cuda *cuda = &work->toolchain.cuda;
 
 	if (cell->recipe->smoke.needs_driver_stub && target_uses_cuda(&cell->target) && gpus_all(work->a).n == 0)
-		return cuda_find(work->a, &cell->target, cell->toolchain, &pins, cuda, work->err);
+		return cuda_find(work->a, &wanted, &(struct strings){ 0 }, cuda, work->err);
 	if (!cuda_find_default(work->a, cuda))
 		*cuda = (struct cuda){ 0 };
 	return 0;

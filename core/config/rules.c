@@ -200,6 +200,6 @@ const char *rule_condition(struct arena *a, const char *axis, const char *text)
 const char *rule_store(struct arena *a, const char *text)
 {
 	if (secret_in_text(a, text))
-		return "holds credentials, which belong into the environment";
+		return "holds credentials, which belong into ~/.netrc";
 	return store_why_malformed(a, text);
 }

@@ -3,6 +3,7 @@
 #include "base/dir.h"
 #include "base/environ.h"
 #include "client/costs.h"
+#include "run/health.h"
 #include "spec/torch_build.h"
 #include "spec/workload.h"
 #include "stages/launcher_setup.h"
@@ -150,6 +151,17 @@ static const char *check_disk(const struct doctor *d)
 	return NULL;
 }
 
+static const char *check_machine(const struct doctor *d)
+{
+	struct strings warnings = health_warnings(d->work);
+
+	if (health_check(d->work, d->err) < 0)
+		return NULL;
+	if (warnings.n)
+		checks_add_lines(&d->work->checks, "machine", CHECK_WARNING, &warnings);
+	return "";
+}
+
 static const char *check_output(const struct doctor *d)
 {
 	if (dir_is_writable(d->a, d->work->settings->out))
@@ -212,6 +224,7 @@ int doctor_examine(struct work *work, const struct cell *cell, const struct buil
 		{ "headers", check_headers }, { "variables", check_variables },
 		{ "git", check_git },	      { "disk", check_disk },
 		{ "output", check_output },   { "jobs", check_jobs },
+		{ "machine", check_machine },
 	};
 	enum status worst = STATUS_OK;
 

@@ -75,7 +75,10 @@ static bool has_digest(struct arena *a, const char *path, const char *sha256)
 
 int kept_lock(struct work *work, const struct build_spec *spec)
 {
-	if (lock_take(work->a, kept_path(work->a, spec, "lock"), work->err) < 0)
+	const char *lock = kept_path(work->a, spec, "lock");
+
+	if (!lock_try(work->a, lock) && (work_step(work, "waiting for another run that builds the same wheel") < 0 ||
+					 lock_take(work->a, lock, work->err) < 0))
 		return -1;
 	file_remove_abandoned(work->a, kept_path(work->a, spec, "."));
 	return 0;

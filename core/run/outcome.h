@@ -15,6 +15,7 @@ struct outcome {
 	size_t pass;		    /* This many of the job's passes have ended. */
 	bool has_waited;	    /* Other cells may have passed it while it lacked a wheel. */
 	bool is_running, done, is_reported;
+	bool waits_for_others; /* None of its compiles can start until those of another run end. */
 	struct report report;
 	const void *collected; /* The job's `collect` gave this. It is NULL if no pass has run. */
 	const char *work;      /* This is the work folder, if the job lends it. */

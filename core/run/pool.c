@@ -230,6 +230,9 @@ void pool_refresh(struct pool *pool, const struct run_observer *observer)
 		queue_report(&pool->queue, active->slot, machine_session_memory(&active->session));
 		estimate(pool, active, outcome);
 		outcome->running = queue_running(&scratch, &pool->queue, active->slot->share.cell);
+		outcome->waits_for_others = queue_load(&pool->queue, 0, active->slot->share.cell).waiting &&
+					    queue_load(&pool->queue, pool->share.run, 0).cores == 0 &&
+					    queue_load(&pool->queue, 0, 0).cores;
 		running[i] = outcome;
 	}
 

@@ -11,6 +11,7 @@ static const struct field fields[] = {
 	FIELD(struct report, key),
 	FIELD(struct report, reason),
 	FIELD(struct report, remark),
+	FIELD(struct report, warnings),
 	FIELD_STRUCT(struct report, toolchain, toolchain_fields),
 	FIELD(struct report, wheel),
 	FIELD(struct report, earlier_wheel),

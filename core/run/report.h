@@ -10,8 +10,9 @@ enum cell_status { CELL_OPEN, CELL_SKIPPED, CELL_CACHED, CELL_BUILT, CELL_WARMED
 struct report {
 	enum cell_status status;
 	const char *source_id, *key;
-	const char *reason; /* This says why the cell is built or skipped. */
-	const char *remark; /* This says why the published objects or the donor were of no use. */
+	const char *reason;	 /* This says why the cell is built or skipped. */
+	struct strings warnings; /* These tell of the machine. */
+	const char *remark;	 /* This says why the published objects or the donor were of no use. */
 	struct toolchain toolchain;
 	const char *wheel;
 	const char *earlier_wheel; /* The output folder had this wheel of the same name. */

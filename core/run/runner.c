@@ -1,6 +1,7 @@
 /* The scheduler starts each cell as soon as the wheels that it needs are done and the pool has room for it. */
 #include "base/file.h"
 #include "os/process.h"
+#include "os/suspend.h"
 #include "plan/failures.h"
 #include "run/cache.h"
 #include "run/dependencies.h"
@@ -86,6 +87,8 @@ static void wait_for_cells(struct runner *r)
 
 	while (!(ended = pool_reap(&r->pool)) && process_clock() < until)
 		process_sleep(POLL_SECONDS);
+	if (suspend_is_asked())
+		queue_suspend(&r->pool.queue, r->pool.share.run);
 	for (; ended; ended = pool_reap(&r->pool)) {
 		dependencies_retry(&r->dependencies, ended);
 		settle(r);
@@ -100,6 +103,7 @@ int run_cells(struct arena *a, struct run *run, const struct run_observer *obser
 	if (dependencies_start(a, run, &r.dependencies, err) < 0 || pool_open(a, run, &r.pool, err) < 0)
 		return -1;
 	task_catch_interrupts();
+	suspend_catch(true);
 	do {
 		settle(&r);
 		for (start_cells(&r); r.pool.n; start_cells(&r)) {
@@ -107,6 +111,7 @@ int run_cells(struct arena *a, struct run *run, const struct run_observer *obser
 			wait_for_cells(&r);
 		}
 	} while (!r.dependencies.has_failed && dependencies_break_cycle(&r.dependencies));
+	suspend_catch(false);
 	pool_refresh(&r.pool, observer);
 	file_remove_abandoned(a, run->settings.work.out);
 	if (run->settings.plan_dir)

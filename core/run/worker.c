@@ -1,5 +1,7 @@
 #include "run/worker.h"
 
+#include "run/health.h"
+
 struct worker {
 	steps_fn *steps;
 	struct cell_run *run;
@@ -12,11 +14,14 @@ static int run_steps(void *argument)
 	struct report *report = &worker->run->report;
 
 	if (worker->steps(worker->run) < 0) {
+		if (work->err->status == STATUS_FAILED)
+			health_explain(work, &worker->run->spec);
 		note("failed: %s", work->err->text);
 		report->missing = work->own_wheels ? work->own_wheels->missing : NULL;
 		report->error = arena_strdup(work->a, work->err->text);
 		report->exit_status = work->err->status;
 	}
+	report->warnings = health_warnings(work);
 	report->failed_upstream = work->has_failed_upstream;
 	report->checks = work->checks;
 

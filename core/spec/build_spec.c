@@ -184,7 +184,7 @@ void build_spec_take_key(struct arena *a, const struct cell *cell, struct build_
 struct toolchain_request build_spec_toolchain(const struct build_spec *spec)
 {
 	return (struct toolchain_request){ &spec->target, spec->compile.toolchain, spec->compile.pins,
-					   spec->is_compiled };
+					   spec->is_compiled, spec->compile.variables };
 }
 
 const char *build_spec_dir(struct arena *a, const struct build_spec *spec)

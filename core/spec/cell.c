@@ -3,6 +3,7 @@
 #include "base/environ.h"
 #include "base/path.h"
 #include "base/regex.h"
+#include "toolchain/host.h"
 #include "wheel/version.h"
 
 struct pins cell_pins(struct arena *a, const struct cell *cell)
@@ -160,9 +161,12 @@ struct strings cell_build_variables(struct arena *a, const struct cell *cell)
 	struct strings given = { 0 }, env = { 0 };
 
 	environ_inherit(a, &given, CELL_USER_VARIABLES);
-	for (size_t i = 0; i < given.n; i++)
-		if (*text_trim(a, strchr(given.v[i], '=') + 1))
-			strings_push(a, &env, given.v[i]);
+	for (size_t i = 0; i < given.n; i++) {
+		const char *name = text_before(a, given.v[i], "="), *value = environ_get(&given, name);
+
+		value = text_starts(name, "NVCC_") ? host_without_ccbin(a, value) : value;
+		environ_set(a, &env, name, *text_trim(a, value) ? value : NULL);
+	}
 	environ_update(a, &env, &cell->recipe->env);
 	if (target_is_cpu(&cell->target))
 		environ_update(a, &env, &cell->recipe->cpu_env);

@@ -77,7 +77,8 @@ const char *workload_why_no_donor(struct arena *a, const struct cell *cell)
 bool workload_has_compilers(struct arena *a, const struct cell *cell, const struct python_env *user_env,
 			    const struct pack *pack)
 {
-	struct toolchain_request wanted = { &cell->target, cell->toolchain, cell_pins(a, cell), true };
+	struct toolchain_request wanted = { &cell->target, cell->toolchain, cell_pins(a, cell), true,
+					    cell_build_variables(a, cell) };
 	struct machine machine = machine_here(a);
 	struct toolchain toolchain;
 	const char *missing, *digest;

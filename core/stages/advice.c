@@ -9,6 +9,7 @@
 	"(?:fatal error: |No such file or directory: ')([^:']+)(?:: No such file|')|missing and no known rule|not " \
 	"contain a CMakeLists|not an existing directory|package directory '.*' does not exist"
 #define UNKNOWN_NAME "error: (?|identifier \"(\\w+)\" is undefined|\\W+(\\w+)\\W+ (?:was not declared|undeclared))"
+#define FOREIGN_HEADER "\\A(?:/|(?:site|toolkit|cuda|host|python|tmp/lean)/)"
 #define EDITS "  edits:\n    - {file: \"%s\", find: \"%s\", replace: \"NEW TEXT\"}"
 
 /* The first row that matches counts. */
@@ -53,8 +54,7 @@ static const char *for_missing_file(struct arena *a, const struct build_spec *sp
 	       "repository instead. If it is a library's, install that, and add its folder to CPATH";
 }
 
-/* Gives the source's file that an error points to, as a path from the root, or NULL. */
-static const char *own_file(struct arena *a, const struct build_spec *spec, const char *cause)
+const char *advice_own_file(struct arena *a, const struct build_spec *spec, const char *cause)
 {
 	const char *name =
 		regex_find(a, "\\A(\\S.*?)(?::\\d+|\\(\\d+\\))(?::\\d+)?: (?:fatal |catastrophic )?error", cause);
@@ -67,7 +67,7 @@ static const char *for_compiler(struct arena *a, const struct build_spec *spec, 
 {
 	const char *cause = failure->cause;
 	const struct target *target = &spec->target;
-	const char *file = own_file(a, spec, cause), *name = regex_find(a, UNKNOWN_NAME, cause);
+	const char *file = advice_own_file(a, spec, cause), *name = regex_find(a, UNKNOWN_NAME, cause);
 	struct strings failed = failure->failed, versions = { 0 };
 
 	if (!regex_find(a, "(?::\\d+|\\(\\d+\\)): (?:fatal |catastrophic )?error", cause) || (!file && failed.n == 0))
@@ -76,12 +76,19 @@ static const char *for_compiler(struct arena *a, const struct build_spec *spec, 
 		strings_printf(a, &versions, "torch %s", target->torch);
 	if (target_uses_cuda(target))
 		strings_printf(a, &versions, "CUDA %s", target->cuda);
+	const char *all = versions.n ? strings_join(a, &versions, " and ") : "this compiler";
+
+	if (!file && regex_find(a, FOREIGN_HEADER, cause))
+		return arena_printf(a,
+				    "the error is inside a header of the system, the toolkit or torch, while %s is "
+				    "compiled. These may not fit each other, or that file, with %s. Try toolchain: "
+				    "pinned, or another %s--cuda",
+				    failed.v[0], all, target->torch ? "--torch or " : "");
 	return arena_printf(
 		a,
 		"the package's own code does not compile with %s. Try %sa newer release if there is one, or "
 		"change its code in the recipe:\n" EDITS,
-		versions.n ? strings_join(a, &versions, " and ") : "this compiler",
-		target->torch ? "an older --torch or --cuda, " : "", file ? file : failed.v[0],
+		all, target->torch ? "an older --torch or --cuda, " : "", file ? file : failed.v[0],
 		name ? name : "OLD TEXT");
 }
 

@@ -16,3 +16,5 @@ const char *advice_for_build(struct arena *a, const struct build_spec *spec, con
 const char *advice_for_smoke(struct arena *a, enum smoke_cause cause, const char *said);
 /* Gives the advice for a build that has compiled no CUDA file. */
 const char *advice_for_no_kernels(struct arena *a, const struct build_spec *spec);
+/* Gives the source's file that an error points to, as a path from the root, or NULL. */
+const char *advice_own_file(struct arena *a, const struct build_spec *spec, const char *cause);

@@ -32,6 +32,10 @@ int backend_blame(const struct upstream_build *build, const char *what)
 		    : cause	? advice_for_build(work->a, spec, &failure)
 				: NULL);
 	work->has_failed_upstream = true;
+	work->has_blamed_source =
+		events.hint ||
+		(cause && advice_own_file(work->a, spec,
+					  text_replace(work->a, cause, arena_printf(work->a, "%s/", spec->tree), "")));
 	return error_set(work->err, "%s", strings_join(work->a, &lines, "\n"));
 }
 

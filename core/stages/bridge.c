@@ -31,8 +31,8 @@ int bridge_make(struct upstream_build *build)
 	if (launcher_start_pass(build, (struct pass){ 0 }) < 0)
 		return -1;
 	STRINGS_ADD(a, &compile, "g++", "-O2", "-fPIC", "-fvisibility-inlines-hidden", "-I",
-		    path_join(a, env->torch_dir, "include"), "-I", "toolkit/include", "-c",
-		    (LAUNCHER_STAND_INS "/bridge.cpp"), "-o", "tmp/bridge.o");
+		    python_env_torch_headers(a, env), "-I", "toolkit/include", "-c", (LAUNCHER_STAND_INS "/bridge.cpp"),
+		    "-o", "tmp/bridge.o");
 	/* From an archive, the bridge reaches only the libraries that need it. */
 	STRINGS_ADD(a, &archive, "ar", "rcD", ARCHIVE, "tmp/bridge.o");
 	if ((status = run(build, compile, &said)) == 0)

@@ -28,7 +28,7 @@ int build_env_create(struct work *work, const struct build_spec *spec, const str
 	request.is_fresh = for_target.is_fresh = true;
 	if (packages_shared(work->a, &request, &python, work->err) < 0)
 		return error_wrap(work->err, "creating the build environment");
-	linked = python;
+	linked = work->build_python = python;
 	if (!for_target.base && packages_shared(work->a, &for_target, &linked, work->err) < 0)
 		return error_wrap(work->err, "installing the build requirements for %s", spec->target.platform);
 	if (torch_build_check(work->a, &spec->target, linked.torch_cuda, work->err) < 0 ||

@@ -332,12 +332,13 @@ int launcher_set_up(struct upstream_build *build)
 		.python_libdir = build->env.python.libdir,
 		.ccache = ccache_find(a),
 		.cache_dir = work->settings->compile_cache,
+		.only_reads_cache = objects_first_closed(a, work->settings->compile_cache),
 	};
 
 	if (work->toolchain.cuda.home)
 		choose_nvcc_flags(a, build, &settings);
 	if (build->env.linked.torch_dir) {
-		settings.torch_headers = path_join(a, build->env.linked.torch_dir, "include");
+		settings.torch_headers = python_env_torch_headers(a, &build->env.linked);
 		settings.lean_failures = spec->compile.options.has_lean_headers ? state_path(a, "failed/lean") : NULL;
 	}
 	launcher_heed_spec(a, spec, &settings);

@@ -136,6 +136,7 @@ int link_check_run_beside(const struct upstream_build *build)
 	close(usual);
 	work->checks = side.checks;
 	work->has_failed_upstream = side.has_failed_upstream;
+	work->has_blamed_source = side.has_blamed_source;
 	/* Whichever of the two came second has taken the dispatcher from the cache. */
 	for (size_t i = 0; i < events.file_count; i++)
 		if (events_add_compile(work->a, work->dir, &events.files[i], rc < 0 ? ERROR_IGNORED : work->err) < 0)

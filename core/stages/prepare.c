@@ -1,5 +1,7 @@
 #include "stages/prepare.h"
 
+#include <sys/param.h>
+
 #include "base/environ.h"
 #include "source/edit.h"
 #include "source/history.h"
@@ -34,6 +36,28 @@ int prepare_keep_original(struct work *work, const struct build_spec *spec)
 	return 0;
 }
 
+/* A build tool would take such files for changed, again and again. They move into the last second, in their order. */
+static int leave_future(struct work *work, const char *tree)
+{
+	struct arena a = { 0 };
+	struct strings files, ahead = { 0 };
+	double now = file_time(work->dir), newest = now;
+	int rc = dir_files(&a, tree, history_skip, NULL, &files, work->err);
+
+	for (size_t i = 0; rc == 0 && i < files.n; i++) {
+		const char *path = path_join(&a, tree, files.v[i]);
+
+		if (file_age(path) < -1 && !dir_link_target(&a, path)) {
+			newest = MAX(newest, file_time(path));
+			strings_push(&a, &ahead, path);
+		}
+	}
+	for (size_t i = 0; rc == 0 && i < ahead.n; i++)
+		rc = file_set_time(ahead.v[i], now - (newest - file_time(ahead.v[i])) / (newest - now), work->err);
+	arena_release(&a);
+	return rc;
+}
+
 static int fetch_and_patch(struct work *work, const struct cell *cell, struct build_spec *spec, bool is_for_elsewhere)
 {
 	const struct recipe *recipe = cell->recipe;
@@ -43,7 +67,7 @@ static int fetch_and_patch(struct work *work, const struct cell *cell, struct bu
 	if (work_make_home(work) < 0 || work_step(work, "fetch") < 0 ||
 	    source_fetch(work->a, recipe, work->settings->out, spec->source_id, spec->tree, &work->omitted, work->err) <
 		    0 ||
-	    user_variables_take(work, cell, spec) < 0 ||
+	    leave_future(work, spec->tree) < 0 || user_variables_take(work, cell, spec) < 0 ||
 	    (is_for_elsewhere && recipe->source.kind == SOURCE_PATH &&
 	     withhold_ignored(work, recipe->source.location, spec->tree) < 0) ||
 	    (work->keeps_original && prepare_keep_original(work, spec) < 0) || work_step(work, "patch") < 0)

@@ -1,5 +1,7 @@
 #include "stages/work.h"
 
+#include <sys/param.h>
+
 #include "base/dir.h"
 #include "base/environ.h"
 #include "base/hash.h"
@@ -40,10 +42,13 @@ struct strings work_environment(const struct work *work)
 /* Kernel files differ so much that the queue must see them all, to start the longest first. */
 long work_jobs(const struct work *work, const struct target *target)
 {
-	enum { KERNEL_FILES_IN_VIEW = 100 };
+	enum { KERNEL_FILES_IN_VIEW = 100, PER_CORE = 25 };
 	long cores = work->settings->share.limits[SCOPE_RUN].cores;
+	/* The files that wait may take a quarter of the processes that are left. */
+	long in_view = MIN(MIN(KERNEL_FILES_IN_VIEW, PER_CORE * cores),
+			   machine_spare_processes(work->a) / MACHINE_PROCESSES_PER_JOB);
 
-	return cores + (target->archs.n && cores < KERNEL_FILES_IN_VIEW ? KERNEL_FILES_IN_VIEW : cores);
+	return cores + (target->archs.n && cores < KERNEL_FILES_IN_VIEW ? in_view : MIN(cores, in_view));
 }
 
 struct share work_share(struct arena *a, const struct work_settings *settings, const char *dir)

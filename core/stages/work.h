@@ -30,12 +30,14 @@ struct work {
 	struct own_wheels *own_wheels; /* This may be NULL. */
 	struct donor_settings donor;   /* These two are zeroed unless a donor is ready to lend. */
 	struct record_borrowed lender;
-	struct strings packs;	    /* The packs with these digests have been unpacked for the launcher. */
-	struct checks checks;	    /* Every check that has run is listed here. */
-	struct strings omitted;	    /* The source lacks these, each given as "name: reason". */
-	const char *version_remark; /* If the source's tags contradict the recipe's version, this says why. */
-	bool keeps_original;	    /* WORK_ORIGINAL is to get a copy of the source as it came. */
-	bool has_failed_upstream;   /* Upstream's own build has failed. */
+	struct strings packs;		/* The packs with these digests have been unpacked for the launcher. */
+	struct checks checks;		/* Every check that has run is listed here. */
+	struct strings omitted;		/* The source lacks these, each given as "name: reason". */
+	bool has_blamed_source;		/* The error lies in a file of the source. */
+	struct python_env build_python; /* This is set once the build has an environment. */
+	const char *version_remark;	/* If the source's tags contradict the recipe's version, this says why. */
+	bool keeps_original;		/* WORK_ORIGINAL is to get a copy of the source as it came. */
+	bool has_failed_upstream;	/* Upstream's own build has failed. */
 };
 
 struct work work_start(struct arena *a, const char *dir, const struct work_settings *settings, struct error *err);

@@ -187,13 +187,20 @@ static void add_metadata(struct arena *a, struct http_request *request, const ch
 {
 	struct strings fields = strings_split(a, SINGLE_FIELDS " " REPEATED_FIELDS " Classifier Project-URL", " ");
 	const char *description = regex_find(a, "(?s)\\r?\\n\\r?\\n(.+)", metadata);
+	const char *version = metadata_value(a, metadata, "Metadata-Version");
 
 	for (size_t i = 0; i < fields.n; i++) {
 		struct strings values = metadata_values(a, metadata, fields.v[i]);
 		const char *name = arena_printf(a, "%s%s", text_replace(a, text_lower(a, fields.v[i]), "-", "_"),
 						text_among(fields.v[i], "Classifier Project-URL") ? "s" : "");
 
-		for (size_t j = 0; j < values.n; j++)
+		/* Older setuptools writes these under an earlier version than has them, which Warehouse would refuse.
+		 */
+		const char *since = text_starts(fields.v[i], "License-") ? "2.4"
+				    : text_equal(fields.v[i], "Dynamic") ? "2.2"
+									 : "0";
+
+		for (size_t j = 0; (!version || version_compare(version, since) >= 0) && j < values.n; j++)
 			add_field(a, request, name, values.v[j], NULL);
 	}
 	if (description)

@@ -22,7 +22,7 @@ static int open_site(struct store *store, const char *address, struct error *err
 	return url_origin(store->a, site->url) ? 0 : error_input(err, "'%s' is not a URL", store->spec);
 }
 
-/* Servers answer in many ways for what they lack. */
+/* Servers answer in many ways for what they lack. An index may also want a login for some of its paths alone. */
 static int get(struct store *store, struct http_request request, struct http_response *response, struct error *err)
 {
 	STRINGS_ADD(store->a, &request.headers, "Accept: text/html, */*;q=0.1", "Cache-Control: max-age=0");
@@ -136,7 +136,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 		size_t before = store->file_count;
 		int rc = get(store, (struct http_request){ .url = urls.v[i] }, &page, err);
 
-		if (rc < 0 || (rc == 0 && page_links_read(store, &page, err) < 0))
+		if (rc < 0 || page.status == 401 || (rc == 0 && page_links_read(store, &page, err) < 0))
 			return -1;
 		has_page = has_page || rc == 0;
 		is_ours = is_ours || (rc == 0 && strstr(buffer_text(&page.body), PAGES_MARKER));

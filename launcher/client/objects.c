@@ -1,5 +1,8 @@
 #include "client/objects.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include "base/dir.h"
 #include "base/hash.h"
 #include "base/regex.h"
@@ -13,12 +16,37 @@ int objects_prepare(struct arena *a, const char *dir, struct error *err)
 {
 	const char *settings = path_join(a, dir, "ccache.conf");
 
-	if (file_exists(settings))
+	if (file_exists(settings) || (file_is_dir(dir) && !dir_is_writable(a, dir)))
 		return 0;
-	if (dir_names(a, dir).n == 0 && file_write_text(path_join(a, dir, "CACHEDIR.TAG"),
+	if (dir_names(a, dir).n == 0 && file_share_text(path_join(a, dir, "CACHEDIR.TAG"),
 							"Signature: 8a477f597d28d172789f06886806bc55\n", err) < 0)
 		return -1;
-	return file_write_text(settings, CACHE_SETTINGS, err);
+	return file_share_text(settings, CACHE_SETTINGS, err);
+}
+
+static const char *first_closed(struct arena *a, const char *path, int depth)
+{
+	struct strings names = depth ? dir_names(a, path) : (struct strings){ 0 };
+	const char *found = access(path, R_OK | W_OK) < 0 && errno != ENOENT ? path : NULL;
+
+	for (size_t i = 0; !found && i < names.n; i++)
+		if (strlen(names.v[i]) == 1 || text_equal(names.v[i], OBJECTS_LOCK))
+			found = first_closed(a, path_join(a, path, names.v[i]), depth - 1);
+	return found;
+}
+
+const char *objects_first_closed(struct arena *a, const char *dir)
+{
+	return first_closed(a, dir, 2);
+}
+
+const char *objects_umask(struct arena *a, const char *dir)
+{
+	struct stat info;
+
+	return stat(dir, &info) == 0 && (info.st_mode & (S_IWGRP | S_IWOTH))
+		       ? arena_printf(a, "%03o", ~info.st_mode & 077)
+		       : NULL;
 }
 
 bool objects_is_entry(struct arena *a, const char *name)

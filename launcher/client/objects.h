@@ -14,3 +14,12 @@ bool objects_is_entry(struct arena *a, const char *name);
 int objects_adopt(struct arena *a, const char *dir, const char *name, const char *path, struct error *err) CHECKED;
 /* Gives a remote_storage for ccache that adds those places to the user's own. NULL leaves the setting alone. */
 const char *objects_remote_storage(struct arena *a, const char *dir, const char *own);
+
+/* Compiles of the same text take turns by the locks in this file of the cache. */
+#define OBJECTS_LOCK "cuwheel.lock"
+
+/* Gives a part of the cache that this user can't write to, or NULL. */
+const char *objects_first_closed(struct arena *a, const char *dir);
+/* Gives the umask that opens new entries to all who may write to the cache's folder, or NULL if that is its owner
+ * alone. */
+const char *objects_umask(struct arena *a, const char *dir);

@@ -4,6 +4,7 @@
 #include "os/machine.h"
 #include "os/process.h"
 #include "os/state.h"
+#include "os/suspend.h"
 
 /* Raise the layout with any change to the table or its slots, so that two versions never share a file. */
 enum { LAYOUT = 5, MOST_SLOTS = 4096 };
@@ -152,6 +153,33 @@ void queue_cancel_group(const struct queue *queue, const struct slot *failed)
 		}
 	}
 	shared_file_unlock(&queue->file, GUARD);
+}
+
+/* The table is locked meanwhile, since a process that stopped with the lock would hold up every other run. */
+void queue_suspend(const struct queue *queue, uint64_t run)
+{
+	struct arena a = { 0 };
+	struct slots slots = lock(queue);
+	struct strings stopped = suspend_descendants(&a);
+	struct slot *before = (void *)arena_copy(&a, slots.v, slots.n * sizeof *slots.v);
+	size_t count = slots.n;
+	double start = process_clock();
+
+	for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
+		if (slot->share.run == run && slot->state != SLOT_FREE && slot->state != SLOT_CELL)
+			slot->state = SLOT_DONE;
+	admit_and_unlock(queue, slots);
+	suspend_self();
+	slots = lock(queue);
+	for (size_t i = 0; i < count && i < slots.n; i++) {
+		if (slots.v[i].share.run == run && slots.v[i].state == SLOT_DONE) {
+			slots.v[i].state = before[i].state;
+			slots.v[i].since += process_clock() - start;
+		}
+	}
+	admit_and_unlock(queue, slots);
+	suspend_continue(&stopped);
+	arena_release(&a);
 }
 
 struct queue_load queue_load(const struct queue *queue, uint64_t run, uint64_t cell)

@@ -33,6 +33,9 @@ void queue_learn(const struct queue *queue, const struct slot *slot);
 /* ninja waits for all that it has started before it reports a failure, so what is still waiting gives up. */
 void queue_cancel_group(const struct queue *queue, const struct slot *failed);
 
+/* Stops this process and all that it has started, until it is continued. Other runs get its cores meanwhile. */
+void queue_suspend(const struct queue *queue, uint64_t run);
+
 struct queue_load {
 	long offered;	     /* This many compiles have not ended. */
 	long waiting, cores; /* This many compiles want a core, and this many cores are in use. */

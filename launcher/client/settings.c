@@ -44,6 +44,7 @@ static const struct field fields[] = {
 	SETTING(pass.is_dry),
 	SETTING(pass.slice),
 	SETTING(recompile),
+	SETTING(only_reads_cache),
 	SETTING(cache_salt),
 	SETTING(first),
 	SETTING(donor.cubins),

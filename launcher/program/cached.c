@@ -30,6 +30,9 @@ static struct strings environment_for(const struct launch *l, const struct comma
 		{ "CCACHE_REMOTE_STORAGE", objects_remote_storage(a, settings->cache_dir, settings->remote_storage) },
 		{ "CCACHE_RECACHE", settings->recompile ? "1" : NULL },
 		{ "CCACHE_DISABLE", NULL },
+		{ "CCACHE_UMASK", objects_umask(a, settings->cache_dir) },
+		{ "CCACHE_READONLY", settings->only_reads_cache ? "1" : NULL },
+		{ "CCACHE_NOSTATS", settings->only_reads_cache ? "1" : NULL },
 		{ ACCOUNT_VARIABLE, NULL }, /* Preprocessing has listed the headers, and ccache would hash the name. */
 		/* ccache takes most -gencode flags for -g, and would then hash the current folder. */
 		{ "CCACHE_NOHASHDIR", "1" },
@@ -49,10 +52,11 @@ int cached_compile(struct launch *l, const struct command *command, const char *
 	uint64_t lock = hash_number(a, arena_printf(a, "%s %s %s", digest, settings->cache_salt,
 						    strings_join(a, &command->preprocessor, "\n")));
 	struct shared_file locks;
+	bool takes_turns = !settings->recompile && !settings->only_reads_cache;
 
-	if (shared_file_open(a, path_join(a, settings->cache_dir, "cuwheel.lock"), 0, &locks, l->err) < 0)
+	if (takes_turns && shared_file_open(a, path_join(a, settings->cache_dir, OBJECTS_LOCK), 0, &locks, l->err) < 0)
 		return -1;
-	if (!settings->recompile && !shared_file_try_lock(&locks, lock)) {
+	if (takes_turns && !shared_file_try_lock(&locks, lock)) {
 		queue_set_state(&l->queue, slot, SLOT_PARKED);
 		while (!slot->is_cancelled && !shared_file_try_lock(&locks, lock))
 			process_sleep(POLL_SECONDS);

@@ -45,9 +45,9 @@ static struct strings preprocess(struct launch *l, const struct strings *argv, c
 /* Python and torch are reached through these links of the work folder. */
 static bool reads_python_or_torch(const struct launch *l, const char *text)
 {
-	static const char *const links[] = { "python", "site/torch" };
+	const char *const links[] = { "python", "site/torch", l->settings.torch_headers };
 
-	for (size_t i = 0; i < COUNT_OF(links); i++) {
+	for (size_t i = 0; i < COUNT_OF(links) && links[i]; i++) {
 		if (strstr(text, arena_printf(l->a, " \"%s/", compile_call_spell(l, links[i]))))
 			return true;
 	}

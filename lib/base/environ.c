@@ -54,7 +54,8 @@ struct strings environ_scrubbed(struct arena *a)
 
 	environ_inherit(a, &env,
 			"PATH HOME USER LOGNAME TMPDIR PYENV_ROOT PYENV_VERSION LD_LIBRARY_PATH "
-			"SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE ASAN_OPTIONS UBSAN_OPTIONS");
+			"SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE ASAN_OPTIONS "
+			"UBSAN_OPTIONS " ENVIRON_THREAD_COUNTS);
 	environ_inherit(a, &proxies, "*_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY");
 	for (size_t i = 0; i < proxies.n; i++)
 		if (!is_secret(a, proxies.v[i]))

@@ -24,3 +24,7 @@ void environ_set(struct arena *a, struct strings *env, const char *name, const c
 void environ_update(struct arena *a, struct strings *env, const struct strings *more);
 /* Puts a folder at the front of a colon-separated variable. */
 void environ_prepend(struct arena *a, struct strings *env, const char *name, const char *dir);
+
+/* These variables limit the threads of NumPy, torch and uv. They are among the scrubbed ones. */
+#define ENVIRON_THREAD_COUNTS \
+	"OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS RAYON_NUM_THREADS TOKIO_WORKER_THREADS"

@@ -205,7 +205,9 @@ void file_remove_abandoned(struct arena *a, const char *dir)
 
 int file_set_time(const char *path, double seconds, struct error *err)
 {
-	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_sec = (time_t)seconds } };
+	time_t whole = (time_t)seconds;
+	const struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+					  { whole, (long)((seconds - (double)whole) * 1e9) } };
 
 	return utimensat(AT_FDCWD, path, times, 0) < 0 ? error_errno(err, "can't set the time of %s", path) : 0;
 }
@@ -405,5 +407,14 @@ int file_append(const char *path, const char *text, struct error *err)
 
 int file_open_to_share(struct arena *a, const char *path, struct error *err)
 {
-	return dir_create(path_dir(a, path), err) < 0 ? -1 : open_owned(a, path, O_RDWR | O_CREAT, err);
+	const char *dir = path_dir(a, path);
+	bool is_new = !file_exists(path);
+	/* In a sticky folder, the kernel may refuse O_CREAT for another user's file. */
+	int fd = dir_create(dir, err) < 0 ? -1 : open_owned(a, path, O_RDWR | (is_new ? O_CREAT : 0), err);
+
+	if (fd < 0 && !is_new && !file_exists(path))
+		return file_open_to_share(a, path, err);
+	if (fd >= 0 && is_new)
+		permissions_follow_folder(fd, dir, true);
+	return fd;
 }

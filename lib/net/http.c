@@ -154,6 +154,7 @@ static CURLcode perform(struct transfer *t, const struct http_request *request)
 	curl_easy_setopt(t->curl, CURLOPT_ERRORBUFFER, t->message);
 	curl_easy_setopt(t->curl, CURLOPT_MAXREDIRS, 10L);
 	curl_easy_setopt(t->curl, CURLOPT_NETRC, (long)CURL_NETRC_OPTIONAL);
+	curl_easy_setopt(t->curl, CURLOPT_NETRC_FILE, environ_value("NETRC"));
 	curl_easy_setopt(t->curl, CURLOPT_CONNECTTIMEOUT, 30L);
 	curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
 	curl_easy_setopt(t->curl, CURLOPT_LOW_SPEED_TIME, 60L);
@@ -323,6 +324,7 @@ int http_refusal(struct arena *a, const struct http_request *request, const stru
 		 struct error *err)
 {
 	const char *words = buffer_text(&response->body), *reason = NULL;
+	bool has_login = request->password;
 
 	if (response->headers.n)
 		reason = regex_find(a, "\\AHTTP/\\S+ \\d+ (.+)", response->headers.v[0]);
@@ -333,11 +335,15 @@ int http_refusal(struct arena *a, const struct http_request *request, const stru
 	for (size_t i = 0; i < request->headers.n; i++) {
 		const char *token = regex_find(a, "\\AAuthorization: \\w+ (.+)", request->headers.v[i]);
 
+		has_login = has_login || token;
 		words = token ? text_replace(a, words, token, "***") : words;
 	}
 	if (request->password && *request->password)
 		words = text_replace(a, words, request->password, "***");
-	return error_set(err, "%s %s: HTTP %ld %.*s", request->method ? request->method : "GET",
+	return error_set(err, "%s %s: HTTP %ld %.*s%s", request->method ? request->method : "GET",
 			 text_without_credentials(a, request->url), response->status, LONGEST_COMPLAINT,
-			 text_without_credentials(a, words));
+			 text_without_credentials(a, words),
+			 response->status == 401 && !has_login
+				 ? "\nThe server wants a login; put the right one into ~/.netrc"
+				 : "");
 }

@@ -18,6 +18,8 @@ static void choose_indexes(struct arena *a, const struct uv_indexes *indexes, st
 		STRINGS_ADD(a, argv, "--index-strategy",
 			    indexes->wants_newest ? "unsafe-best-match" : "unsafe-first-match");
 	}
+	if (indexes->is_for_tools)
+		tools_drop_constraints(a, env);
 	if (indexes->is_optional)
 		environ_set(a, env, "UV_HTTP_RETRIES", "0");
 	if (indexes->wants_newest)
@@ -156,7 +158,7 @@ int uv_run(struct arena *a, const struct uv_indexes *indexes, const struct strin
 			"only wheels are used, since a dependency's build would see the credentials in %s (or "
 			"pip's setting of that name); move them to ~/.netrc",
 			strings_join(a, &secrets, ", "));
-	return -1;
+	return uv_settings_blame(a, err);
 }
 
 int uv_run_offline(struct arena *a, const struct strings *arguments, struct error *err)

@@ -8,6 +8,7 @@ struct uv_indexes {
 	bool is_optional;	/* The caller can do without an answer, so there is just one try. */
 	bool is_quiet;		/* The command is not logged, since there is no log outside a cell. */
 	bool *was_out_of_reach; /* Unless NULL, it is set after a failure that says nothing of the request. */
+	bool is_for_tools;	/* The user's constraints do not apply. */
 	bool wants_newest;	/* Pre-releases count, and so does every index. */
 	/*
 	 * `pip install` writes to these site-packages. What it installs there is checked against its RECORD, and

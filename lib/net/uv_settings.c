@@ -17,34 +17,70 @@
 	"(?i)\\A(?:\\w*_USERNAME=|UV_\\w*(?:TIMEOUT|RETRIES|CACHE|CACHE_DIR|CERTS?|TLS|" \
 	"PROXY|LINK_MODE|NO_PROGRESS|OFFLINE)=|UV_(?:CONCURRENT|PUBLISH|PYTHON)_)"
 
-/* Gives the text of those of a client's configuration files that exist. Relative names start at the home folder. */
-static const char *configuration(struct arena *a, const char *variable, const char *own, struct strings files)
+/* Gives the places of a client's configuration files. Relative names start at the home folder. */
+static struct strings files_of(struct arena *a, const char *variable, const char *own, struct strings files)
 {
 	const char *config = environ_value("XDG_CONFIG_HOME"),
 		   *home = environ_value("HOME") ? environ_value("HOME") : "/";
-	struct strings dirs = strings_split(a, environ_value("XDG_CONFIG_DIRS"), ":"), texts = { 0 };
+	struct strings dirs = strings_split(a, environ_value("XDG_CONFIG_DIRS"), ":");
 
 	STRINGS_ADD(a, &dirs, "/etc/xdg", config ? config : ".config");
 	for (size_t i = 0; i < dirs.n; i++)
 		strings_push(a, &files, path_join(a, dirs.v[i], own));
 	STRINGS_ADD(a, &files, environ_value(variable) ? path_absolute(a, environ_value(variable)) : NULL);
 	for (size_t i = 0; i < files.n; i++)
-		STRINGS_ADD(a, &texts, file_text(a, path_join(a, home, files.v[i])));
-	return strings_join(a, &texts, "\n");
+		files.v[i] = path_join(a, home, files.v[i]);
+	return files;
 }
 
-static const char *uv_configuration(struct arena *a)
+static struct strings uv_files(struct arena *a)
 {
-	return configuration(a, "UV_CONFIG_FILE", "uv/uv.toml", strings_of(a, "/etc/uv/uv.toml"));
+	return files_of(a, "UV_CONFIG_FILE", "uv/uv.toml", strings_of(a, "/etc/uv/uv.toml"));
 }
 
-static const char *pip_configuration(struct arena *a)
+static struct strings pip_files(struct arena *a)
 {
 	struct strings files = strings_split(a, "/etc/pip.conf .pip/pip.conf", " ");
 
 	STRINGS_ADD(a, &files,
 		    tools_active_environment() ? path_join(a, tools_active_environment(), "pip.conf") : NULL);
-	return configuration(a, "PIP_CONFIG_FILE", "pip/pip.conf", files);
+	return files_of(a, "PIP_CONFIG_FILE", "pip/pip.conf", files);
+}
+
+static const char *text_of(struct arena *a, struct strings files)
+{
+	struct strings texts = { 0 };
+
+	for (size_t i = 0; i < files.n; i++)
+		STRINGS_ADD(a, &texts, file_text(a, files.v[i]));
+	return strings_join(a, &texts, "\n");
+}
+
+int uv_settings_blame(struct arena *a, struct error *err)
+{
+	const char *host =
+		regex_find(a, "(?:Failed to fetch|index URL)\\W+https?://(?:[^/\\s]*@)?([^/\\s`)]+)", err->text);
+	struct strings files = pip_files(a), more = uv_files(a), variables = { 0 }, places = { 0 };
+
+	strings_extend(a, &files, &more);
+	environ_inherit(a, &variables, DEFAULT_INDEX_VARIABLES " " FURTHER_INDEX_VARIABLES " " PIP_INDEX_VARIABLES);
+	for (size_t i = 0; host && i < variables.n; i++)
+		STRINGS_ADD(a, &places, strstr(variables.v[i], host) ? text_before(a, variables.v[i], "=") : NULL);
+	for (size_t i = 0; host && i < files.n; i++) {
+		const char *key = regex_find(a, arena_printf(a, "^([\\w-]+) *[=:](?:.*\\n[ \\t])*.*\\Q%s\\E", host),
+					     file_text(a, files.v[i]));
+
+		if (key)
+			strings_printf(a, &places, "%s in %s", key, files.v[i]);
+	}
+	if (places.n == 0)
+		return -1;
+	strings_sort(&places);
+	return error_set(err, "%s\n%s is set by %s. %s", err->text, host, strings_join(a, &places, " and "),
+			 regex_find(a, "\\b40[13]\\b", err->text)
+				 ? "It wants a login, which belongs into ~/.netrc"
+				 : "If it is gone, remove it there. cuwheel does not go on without an index, since "
+				   "another might have a stranger's package of the same name");
 }
 
 const char *uv_sources(struct arena *a)
@@ -55,7 +91,7 @@ const char *uv_sources(struct arena *a)
 			DEFAULT_INDEX_VARIABLES " " FURTHER_INDEX_VARIABLES " UV_CONFIG_FILE " PIP_INDEX_VARIABLES
 						" " FILE_VARIABLES);
 	strings_sort(&facts);
-	STRINGS_ADD(a, &facts, uv_configuration(a), pip_configuration(a));
+	STRINGS_ADD(a, &facts, text_of(a, uv_files(a)), text_of(a, pip_files(a)));
 	return text_without_credentials(a, strings_join(a, &facts, "\n"));
 }
 
@@ -120,7 +156,7 @@ static bool has_own(struct arena *a, const char *variables, const char *lines)
 	struct strings found = { 0 };
 
 	environ_inherit(a, &found, variables);
-	return regex_find(a, "=.", strings_join(a, &found, "\n")) || regex_find(a, lines, uv_configuration(a));
+	return regex_find(a, "=.", strings_join(a, &found, "\n")) || regex_find(a, lines, text_of(a, uv_files(a)));
 }
 
 /* pip is asked once, as it is slow to start. */

@@ -16,3 +16,5 @@ struct strings uv_local_sources(struct arena *a);
  * takes the public one's place, pip's are added to its variables.
  */
 int uv_settings_adopt_pips(struct arena *a, const struct tools *tools, struct strings *env, struct error *err) CHECKED;
+/* If uv's error names an index, this adds the setting that has brought it in. Returns -1. */
+int uv_settings_blame(struct arena *a, struct error *err);

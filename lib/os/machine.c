@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -41,6 +44,43 @@ static long within_quota(long cores, long quota, long period)
 	return quota > 0 && period > 0 && (quota + period - 1) / period < cores ? (quota + period - 1) / period : cores;
 }
 
+/* The limit counts threads. It does not bind root. */
+static long spare_by_ulimit(struct arena *a)
+{
+	struct rlimit limit;
+	const char *running = regex_find(a, "/(\\d+)", file_text(a, "/proc/loadavg"));
+
+	/* Most limits are far above all that runs on the machine. */
+	if (getuid() == 0 || getrlimit(RLIMIT_NPROC, &limit) < 0 ||
+	    limit.rlim_cur >= (running ? strtoull(running, NULL, 10) : 0) + MACHINE_UNLIMITED)
+		return MACHINE_UNLIMITED;
+
+	struct strings pids = dir_names(a, "/proc");
+	long spare = (long)limit.rlim_cur;
+	struct stat info;
+
+	for (size_t i = 0; i < pids.n; i++)
+		if (text_only(pids.v[i], DIGITS) && stat(arena_printf(a, "/proc/%s/task", pids.v[i]), &info) == 0 &&
+		    info.st_uid == getuid())
+			spare -= (long)info.st_nlink - 2;
+	return spare;
+}
+
+long machine_spare_processes(struct arena *a)
+{
+	struct strings dirs = cgroups(a, "^0::(/.*)$", "/sys/fs/cgroup"),
+		       first = cgroups(a, "^\\d+:pids:(/.*)$", "/sys/fs/cgroup/pids");
+	long spare = spare_by_ulimit(a);
+
+	strings_extend(a, &dirs, &first);
+	for (size_t i = 0; i < dirs.n; i++) {
+		long limit = setting(a, dirs.v[i], "pids.max", 0);
+
+		spare = limit ? MIN(spare, limit - setting(a, dirs.v[i], "pids.current", 0)) : spare;
+	}
+	return MAX(MIN(spare, MACHINE_UNLIMITED), 0);
+}
+
 long machine_cores(struct arena *a)
 {
 	struct strings second = cgroups(a, "^0::(/.*)$", "/sys/fs/cgroup"),
@@ -54,7 +94,7 @@ long machine_cores(struct arena *a)
 	for (size_t i = 0; i < first.n; i++)
 		cores = within_quota(cores, setting(a, first.v[i], "cpu.cfs_quota_us", 0),
 				     setting(a, first.v[i], "cpu.cfs_period_us", 0));
-	return cores > 0 ? cores : 1;
+	return MAX(MIN(cores, machine_spare_processes(a) / MACHINE_PROCESSES_PER_JOB), 1);
 }
 
 /* Each version of cgroups has its own files. Version 1 has a hierarchy of its own for memory. */
@@ -76,8 +116,11 @@ static uint64_t left_in_cgroups(struct arena *a, const struct memory_files *file
 
 	for (size_t i = 0; i < dirs.n; i++) {
 		const char *stat = file_text(a, path_join(a, dirs.v[i], "memory.stat"));
-		uint64_t limit = (uint64_t)setting(a, dirs.v[i], files->limit, 0),
-			 used = number_in(a, stat, files->anonymous) + number_in(a, stat, files->shared);
+		/* In a container, version 1 shows the limits of the groups above in this line alone. */
+		uint64_t own = (uint64_t)setting(a, dirs.v[i], files->limit, 0),
+			 inherited = number_in(a, stat, "hierarchical_memory_limit"),
+			 limit = own && inherited ? MIN(own, inherited) : own + inherited;
+		uint64_t used = number_in(a, stat, files->anonymous) + number_in(a, stat, files->shared);
 		uint64_t left = limit > used ? limit - used : 1;
 
 		least = limit && left < least ? left : least;
@@ -89,6 +132,7 @@ uint64_t machine_memory(struct arena *a, uint64_t ours)
 {
 	static const struct memory_files versions[] = {
 		{ "^0::(/.*)$", "/sys/fs/cgroup", "memory.max", "anon", "shmem" },
+		{ "^0::(/.*)$", "/sys/fs/cgroup", "memory.high", "anon", "shmem" },
 		{ "^\\d+:[^:]*\\bmemory\\b[^:]*:(/.*)$", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss",
 		  "total_shmem" },
 	};

@@ -12,7 +12,12 @@ struct machine {
 };
 
 struct machine machine_here(struct arena *a);
-/* Gives the number of cores that this process may use, within its cgroup's quota. */
+/* A compile that runs has about this many processes, and so do four that wait. */
+enum { MACHINE_PROCESSES_PER_JOB = 16, MACHINE_UNLIMITED = 16384 };
+
+/* Gives how many more processes and threads may start, by ulimit and by the cgroup, up to MACHINE_UNLIMITED. */
+long machine_spare_processes(struct arena *a);
+/* Gives the number of cores that this process may use, within its cgroup's quota and the limit on processes. */
 long machine_cores(struct arena *a);
 /* Gives the bytes that are free within the cgroup's limit, plus `ours`, which the caller's programs use already. */
 uint64_t machine_memory(struct arena *a, uint64_t ours);

@@ -11,6 +11,7 @@
 #include "base/regex.h"
 #include "os/lock.h"
 
+#define USE_LOCK "use.lock"
 /* The lock also marks a folder as ours, since the user may keep other things in the state folder. */
 #define SCRATCH_LOCK "cuwheel-scratch.lock"
 /* This comes before the random end of a scratch folder's name. */
@@ -18,7 +19,7 @@
 /* This file lists an installed folder's files, each as its size, a space, its name and a NUL. */
 #define INSTALLED_MARK "ready"
 
-static const char *state_home(struct arena *a)
+static const char *state_root(struct arena *a)
 {
 	const char *own = environ_value("CUWHEEL_HOME"), *cache = environ_value("XDG_CACHE_HOME");
 	const char *home = environ_value("HOME");
@@ -27,6 +28,31 @@ static const char *state_home(struct arena *a)
 		return path_absolute(a, own);
 	return path_absolute(a, cache ? path_join(a, cache, "cuwheel")
 				      : path_join(a, home ? home : ".", ".cache/cuwheel"));
+}
+
+/* Of the users of one state folder, all but the first get a folder inside it, so that none runs what another wrote. */
+static const char *state_home(struct arena *a)
+{
+	static enum { UNKNOWN, OWN, ANOTHERS } owner;
+	const char *root = state_root(a);
+	struct stat info;
+
+	if (owner == UNKNOWN && stat(path_join(a, root, USE_LOCK), &info) == 0)
+		owner = info.st_uid == geteuid() ? OWN : ANOTHERS;
+	return owner == ANOTHERS ? arena_printf(a, "%s/user-%u", root, geteuid()) : root;
+}
+
+const char *state_common_path(struct arena *a, const char *name)
+{
+	const char *common = path_join(a, state_root(a), name);
+
+	return dir_is_writable(a, common) ? common : state_path(a, "%s", name);
+}
+
+static int blame_state(struct arena *a, struct error *err)
+{
+	return error_set(err, "the state folder %s can't be used: %s; set CUWHEEL_HOME to another", state_root(a),
+			 err->text);
 }
 
 const char *state_path(struct arena *a, const char *format, ...)
@@ -41,12 +67,17 @@ const char *state_path(struct arena *a, const char *format, ...)
 
 int state_hold(struct arena *a, struct error *err)
 {
-	return lock_share(a, state_path(a, "use.lock"), err);
+	const char *path = state_path(a, USE_LOCK);
+
+	if (lock_share(a, path, err) < 0)
+		return blame_state(a, err);
+	/* Another user may have made the file just now. */
+	return text_equal(path, state_path(a, USE_LOCK)) ? 0 : state_hold(a, err);
 }
 
 bool state_try_own(struct arena *a)
 {
-	return lock_try(a, state_path(a, "use.lock"));
+	return lock_try(a, state_path(a, USE_LOCK));
 }
 
 bool state_is_installed(struct arena *a, const char *dir, const struct state_installer *installer)
@@ -202,7 +233,7 @@ int state_scratch_dir(struct arena *a, const char *name, const char **path, stru
 	if (rc == 0)
 		rc = create_scratch(a, state_path(a, "work"), name, path, err);
 	arena_release(&guard);
-	return rc;
+	return rc < 0 ? blame_state(a, err) : 0;
 }
 
 int state_digest(struct arena *a, const char *path, const char **digest, struct error *err)

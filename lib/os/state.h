@@ -6,6 +6,9 @@
 /* Gives an absolute path below $CUWHEEL_HOME, which defaults to $XDG_CACHE_HOME/cuwheel. */
 const char *state_path(struct arena *a, const char *format, ...) PRINTF(2, 3);
 
+/* Gives the path of a folder that all users of the state folder have in common, if this one can write to it. */
+const char *state_common_path(struct arena *a, const char *name);
+
 /* Gives the SHA-256 of a large file that rarely changes. The state folder remembers it by the file's identity. */
 int state_digest(struct arena *a, const char *path, const char **digest, struct error *err) CHECKED;
 

@@ -12,6 +12,7 @@
 #include "base/dir.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "os/suspend.h"
 
 static const int interrupts[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t noted_signal;
@@ -70,7 +71,7 @@ static int supervise(int (*run)(void *), void *argument, pid_t parent, const sig
 {
 	int result = 128 + SIGTERM;
 
-	prctl(PR_SET_NAME, "supervisor"); /* Under this name, it survives `killall -9 cuwheel` and cleans up. */
+	prctl(PR_SET_NAME, TASK_SUPERVISOR); /* Under this name, it survives `killall -9 cuwheel` and cleans up. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (getppid() != parent)
@@ -83,6 +84,7 @@ static int supervise(int (*run)(void *), void *argument, pid_t parent, const sig
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		for (size_t i = 0; i < COUNT_OF(interrupts); i++)
 			signal(interrupts[i], SIG_DFL);
+		suspend_catch(false);
 		sigprocmask(SIG_SETMASK, usual, NULL);
 		result = run(argument);
 		fflush(NULL);

@@ -10,6 +10,8 @@
 
 #include "base/text.h"
 
+#define TASK_SUPERVISOR "supervisor"
+
 struct task {
 	bool is_nested; /* The task runs inside another, and shares that task's session. */
 	pid_t supervisor;

@@ -67,6 +67,8 @@ static int add_flag(struct arena *a, const char *flag, const struct strings *lin
 
 static const char *constraint_variables(const struct package_request *request)
 {
+	if (request->indexes.is_for_tools)
+		return "";
 	return is_for_users_environment(request) ? "UV_CONSTRAINT PIP_CONSTRAINT" : "UV_CONSTRAINT";
 }
 
@@ -91,7 +93,8 @@ int constraints_add(struct arena *a, const struct package_request *request, cons
 	strings_extend(a, &lines, &constraints->lent);
 	if (add_flag(a, "--constraints", &lines, constraint_variables(request), argv, err) < 0)
 		return -1;
-	return add_flag(a, "--build-constraints", &ours, "UV_BUILD_CONSTRAINT", argv, err);
+	return add_flag(a, "--build-constraints", &ours, request->indexes.is_for_tools ? "" : "UV_BUILD_CONSTRAINT",
+			argv, err);
 }
 
 bool constraints_mention(struct arena *a, const char *message, const char *name)
@@ -124,9 +127,9 @@ int constraints_explain(struct arena *a, const struct package_request *request, 
 	const char *said = arena_strdup(a, err->text), *message = said;
 	struct strings causes = { 0 }, variables = strings_split(a, constraint_variables(request), " ");
 
-	if (!is_for_users_environment(request) || !strstr(said, "No solution found"))
+	if (!strstr(said, "No solution found"))
 		return -1;
-	for (size_t i = 0; i < constraints->lent.n; i++) {
+	for (size_t i = 0; is_for_users_environment(request) && i < constraints->lent.n; i++) {
 		const char *line = constraints->lent.v[i], *name = name_of_requirement(a, line);
 		const char *wheel = regex_find(a, " @ (\\S+)", line), *changed;
 

@@ -99,7 +99,10 @@ static int find_pinned(struct arena *a, const struct target *target, const struc
 		return error_set(err, "cuwheel installs no CUDA before 12; install %s and set CUDA_HOME", target->cuda);
 	if (provision_cuda(a, pins, &home, err) < 0)
 		return error_wrap(err, "installing CUDA %s failed; CUDA_HOME can name a toolkit instead", target->cuda);
-	return cuda_open(a, home, cuda, err);
+	if (cuda_open(a, home, cuda, err) < 0)
+		return -1;
+	cuda->is_pinned = true;
+	return 0;
 }
 
 static int find_chosen(struct arena *a, const char *version, struct cuda *cuda, struct error *err)
@@ -117,12 +120,16 @@ static int find_chosen(struct arena *a, const char *version, struct cuda *cuda, 
 	return 0;
 }
 
-int cuda_find(struct arena *a, const struct target *target, enum toolchain_use use, const struct pins *pins,
+int cuda_find(struct arena *a, const struct toolchain_request *wanted, const struct strings *rejected,
 	      struct cuda *cuda, struct error *err)
 {
+	const struct target *target = wanted->target;
+	const struct pins *pins = &wanted->pins;
+	enum toolchain_use use = wanted->use;
+
 	if (use == TOOLCHAIN_PINNED)
 		return find_pinned(a, target, pins, cuda, err);
-	if (chosen_home()) {
+	if (chosen_home() && !strings_has(rejected, path_real(a, chosen_home()))) {
 		int rc = find_chosen(a, target->cuda, cuda, err);
 
 		if (rc == 0 || !cuda->version || use == TOOLCHAIN_SYSTEM)
@@ -130,8 +137,10 @@ int cuda_find(struct arena *a, const struct target *target, enum toolchain_use u
 		note("passing over CUDA_HOME, whose nvcc %s can't build for CUDA %s", cuda->version, target->cuda);
 	}
 
-	struct strings homes = usual_homes(a);
+	struct strings all = usual_homes(a), homes = { 0 };
 
+	for (size_t i = 0; i < all.n; i++)
+		STRINGS_ADD(a, &homes, strings_has(rejected, path_real(a, all.v[i])) ? NULL : all.v[i]);
 	for (size_t i = 0; i < homes.n; i++)
 		if (probe(a, homes.v[i], cuda) && version_meets(a, cuda->version, target->cuda) == 1)
 			return 0;

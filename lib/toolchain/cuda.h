@@ -8,12 +8,16 @@ struct cuda {
 	const char *version;  /* The version reads like "13.0.88". */
 	struct archs archs;   /* nvcc can build for these. */
 	bool has_random_seed; /* nvcc knows --frandom-seed. */
+	bool is_pinned;
 };
 
 /* Finds the toolkit that $CUDA_HOME names, or else the one on PATH or in /usr/local/cuda. */
 bool cuda_find_default(struct arena *a, struct cuda *cuda);
-/* Takes $CUDA_HOME's if it has the cell's major, else an installed one of its minor or major, else the pinned one. */
-int cuda_find(struct arena *a, const struct target *target, enum toolchain_use use, const struct pins *pins,
+/*
+ * Takes $CUDA_HOME's if it has the cell's major, else an installed one of its minor or major, else the pinned one.
+ * `rejected` are the homes that don't count.
+ */
+int cuda_find(struct arena *a, const struct toolchain_request *wanted, const struct strings *rejected,
 	      struct cuda *cuda, struct error *err) CHECKED;
 /* Tells whether $CUDA_HOME names another toolkit than /usr/local/cuda, which container images set it to. */
 bool cuda_is_named(struct arena *a);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/path.h"
+#include "base/file.h"
 #include "base/regex.h"
 #include "known/known.h"
 #include "os/machine.h"
@@ -31,6 +31,32 @@ static const char *ask(struct arena *a, const char *program, const char *flag)
 static const char *named_by(struct arena *a, const char *variable)
 {
 	return regex_find(a, "^(?:\\S*ccache\\s+)?(.*)", environ_value(variable));
+}
+
+static const char *real_program(struct arena *a, const char *name)
+{
+	const char *path = name ? path_find_program(a, name) : NULL;
+
+	return path ? path_real(a, path) : NULL;
+}
+
+bool host_is_named(struct arena *a)
+{
+	const char *name = named_by(a, "CXX"), *conda = environ_value("CONDA_PREFIX");
+
+	return name && !(conda && strstr(path_base(name), "-conda") &&
+			 file_exists(arena_printf(a, "%s/bin/%s", conda, path_base(name))));
+}
+
+const char *host_without_ccbin(struct arena *a, const char *flags)
+{
+	struct strings found = regex_find_all(a, "(?:\\A|\\s+)(?:-ccbin|--compiler-bindir)[= ]\\s*\\S+", flags);
+	const char *own = real_program(a, named_by(a, "CXX"));
+
+	for (size_t i = 0; own && i < found.n; i++)
+		if (text_equal(real_program(a, regex_find(a, "[^= ]+\\z", found.v[i])), own))
+			flags = text_replace(a, flags, found.v[i], "");
+	return flags;
 }
 
 static bool probe(struct arena *a, const char *name, struct host_compiler *host)
@@ -101,7 +127,7 @@ static int choose(struct arena *a, const struct machine *machine, const struct t
 	enum toolchain_use use = target_is_cross(wanted->target, machine) ? TOOLCHAIN_PINNED : wanted->use;
 	const char *glibc = wanted->target->glibc, *cxx;
 
-	if (use == TOOLCHAIN_SYSTEM || (use == TOOLCHAIN_AUTO && named_by(a, "CXX")))
+	if (use == TOOLCHAIN_SYSTEM || (use == TOOLCHAIN_AUTO && host_is_named(a)))
 		return find_installed(a, range, host, err);
 	if (use == TOOLCHAIN_AUTO && (!glibc || version_compare(machine->glibc, glibc) <= 0) &&
 	    find_installed(a, range, host, err) == 0)

@@ -13,10 +13,15 @@ struct host_compiler {
 };
 
 /*
- * $CXX is binding. Otherwise the default compiler is taken, or another gcc if that is too old for torch or newer than
- * `newest_gcc` (0: any). The pinned one serves if none fits, or if this machine's glibc is too new for the target.
+ * The user's $CXX is binding. Otherwise the default compiler is taken, or another gcc if that is too old for torch or
+ * newer than `newest_gcc` (0: any). The pinned one serves if none fits, or if this machine's glibc is too new for the
+ * target.
  */
 int host_find(struct arena *a, const struct machine *machine, const struct toolchain_request *wanted, long newest_gcc,
 	      struct host_compiler *host, struct error *err) CHECKED;
+/* Says whether the user has set $CXX. The compiler of the active conda environment has set it by itself. */
+bool host_is_named(struct arena *a);
+/* Takes each -ccbin out of nvcc's flags that names the compiler of $CXX, as conda's does. */
+const char *host_without_ccbin(struct arena *a, const char *flags);
 bool host_has_header(struct arena *a, const struct host_compiler *host, const struct strings *include_dirs,
 		     const char *header);

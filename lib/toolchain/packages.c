@@ -302,7 +302,9 @@ int packages_shared(struct arena *a, const struct package_request *request, stru
 int packages_for_tools(struct arena *a, const char *requirements, struct python_env *env, struct error *err)
 {
 	struct python_env base;
-	struct package_request request = { .requirements = strings_split(a, requirements, " "), .base = &base };
+	struct package_request request = { .requirements = strings_split(a, requirements, " "),
+					   .indexes.is_for_tools = true,
+					   .base = &base };
 	struct tools tools;
 
 	if (tools_ensure(a, &tools, err) < 0 || python_env_probe(a, tools.python, &base, err) < 0)

@@ -23,5 +23,6 @@ struct toolchain_request {
 	const struct target *target;
 	enum toolchain_use use;
 	struct pins pins;
-	bool compiles; /* A rehosted wheel needs only a Python. */
+	bool compiles;		  /* A rehosted wheel needs only a Python. */
+	struct strings variables; /* The build will get these. */
 };

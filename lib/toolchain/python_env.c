@@ -131,6 +131,20 @@ int python_env_provide(struct arena *a, const char *minor, struct python_env *en
 	return 0;
 }
 
+/* conda's torch keeps its libraries and headers in the environment's own lib and include. */
+const char *python_env_torch_headers(struct arena *a, const struct python_env *env)
+{
+	const char *own = path_join(a, env->torch_dir, "include"),
+		   *library = path_real(a, path_join(a, env->torch_dir, "lib/libc10.so"));
+
+	if (!library || file_exists(path_join(a, own, "c10")))
+		return own;
+
+	const char *beside = path_join(a, path_dir(a, path_dir(a, library)), "include");
+
+	return file_exists(path_join(a, beside, "c10")) ? beside : own;
+}
+
 const char *python_env_minor(struct arena *a, const struct python_env *env)
 {
 	return arena_printf(a, "%s%s", version_prefix(a, env->version, 2), env->is_free_threaded ? "t" : "");

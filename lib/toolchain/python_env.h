@@ -39,3 +39,5 @@ const char *python_env_minor(struct arena *a, const struct python_env *env);
 struct strings python_env_packages(struct arena *a, const struct python_env *env);
 int python_env_observe_torch(struct arena *a, const struct python_env *env, struct torch_identity *torch,
 			     struct error *err) CHECKED;
+/* Gives the folder with the headers of the environment's torch. */
+const char *python_env_torch_headers(struct arena *a, const struct python_env *env);

@@ -5,6 +5,7 @@
 #include "net/tools.h"
 #include "toolchain/conda.h"
 #include "toolchain/provision.h"
+#include "toolchain/trial.h"
 
 static const struct field cuda_fields[] = {
 	FIELD(struct cuda, home),
@@ -31,6 +32,7 @@ const struct field toolchain_fields[] = {
 	FIELD_STRUCT(struct toolchain, cuda, cuda_fields),
 	FIELD_STRUCT(struct toolchain, host, host_fields),
 	FIELD_STRUCT(struct toolchain, cross, cross_fields),
+	FIELD(struct toolchain, remarks),
 	{ 0 },
 };
 
@@ -65,14 +67,60 @@ static int check_platform(const struct machine *machine, const struct toolchain_
 	return 0;
 }
 
-static int find_cuda(struct arena *a, const struct toolchain_request *wanted, struct toolchain *toolchain,
-		     struct error *err)
+static int find_cuda(struct arena *a, const struct toolchain_request *wanted, const struct strings *rejected,
+		     struct toolchain *toolchain, struct error *err)
 {
 	const char *home;
 
 	if (!toolchain->cross.python)
-		return cuda_find(a, wanted->target, wanted->use, &wanted->pins, &toolchain->cuda, err);
+		return cuda_find(a, wanted, rejected, &toolchain->cuda, err);
 	return cross_provide_cuda(a, wanted, &home, err) < 0 ? -1 : cuda_open(a, home, &toolchain->cuda, err);
+}
+
+/* Under `auto`, a part that fails its trial gives way to the next one, and in the end to the pinned one. */
+static int find_compilers(struct arena *a, const struct machine *machine, const struct toolchain_request *wanted,
+			  struct toolchain *found, const char **missing, struct error *err)
+{
+	struct toolchain_request for_host = *wanted;
+	struct toolchain lacking = { 0 }; /* This one serves the many packages that need no library's headers. */
+	struct strings rejected = { 0 };
+
+	for (;;) {
+		*missing = "cuda";
+		if (target_uses_cuda(wanted->target) && find_cuda(a, wanted, &rejected, found, err) < 0)
+			break;
+		*missing = "host-compiler";
+		if (host_find(a, machine, &for_host, found->cuda.home ? cuda_newest_gcc(a, &found->cuda) : 0,
+			      &found->host, err) < 0)
+			break;
+
+		enum trial_result result = found->cross.python ? TRIAL_PASSED : trial_run(a, found, wanted, false, err);
+		bool is_host = result == TRIAL_BLAMES_HOST;
+
+		if (result == TRIAL_PASSED)
+			return 0;
+		if (result == TRIAL_LACKS_LIBRARIES && !lacking.host.cxx) {
+			lacking = *found;
+			lacking.remarks = strings_of(a, arena_strdup(a, err->text));
+		}
+		*missing = is_host ? "host-compiler" : "cuda";
+		if (wanted->use != TOOLCHAIN_AUTO ||
+		    (is_host ? found->host.binutils || host_is_named(a) : found->cuda.is_pinned)) {
+			if (wanted->use != TOOLCHAIN_PINNED)
+				error_put(err, STATUS_FAILED,
+					  "%s\nWith toolchain: pinned, cuwheel installs compilers of its own",
+					  err->text);
+			break;
+		}
+		strings_printf(a, &found->remarks, "passed over, since %s", err->text);
+		for_host.use = is_host ? TOOLCHAIN_PINNED : for_host.use;
+		STRINGS_ADD(a, &rejected, is_host ? NULL : found->cuda.home);
+	}
+	if (!lacking.host.cxx)
+		return found->remarks.n ? error_set(err, "%s\nThe machine's own was %s", err->text, found->remarks.v[0])
+					: -1;
+	*found = lacking;
+	return 0;
 }
 
 int toolchain_find_pythons(struct arena *a, const struct machine *machine, const struct target *target,
@@ -100,12 +148,7 @@ int toolchain_find(struct arena *a, const struct machine *machine, const struct 
 	if (find_python(a, wanted, user_env, &found.python, err) < 0 ||
 	    (target_is_cross(wanted->target, machine) && cross_find(a, wanted->target, &found.cross, err) < 0))
 		return -1;
-	*missing = "cuda";
-	if (wanted->compiles && target_uses_cuda(wanted->target) && find_cuda(a, wanted, &found, err) < 0)
-		return -1;
-	*missing = "host-compiler";
-	if (wanted->compiles &&
-	    host_find(a, machine, wanted, found.cuda.home ? cuda_newest_gcc(a, &found.cuda) : 0, &found.host, err) < 0)
+	if (wanted->compiles && find_compilers(a, machine, wanted, &found, missing, err) < 0)
 		return -1;
 	*toolchain = found;
 	return 0;

@@ -15,6 +15,7 @@ struct toolchain {
 	struct cuda cuda;	   /* It is zeroed for a cell that compiles no CUDA. */
 	struct host_compiler host; /* It is zeroed for a rehosted wheel. */
 	struct cross cross;
+	struct strings remarks; /* These say which compilers were passed over, and why. */
 };
 
 extern const struct field toolchain_fields[];
