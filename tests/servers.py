@@ -1,4 +1,4 @@
-"""Real servers on loopback: git, Gitea, pypiserver and Slurm."""
+"""Real servers on loopback: git, Gitea, pypiserver, devpi and Slurm."""
 
 import base64
 import contextlib
@@ -146,6 +146,20 @@ def running_pypiserver(folder):
     (folder / "packages").mkdir()
     flags = ["--host=127.0.0.1", f"--port={port}", f"--passwords={users}", "--disable-fallback", folder / "packages"]
     return serving([sys.executable, "-m", "pypiserver", "run", *flags], port, stderr=subprocess.DEVNULL)
+
+
+@contextlib.contextmanager
+def running_devpi(folder):
+    """Gives the URL of the index of the user `me`, whose password is `secret-password`. It mirrors nothing."""
+    port, programs = free_port(), Path(sys.executable).parent
+    run(programs / "devpi-init", "--serverdir", folder, "--no-root-pypi", "--root-passwd=root-password")
+    flags = ["--serverdir", folder, "--offline-mode", "--host=127.0.0.1", f"--port={port}"]
+    with serving([programs / "devpi-server", *flags], port, stderr=subprocess.DEVNULL) as url:
+        login = base64.b64encode(b"root:root-password").decode()
+        headers = {"Content-Type": "application/json", "Accept": "application/json", "X-Devpi-Auth": login}
+        for path, body in [("me", b'{"password": "secret-password"}'), ("me/wheels", b'{"bases": []}')]:
+            urllib.request.urlopen(urllib.request.Request(f"{url}/{path}", body, headers, method="PUT")).close()
+        yield f"{url}/me/wheels"
 
 
 @contextlib.contextmanager

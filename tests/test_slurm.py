@@ -117,3 +117,43 @@ def test_a_dry_run_shows_resources_from_the_costs_and_changes_nothing(cuwheel):
     assert "pass --platform" in cuwheel.refusal("ci", "slurm", "--dry-run")
     assert "is cuwheel's to set" in cuwheel.refusal("ci", "slurm", "--sbatch=--array=1")
     assert "`ci slurm` takes no --check" in cuwheel.refusal("ci", "slurm", "--check")
+
+
+@pytest.mark.full
+def test_hidden_jobs_are_seen_and_a_cancelled_one_is_not_submitted_again(cuwheel, slurm):
+    cuwheel.pure_package(HOLD.format(folder=str(cuwheel.dir)))
+    write(cuwheel.dir / "hold-build", "")
+    cuwheel.env |= slurm | {"SQUEUE_STATES": "PENDING", "SQUEUE_PARTITION": "other", "SQUEUE_USERS": "nobody"}
+    with cuwheel.running("ci", "slurm", "tiny") as process:
+        wait_until(lambda: any(cuwheel.dir.glob("hold-build-by-*")) or process.poll() is not None)
+        [task] = [file.name.split("-")[-1] for file in cuwheel.dir.glob("hold-build-by-*")]
+        assert process.poll() is None
+        run("scancel", task, env=os.environ | slurm)
+        _, errors = process.communicate()
+    assert process.returncode == 1 and "once more" not in errors
+
+
+def test_jobs_on_another_cluster_are_asked_for_there(cuwheel):
+    """One node can't show a second cluster, so scripts answer as Slurm's programs do."""
+    cuwheel.pure_package()
+    queue = 'case "$*" in --clusters=big*) echo "CLUSTER: big"; cat queued;; esac'
+    for name, script in {"sinfo": "exit 1", "sbatch": "echo Priority >queued; echo '7;big'", "squeue": queue}.items():
+        write(cuwheel.dir / "path" / name, f"#!/bin/sh\n{script}\n").chmod(0o755)
+    command = ["ci", "slurm", "tiny", "--sbatch=--clusters=big", "--no-wait"]
+    cuwheel(*command)
+    assert "1 tasks for" in cuwheel.refusal(*command)
+    write(cuwheel.dir / "queued", "")
+    cuwheel(*command)
+
+
+@pytest.mark.parametrize(
+    ("node", "keys", "asked", "is_warned"),
+    [(128000, {}, 21934, False), (18000, {}, 18000, True), (128000, {"ci": {"memory": "10GB"}}, 9536, True)],
+)
+def test_a_job_has_the_memory_for_its_largest_file_or_the_plan_says_so(cuwheel, node, keys, asked, is_warned):
+    write(cuwheel.dir / "path/sinfo", f"#!/bin/sh\necho 'all* 32 {node} infinite'\n").chmod(0o755)
+    estimate = {"files": "*.cu", "count": 8, "time": "10m", "memory": "20GB"}
+    pinned_recipe(cuwheel, device_code="all", archs="9.0", build={"estimates": estimate})
+    write_config(cuwheel, packages="pkg", **keys)
+    said = cuwheel("ci", "slurm", "--dry-run")
+    assert (f"--mem={asked}M" in said.stdout + said.stderr, "ci.memory" in said.stderr) == (True, is_warned)

@@ -1,17 +1,19 @@
-"""`publish` to a package index: real pypiserver, real Gitea, and a stand-in for Warehouse."""
+"""`publish` to a package index: real pypiserver, Gitea and devpi, and a stand-in for Warehouse."""
 
+import base64
 import email
 import hashlib
 import json
+import re
 
 import pytest
-from servers import running_pypiserver
+from servers import running_devpi, running_pypiserver
 from stand_ins import Server, Warehouse
 from stores import pinned_recipe, some_wheel, wheel_for, write_config
 from support import PYTHON, UV, make_wheel, run, sha256, write
 
 
-@pytest.fixture(params=["pypiserver", "gitea"])
+@pytest.fixture(params=["pypiserver", "gitea", pytest.param("devpi", marks=pytest.mark.slow)])
 def index(request, cuwheel):
     """The upload URL and the password."""
     cuwheel.env["HOME"] = cuwheel.dir
@@ -19,7 +21,7 @@ def index(request, cuwheel):
         gitea = request.getfixturevalue("gitea")
         yield f"{gitea.url}/api/packages/me/pypi", gitea.token
     else:
-        with running_pypiserver(cuwheel.dir / "server") as url:
+        with (running_devpi if request.param == "devpi" else running_pypiserver)(cuwheel.dir / "server") as url:
             yield url, "secret-password"
 
 
@@ -49,7 +51,7 @@ def test_upload_plan_pick_and_install(cuwheel, index):
         "--target",
         cuwheel.dir / "site",
         "--index-url",
-        f"{url}/simple/",
+        f"{url}/+simple/" if "/me/wheels" in url else f"{url}/simple/",
         "pkg",
     )
     assert "CHANGED" in (cuwheel.dir / "site/pkg.py").read_text()
@@ -149,6 +151,36 @@ def test_a_private_index_gets_any_name_and_a_signature_after_its_rate_limit(cuwh
     with Server(answer) as server:
         assert cuwheel.publish("--to", f"pypi:{server.url}") == {wheel.name: "upload"}
     assert len(forms) == 2 and wheel.read_bytes() in forms[1] and b"the signature" in forms[1]
+
+
+def test_fields_that_are_newer_than_the_metadata_are_left_out(cuwheel):
+    cuwheel.env["HOME"] = cuwheel.dir
+    wheel = make_wheel(cuwheel.out, "pkg-1-py3-none-any.whl", metadata="License-File: A\nDynamic: b\nLicense: MIT\n")
+    with Overwriting() as server:
+        forms = []
+        server.fault = lambda request: forms.append(request.body)
+        cuwheel.publish(wheel, "--to", f"pypi:{server.url}")
+    names = re.findall(rb'form-data; name="(\w+)"', b"".join(forms))
+    assert b"license" in names and not {b"license_file", b"dynamic"} & set(names)
+
+
+def test_an_index_with_a_password_says_where_that_belongs(cuwheel):
+    wheel = make_wheel(cuwheel.out, "pkg-1-py3-none-any.whl")
+    page = f'<a href="/{wheel.name}#sha256={sha256(wheel)}">'.encode()
+
+    def answer(request):
+        if request.headers["Authorization"] != "Basic " + base64.b64encode(b"me:word").decode():
+            return 401, b"", {"WWW-Authenticate": "Basic"}
+        return {"/simple/pkg/": (200, page), f"/{wheel.name}": (200, wheel.read_bytes())}.get(request.route, (404, b""))
+
+    cuwheel.env["HOME"] = cuwheel.dir
+    with Server(answer) as server:
+        command = ["pick", "pkg", "--cuda", "13.0", "--from", f"{server.url}/simple/"]
+        said = cuwheel(*command, status=None).stderr
+        assert "401" in said and ".netrc" in said and "no page" not in said
+        assert ".netrc" in cuwheel.refusal(*command[:-1], command[-1].replace("//", "//me:word@"))
+        login = write(cuwheel.dir / "elsewhere", "machine 127.0.0.1 login me password word\n")
+        assert cuwheel.json(*command, env={"NETRC": login})["wheel"] == wheel.name
 
 
 class Overwriting(Server):

@@ -34,12 +34,12 @@ struct strings slurm_command(struct arena *a, const char *dir, const struct task
 		if (array->after[i])
 			strings_push(a, &after, arrays->v[i].id ? arrays->v[i].id : arena_printf(a, "JOB%zu", i + 1));
 	STRINGS_ADD(a, &argv, "sbatch", "--parsable", "--export=ALL",
+		    arena_printf(a, "--job-name=%s", job_name(a, dir, tasks->v[array->from].phase)),
 		    arena_printf(a, "--output=%s/logs/slurm-%%A_%%a.log", text_replace(a, dir, "%", "%%")),
 		    after.n ? arena_printf(a, "--dependency=afterany:%s", strings_join(a, &after, ":")) : NULL);
 	strings_extend(a, &argv, &array->options);
-	/* The jobs are found by this name, so it overrules one among the options. */
-	STRINGS_ADD(a, &argv, arena_printf(a, "--job-name=%s", job_name(a, dir, tasks->v[array->from].phase)),
-		    path_join(a, dir, "jobs/run"), state_program(a), "ci", "task", task_file(a, dir, position));
+	STRINGS_ADD(a, &argv, path_join(a, dir, "jobs/run"), state_program(a), "ci", "task",
+		    task_file(a, dir, position));
 	return argv;
 }
 

@@ -164,7 +164,7 @@ struct strings cell_build_variables(struct arena *a, const struct cell *cell)
 	for (size_t i = 0; i < given.n; i++) {
 		const char *name = text_before(a, given.v[i], "="), *value = environ_get(&given, name);
 
-		value = text_starts(name, "NVCC_") ? host_without_ccbin(a, value) : value;
+		value = host_without_activation(a, value);
 		environ_set(a, &env, name, *text_trim(a, value) ? value : NULL);
 	}
 	environ_update(a, &env, &cell->recipe->env);

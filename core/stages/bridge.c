@@ -31,7 +31,7 @@ int bridge_make(struct upstream_build *build)
 	if (launcher_start_pass(build, (struct pass){ 0 }) < 0)
 		return -1;
 	STRINGS_ADD(a, &compile, "g++", "-O2", "-fPIC", "-fvisibility-inlines-hidden", "-I",
-		    python_env_torch_headers(a, env), "-I", "toolkit/include", "-c", (LAUNCHER_STAND_INS "/bridge.cpp"),
+		    python_env_torch_headers(a, env), "-I", "cuda/include", "-c", (LAUNCHER_STAND_INS "/bridge.cpp"),
 		    "-o", "tmp/bridge.o");
 	/* From an archive, the bridge reaches only the libraries that need it. */
 	STRINGS_ADD(a, &archive, "ar", "rcD", ARCHIVE, "tmp/bridge.o");

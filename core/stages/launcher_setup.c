@@ -63,7 +63,14 @@ static int link_programs(struct arena *a, const struct upstream_build *build, st
 		     link_all_but(a, path_join(a, home, "bin"), cuda_bin, "nvcc " LAUNCHER_HOST_NAMES, err) < 0 ||
 		     put_launcher(a, cuda_bin, "nvcc", err) < 0))
 		return -1;
-	return 0;
+
+	const char *target = home ? cuda_target_folder(a, &build->work->toolchain.cuda) : NULL;
+
+	if (!target)
+		return 0;
+	return link_in(a, cuda, "include", path_join(a, target, "include"), err) < 0
+		       ? -1
+		       : link_in(a, cuda, "lib64", path_join(a, target, "lib"), err);
 }
 
 static int link_aliases(struct arena *a, const struct upstream_build *build, struct launcher_settings *settings,
@@ -341,6 +348,11 @@ int launcher_set_up(struct upstream_build *build)
 		settings.torch_headers = python_env_torch_headers(a, &build->env.linked);
 		settings.lean_failures = spec->compile.options.has_lean_headers ? state_path(a, "failed/lean") : NULL;
 	}
+
+	const char *specs = host_link_specs(a, host);
+
+	if (specs && file_write_text(settings.link_specs = work_path(work, "tmp/link.specs"), specs, err) < 0)
+		return -1;
 	launcher_heed_spec(a, spec, &settings);
 	set_variables(a, build, variables);
 	if (link_programs(a, build, err) < 0 || link_aliases(a, build, &settings, err) < 0 ||

@@ -1,7 +1,5 @@
 #include "stages/prepare.h"
 
-#include <sys/param.h>
-
 #include "base/environ.h"
 #include "source/edit.h"
 #include "source/history.h"
@@ -41,19 +39,23 @@ static int leave_future(struct work *work, const char *tree)
 {
 	struct arena a = { 0 };
 	struct strings files, ahead = { 0 };
-	double now = file_time(work->dir), newest = now;
+	double moment = file_time(work->dir) - 1;
 	int rc = dir_files(&a, tree, history_skip, NULL, &files, work->err);
 
 	for (size_t i = 0; rc == 0 && i < files.n; i++) {
 		const char *path = path_join(&a, tree, files.v[i]);
 
-		if (file_age(path) < -1 && !dir_link_target(&a, path)) {
-			newest = MAX(newest, file_time(path));
-			strings_push(&a, &ahead, path);
-		}
+		if (file_age(path) < -1 && !dir_link_target(&a, path))
+			strings_printf(&a, &ahead, "%020.6f %s", file_time(path), path);
 	}
-	for (size_t i = 0; rc == 0 && i < ahead.n; i++)
-		rc = file_set_time(ahead.v[i], now - (newest - file_time(ahead.v[i])) / (newest - now), work->err);
+	strings_sort(&ahead);
+	for (size_t i = 0; rc == 0 && i < ahead.n; i++) {
+		const char *path = strchr(ahead.v[i], ' ') + 1;
+
+		if (i && strncmp(ahead.v[i], ahead.v[i - 1], (size_t)(path - ahead.v[i])) != 0)
+			moment += 1 / (double)ahead.n;
+		rc = file_set_time(path, moment, work->err);
+	}
 	arena_release(&a);
 	return rc;
 }

@@ -291,7 +291,11 @@ static int add(struct store *store, const struct new_file *file, const char **st
 	add_field(a, &request, "protocol_version", "1", NULL);
 	add_field(a, &request, "filetype", "bdist_wheel", NULL);
 	add_field(a, &request, "pyversion", file->wheel->name.python, NULL);
-	add_field(a, &request, "version", version_normalize(a, file->wheel->name.version), NULL);
+	/* devpi looks for this text in the file's name, where Gitea takes no capitals. */
+	add_field(a, &request, "version",
+		  text_ends(repository->simple, "/+simple/") ? file->wheel->name.version
+							     : version_normalize(a, file->wheel->name.version),
+		  NULL);
 	add_field(a, &request, "sha256_digest", *stamp, NULL);
 	add_metadata(a, &request, file->wheel->metadata);
 	add_field(a, &request, "content", file->name, file->path);

@@ -27,12 +27,16 @@ static void add_dependencies(struct arena *a, const char *metadata, const struct
 
 static void add_site(struct arena *a, const char *site, const struct wheel *wheel, json_t *libraries)
 {
-	const char *torch = path_join(a, site, "torch/lib");
+	const char *torch = path_join(a, site, "torch/lib"), *lib = path_dir(a, path_dir(a, site));
 	struct strings infos = installed_dist_infos(a, &(struct strings){ &site, 1 }), files = dir_names(a, torch),
 		       wanted = { 0 };
 
 	for (size_t i = 0; i < files.n; i++)
 		add_library(a, libraries, path_join(a, torch, files.v[i]));
+	/* conda has all libraries in one folder, which its Python searches. */
+	files = file_exists(path_join(a, lib, "../conda-meta")) ? dir_names(a, lib) : (struct strings){ 0 };
+	for (size_t i = 0; i < files.n; i++)
+		add_library(a, libraries, path_join(a, lib, files.v[i]));
 	STRINGS_ADD(a, &wanted, "nvidia-*", "cuda-*");
 	add_dependencies(a, wheel->metadata, &wheel->name, &wanted);
 	for (size_t i = 0; i < wanted.n; i++) { /* The list grows by the dependencies of dependencies. */

@@ -44,6 +44,7 @@ static const struct field fields[] = {
 	SETTING(pass.is_dry),
 	SETTING(pass.slice),
 	SETTING(recompile),
+	SETTING(link_specs),
 	SETTING(only_reads_cache),
 	SETTING(cache_salt),
 	SETTING(first),

@@ -81,6 +81,7 @@ struct launcher_settings {
 	const char *ccache, *cache_dir; /* `ccache` may be NULL. */
 	const char *remote_storage;	/* This is ccache's setting of that name, or NULL. */
 	struct pass pass;
+	const char *link_specs; /* Each link gets this file of specs for gcc. It may be NULL. */
 	bool recompile, only_reads_cache;
 	const char *cache_salt; /* This covers all that can change an object beside its command line and its text. */
 	const char *first;	/* The source of this name, if there is one, is compiled before the others. */

@@ -1,5 +1,6 @@
 #include "program/command.h"
 
+#include "base/file.h"
 #include "base/hash.h"
 #include "base/path.h"
 #include "base/regex.h"
@@ -290,6 +291,21 @@ static void add_bridge(struct rewriter *r)
 	r->command.argv = argv;
 }
 
+/* A conda environment may have another torch and another CUDA than the cell, and its Python names its folder first. */
+static void search_conda_last(struct rewriter *r)
+{
+	struct strings argv = { 0 }, last = { 0 };
+
+	for (size_t i = 0; i < r->command.argv.n; i++) {
+		const char *word = r->command.argv.v[i], *dir = text_after(word, "-L");
+		bool is_condas = dir && *dir && file_exists(path_join(r->a, dir, "../conda-meta"));
+
+		strings_push(r->a, is_condas ? &last : &argv, word);
+	}
+	strings_extend(r->a, &argv, &last);
+	r->command.argv = argv;
+}
+
 static long count_archs(struct arena *a, const struct strings *argv)
 {
 	struct strings names = { 0 };
@@ -338,6 +354,10 @@ struct command command_rewrite(struct arena *a, const struct launcher_settings *
 		if (!arguments_find(arguments, "-x --x")) /* After -x, the archive would be taken for a source. */
 			add_bridge(&r);
 		STRINGS_ADD(a, &r.command.argv, "-Xlinker", "--build-id=sha1");
+		if (settings->link_specs &&
+		    (call->is_nvcc || text_equal(compiler, settings->cxx) || settings->cc_is_gcc))
+			add_host_flag(&r, arena_printf(a, "-specs=%s", portable(&r, settings->link_specs)));
+		search_conda_last(&r);
 	}
 	return r.command;
 }

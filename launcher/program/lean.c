@@ -48,6 +48,8 @@ static const char *copy_of(struct arena *a, const struct pass_text *pass, const 
 	struct buffer out = { 0 };
 	size_t next = umbrella + 1;
 
+	if (pass->files[umbrella].is_system)
+		buffer_printf(a, &out, "#pragma GCC system_header\n");
 	for (const char *line; (line = strsep(&rest, "\n"));) {
 		const char *name = regex_find(a, "^#include <(.+)>", line);
 

@@ -39,7 +39,7 @@ static void follow_marker(struct reader *r, char *marker)
 	r->line.place = strchr(marker, '"') + 1;
 	if (strchr(flags, '1')) {
 		struct included file = { r->line.place, r->directive, r->line.file,
-					 enters_own_file(r, strchr(flags, '3')) };
+					 enters_own_file(r, strchr(flags, '3')), strchr(flags, '3') };
 
 		r->line.file = r->text.file_count;
 		*ARRAY_PUSH(r->a, r->text.files, r->text.file_count) = file;

@@ -6,8 +6,9 @@
 struct included {
 	const char *path;      /* This is spelled as the compiler found it. */
 	const char *directive; /* This line has included the file. Only a pass with -dI shows it. */
-	size_t parent; /* A parent stands before its children. The source is the first file, and its own parent. */
-	bool is_own;   /* The file is the package's, and not one of torch, the compilers or the system. */
+	size_t parent;	/* A parent stands before its children. The source is the first file, and its own parent. */
+	bool is_own;	/* The file is the package's, and not one of torch, the compilers or the system. */
+	bool is_system; /* The compiler passes this on to the headers that the file includes. */
 };
 
 struct text_line {

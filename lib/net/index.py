@@ -65,7 +65,7 @@ def print_choices(options: Values) -> None:
 
 def print_settings(options: Values, default_index: str, is_alone: bool) -> None:
     if options.index_url != default_index:
-        print(f"UV_DEFAULT_INDEX={as_url(options.index_url)}")
+        print(f"UV_DEFAULT_INDEX={as_url(options.index_url.strip())}")
     print_list("UV_EXTRA_INDEX_URL", " ", existing(options.extra_index_urls))
     print_list("UV_FIND_LINKS", ",", existing(options.find_links))
     if options.no_index and is_alone:

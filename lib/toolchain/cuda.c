@@ -2,6 +2,7 @@
 
 #include "base/dir.h"
 #include "base/regex.h"
+#include "os/machine.h"
 #include "os/process.h"
 #include "toolchain/provision.h"
 #include "wheel/version.h"
@@ -179,9 +180,19 @@ int cuda_check_archs(struct arena *a, const struct cuda *cuda, const struct arch
 	return 0;
 }
 
+const char *cuda_target_folder(struct arena *a, const struct cuda *cuda)
+{
+	const char *cpu = text_after(machine_here(a).platform, "linux_");
+	const char *target =
+		arena_printf(a, "%s/targets/%s-linux", cuda->home, text_equal(cpu, "aarch64") ? "sbsa" : cpu);
+
+	return file_exists(path_join(a, cuda->home, "include/cuda_runtime.h")) || !file_exists(target) ? NULL : target;
+}
+
 long cuda_newest_gcc(struct arena *a, const struct cuda *cuda)
 {
-	const char *header = file_text(a, path_join(a, cuda->home, "include/crt/host_config.h"));
+	const char *target = cuda_target_folder(a, cuda);
+	const char *header = file_text(a, path_join(a, target ? target : cuda->home, "include/crt/host_config.h"));
 	const char *limit = regex_find(a, "^#if __GNUC__ > (\\d+)", header);
 	long major;
 

@@ -26,6 +26,8 @@ int cuda_open(struct arena *a, const char *home, struct cuda *cuda, struct error
 /* Tells whether nvcc can build for the arch. */
 bool cuda_knows(const struct cuda *cuda, struct arch arch);
 int cuda_check_archs(struct arena *a, const struct cuda *cuda, const struct archs *archs, struct error *err) CHECKED;
+/* conda keeps a toolkit's include and lib below targets/ alone. Gives that folder, or NULL for any other toolkit. */
+const char *cuda_target_folder(struct arena *a, const struct cuda *cuda);
 /* Gives the newest major version of gcc that nvcc accepts, or 0 if it does not say. */
 long cuda_newest_gcc(struct arena *a, const struct cuda *cuda);
 /* Gives the programs and data that turn source into objects, and with `for_links` also those that link them. */

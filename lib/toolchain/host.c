@@ -48,15 +48,32 @@ bool host_is_named(struct arena *a)
 			 file_exists(arena_printf(a, "%s/bin/%s", conda, path_base(name))));
 }
 
-const char *host_without_ccbin(struct arena *a, const char *flags)
+const char *host_without_activation(struct arena *a, const char *flags)
 {
 	struct strings found = regex_find_all(a, "(?:\\A|\\s+)(?:-ccbin|--compiler-bindir)[= ]\\s*\\S+", flags);
-	const char *own = real_program(a, named_by(a, "CXX"));
+	const char *own = real_program(a, named_by(a, "CXX")), *conda = environ_value("CONDA_PREFIX"), *rest;
 
 	for (size_t i = 0; own && i < found.n; i++)
 		if (text_equal(real_program(a, regex_find(a, "[^= ]+\\z", found.v[i])), own))
 			flags = text_replace(a, flags, found.v[i], "");
-	return flags;
+	if (!conda)
+		return flags;
+
+	const char *pattern =
+		arena_printf(a, "(?<!\\S)(?:-[IL]\\Q%s\\E/targets/\\S+|-Wl,-rpath,\\Q%s\\E/lib)(?!\\S)", conda, conda);
+
+	return regex_replace(a, pattern, "", flags, &rest, ERROR_IGNORED) < 0 ? flags : rest;
+}
+
+const char *host_link_specs(struct arena *a, const struct host_compiler *host)
+{
+	const char *file = host->is_gcc ? ask(a, host->cxx, "-print-file-name=specs") : "";
+	const char *command = *file == '/' ? regex_find(a, "^\\*link_command:(?:\\n.+)+", file_text(a, file)) : NULL,
+		   *rest;
+
+	return command && regex_replace(a, HOST_RUN_PATH_SPEC, "", command, &rest, ERROR_IGNORED) > 0
+		       ? arena_printf(a, "%s\n\n", rest)
+		       : NULL;
 }
 
 static bool probe(struct arena *a, const char *name, struct host_compiler *host)

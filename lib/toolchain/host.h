@@ -21,7 +21,14 @@ int host_find(struct arena *a, const struct machine *machine, const struct toolc
 	      struct host_compiler *host, struct error *err) CHECKED;
 /* Says whether the user has set $CXX. The compiler of the active conda environment has set it by itself. */
 bool host_is_named(struct arena *a);
-/* Takes each -ccbin out of nvcc's flags that names the compiler of $CXX, as conda's does. */
-const char *host_without_ccbin(struct arena *a, const char *flags);
+/*
+ * Takes out of a variable's flags those that conda's activation adds, and that the cell decides for itself: a -ccbin
+ * that names $CXX, the folders of the environment's toolkit, and its run path.
+ */
+const char *host_without_activation(struct arena *a, const char *flags);
+/* conda's gcc has this in its specs, and writes its own folder into the run path of every binary. */
+#define HOST_RUN_PATH_SPEC "%\\{!static:-rpath [^}]*\\}"
+/* Gives specs that keep the compiler from doing so, or NULL if it needs none. */
+const char *host_link_specs(struct arena *a, const struct host_compiler *host);
 bool host_has_header(struct arena *a, const struct host_compiler *host, const struct strings *include_dirs,
 		     const char *header);

@@ -4,6 +4,7 @@
 #include "base/regex.h"
 #include "os/process.h"
 #include "toolchain/conda.h"
+#include "toolchain/host.h"
 
 #define SHARED_PART "libstdc++_shared.so"
 
@@ -37,14 +38,13 @@ static const char *triplet(struct arena *a, const struct pins *pins)
 	return arena_printf(a, "%s-conda-linux-gnu", cpu(pins));
 }
 
-/* conda's gcc would write its own folder into the run path of every binary. */
 static int drop_run_path(struct arena *a, const char *specs, struct error *err)
 {
 	char *text;
 	const char *edited;
 
 	if (file_read(a, specs, &text, NULL, err) < 0 ||
-	    regex_replace(a, "%\\{!static:-rpath .*\\}", "", text, &edited, err) < 0)
+	    regex_replace(a, HOST_RUN_PATH_SPEC, "", text, &edited, err) < 0)
 		return -1;
 	return file_write_text(specs, edited, err);
 }

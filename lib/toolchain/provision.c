@@ -2,8 +2,8 @@
 
 #include "base/dir.h"
 #include "base/regex.h"
-#include "os/machine.h"
 #include "toolchain/conda.h"
+#include "toolchain/cuda.h"
 #include "toolchain/packages.h"
 
 int provision_linker_names(struct arena *a, const char *home, struct error *err)
@@ -21,13 +21,14 @@ int provision_linker_names(struct arena *a, const char *home, struct error *err)
 	return file_exists(lib64) ? 0 : file_symlink("lib", lib64, err);
 }
 
-/* conda keeps the toolkit's headers and libraries below targets/ alone. */
 static int link_target(struct arena *a, const char *dir, const void *context, struct error *err)
 {
-	const char *cpu = text_after(machine_here(a).platform, "linux_");
-	const char *target = arena_printf(a, "targets/%s-linux", text_equal(cpu, "aarch64") ? "sbsa" : cpu);
+	const char *target = cuda_target_folder(a, &(struct cuda){ .home = dir });
 
 	(void)context;
+	if (!target)
+		return 0;
+	target = path_below(target, dir);
 	dir_remove(path_join(a, dir, "include"));
 	if (file_symlink(path_join(a, target, "include"), path_join(a, dir, "include"), err) < 0)
 		return -1;
