@@ -206,6 +206,13 @@ static void set_variables(struct arena *a, const struct upstream_build *build, s
 		environ_set(a, env, "LIBRARY_PATH",
 			    arena_printf(a, "%s%s%s/lib64/stubs", value_of(env, "LIBRARY_PATH"),
 					 *value_of(env, "LIBRARY_PATH") ? ":" : "", cuda));
+		/* conda's torch names no toolkit's headers, and counts on the flags of activation, which are dropped.
+		 */
+		if (environ_value("CONDA_PREFIX") ||
+		    file_exists(path_join(a, path_dir(a, build->env.python.executable), "../conda-meta"))) {
+			environ_prepend(a, env, "C_INCLUDE_PATH", path_join(a, cuda, "include"));
+			environ_prepend(a, env, "CPLUS_INCLUDE_PATH", path_join(a, cuda, "include"));
+		}
 		environ_set(a, env, "CUDACXX", path_join(a, cuda, "bin/nvcc"));
 		/* CMake links a target of CUDA files alone with this one. */
 		environ_set(a, env, "CUDAHOSTCXX", path_join(a, bin, "g++"));
