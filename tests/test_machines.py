@@ -196,6 +196,7 @@ def test_two_confined_users_share_a_state_folder_and_its_objects():
         cuwheel, names = Cuwheel(Path(name, "team")), [f"f{number}" for number in range(110)]
         cuwheel.unshare("tools", "envs", "digests", "bytecode")
         steps = "import os, subprocess; subprocess.run(['ninja', '-j', os.environ['MAX_JOBS']], check=True)"
+        steps += "; import getpass; getpass.getuser()"
         source = cuwheel.package(steps=steps)
         rules = (
             "rule cc\n command = gcc -fPIC -c $in -o $out\nrule cu\n command = nvcc -Xcompiler -fPIC -c $in -o $out\n"
@@ -207,7 +208,7 @@ def test_two_confined_users_share_a_state_folder_and_its_objects():
             os.chown(folder, 0, 61000)
             folder.chmod(0o2775)
         env = {"HOME": "/", "PATH": f"{Path(shutil.which('nvcc')).parent}:/usr/bin:/bin", "UV_CACHE_DIR": None}
-        env |= {"PYENV_ROOT": None, "XDG_CACHE_HOME": None}
+        env |= {"PYENV_ROOT": None, "XDG_CACHE_HOME": None, "USER": None, "LOGNAME": None}
         options = {"env": env, "group": 61000, "extra_groups": [], "umask": 0o077, "prefix": ["prlimit", "--nproc=256"]}
         first, second = (cuwheel.build("tiny", "--out", str(user), user=user, **options) for user in [61001, 61002])
         assert (len(compiled(first)), compiled(second), list(cuwheel.reports.iterdir())) == (111, [], [])

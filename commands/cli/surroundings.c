@@ -1,5 +1,6 @@
 #include "cli/surroundings.h"
 
+#include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -23,7 +24,8 @@ static void replace_if_unusable(struct arena *a, const char *variable, const cha
 static void limit_threads(struct arena *a)
 {
 	enum { THREADS_PER_CORE = 8 };
-	struct strings names = strings_split(a, ENVIRON_THREAD_COUNTS " UV_CONCURRENT_DOWNLOADS", " ");
+	struct strings names =
+		strings_split(a, ENVIRON_THREAD_COUNTS " UV_CONCURRENT_DOWNLOADS MAMBA_EXTRACT_THREADS", " ");
 
 	if (machine_spare_processes(a) / THREADS_PER_CORE >= sysconf(_SC_NPROCESSORS_ONLN))
 		return;
@@ -42,5 +44,8 @@ void surroundings_adapt(void)
 	    !file_exists(path_join(&a, environ_value("HOME"), ".local/share/uv")))
 		replace_if_unusable(&a, "XDG_DATA_HOME", ".local/share", "share");
 	limit_threads(&a);
+	/* A container may run as a user who has no name, and torch asks for one. */
+	if (!environ_value("USER") && !environ_value("LOGNAME") && !getpwuid(getuid()))
+		setenv("USER", arena_printf(&a, "%u", getuid()), true);
 	arena_release(&a);
 }

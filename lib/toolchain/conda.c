@@ -25,13 +25,24 @@ static int provide(struct arena *a, const struct conda_spec *spec, state_install
 /* The downloads go with a scratch folder, unless the user has a place for them. */
 static int installer_environment(struct arena *a, struct strings *env, struct error *err)
 {
-	const char *scratch;
+	const char *scratch, *home = environ_value("HOME");
 
 	*env = tools_installer_environment(a);
 	if (state_scratch_dir(a, "conda", &scratch, err) < 0)
 		return -1;
 	environ_set(a, env, "MAMBA_ROOT_PREFIX", scratch);
 	environ_inherit(a, env, "CONDARC CONDA_* MAMBARC MAMBA_*");
+	if (!home || dir_is_writable(a, path_join(a, home, ".conda")))
+		return 0;
+
+	/* micromamba insists on listing each environment in the home folder. */
+	struct strings settings = strings_split(a, ".condarc .mambarc .netrc", " ");
+
+	environ_set(a, env, "HOME", scratch);
+	for (size_t i = 0; i < settings.n; i++)
+		if (file_exists(path_join(a, home, settings.v[i])) &&
+		    file_symlink(path_join(a, home, settings.v[i]), path_join(a, scratch, settings.v[i]), err) < 0)
+			return -1;
 	return 0;
 }
 
@@ -83,8 +94,8 @@ static int install_with_micromamba(struct arena *a, const char *dir, const void 
 
 	if (find_micromamba(a, &program, err) < 0)
 		return -1;
-	STRINGS_ADD(a, &process.argv, program, "create", "--yes", "--quiet", "--prefix", dir, "--override-channels",
-		    "--channel", "conda-forge");
+	STRINGS_ADD(a, &process.argv, program, "create", "--yes", "--prefix", dir, "--override-channels", "--channel",
+		    "conda-forge");
 	STRINGS_ADD(a, &process.argv, spec->subdir ? "--no-pyc" : NULL, "--platform", spec->subdir);
 	return run_installer(a, process, spec, dir, err);
 }
