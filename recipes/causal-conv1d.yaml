@@ -11,7 +11,7 @@ build:
   requires: [packaging]
   job_memory: 2GB
   estimates:
-    - {files: "*_bwd*.cu", count: 9, time: 65s, memory: 500MB, options: *pairs}
+    - {files: "*_bwd*.cu", count: 3, time: 135s, memory: 870MB, options: *pairs}
     - {files: "*_fwd.cu", time: 25s, memory: 530MB, options: *pairs}
     - {files: "*_update.cu", time: 8s, memory: 390MB, options: *pairs}
-    - {files: "*.cpp", time: 38s, memory: 1.7GB}
+    - {files: "*.cpp", time: 25s, memory: 1.2GB}

@@ -68,12 +68,6 @@ def test_a_dropped_extension_fails_unless_the_recipe_allows_it(cuwheel):
     assert result_of(cell, "all-compiled").startswith("skipped: bad.cpp failed to compile")
 
 
-@pytest.mark.parametrize("flag", ["-march=native", "-Xcompiler=-O2,-mcpu=native"])
-def test_code_for_this_cpu_alone_is_refused(cuwheel, flag):
-    package(cuwheel, f"{'nvcc' if 'X' in flag else '$CXX'} -c host.cpp -o h.o {flag}")
-    assert re.search(r"upstream compiles host.cpp with -m\w+=native.*verify.skip", cuwheel.failure("tiny"))
-
-
 @pytest.mark.parametrize("allowed_by", ["verify.skip=portable", "build.env.CXXFLAGS=-O2 -march=native"])
 def test_code_for_this_cpu_can_be_asked_for_and_is_never_cached(cuwheel, allowed_by):
     package(cuwheel, f"FLAG=-march=native; {HOST_LIBRARY}", cuda=False)

@@ -58,7 +58,7 @@ def test_what_the_whole_build_took_is_not_the_forecast_of_a_trim(cuwheel):
         ("flash-attn-3", {"dtypes": ["bf16"], "head_dims": [128], "paged_kv": False}, 500 + 6 * 240 + 280),
         ("flash-attn-3-train", {}, 225 + 270 + 225 + 185 + 126),
         ("mamba-ssm", {"dtypes": ["bf16"], "complex": False}, 88 + 48 + 25),
-        ("causal-conv1d", {"dtypes": ["bf16"]}, 3 * 65 + 11 + 38),
+        ("causal-conv1d", {"dtypes": ["bf16"]}, 135 + 11 + 25),
     ],
 )
 def test_trims_of_the_bundled_recipes(cuwheel, recipe, options, seconds):

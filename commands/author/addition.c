@@ -4,6 +4,7 @@
 #include "base/dir.h"
 #include "config/catalog.h"
 #include "os/state.h"
+#include "yaml/document.h"
 
 static int choose_file(struct arena *a, const char *dir, const char *name, struct addition *addition, struct error *err)
 {
@@ -17,14 +18,50 @@ static int choose_file(struct arena *a, const char *dir, const char *name, struc
 	return 0;
 }
 
+/* Leads a request for the index to the package's real source, if that is known to lie elsewhere. */
+static int redirect(struct arena *a, struct survey_request *request, struct strings *warnings, struct error *err)
+{
+	const struct node *sources;
+
+	if (document_read(a, state_data(a, "recipes/known", "sources.yaml"), &sources, err) < 0)
+		return -1;
+
+	const struct node *row = node_get(sources, name_normalize(a, request->name));
+	const char *git = node_text(row, "git"), *index = node_text(row, "index");
+
+	if (row && request->version && text_equal(index, "outdated")) {
+		strings_printf(a, warnings, "the index has only outdated releases of %s; its source is %s",
+			       request->name, git);
+	} else if (row) {
+		note("%s comes from %s, since the index has %s", request->name, git,
+		     text_equal(index, "absent")     ? "none"
+		     : text_equal(index, "outdated") ? "only outdated releases"
+						     : "an unrelated project of that name");
+		strings_printf(a, warnings,
+			       "the way to build %s is known only from its users' reports, and has not been tried",
+			       request->name);
+		*request = (struct survey_request){ SOURCE_GIT,
+						    git,
+						    request->name,
+						    request->version,
+						    .archs = request->archs,
+						    .recipe_dir = request->recipe_dir,
+						    .known = row };
+	}
+	return 0;
+}
+
 /* A recipe that comes with cuwheel or a plugin knows more than can be inferred, so the new one extends it. */
-static int compose(struct arena *a, const struct survey_request *request, struct addition *addition, struct error *err)
+static int compose(struct arena *a, struct survey_request *request, struct addition *addition, struct error *err)
 {
 	struct strings known = catalog_names(a);
 	struct survey survey = { .source_alone = "" };
 
 	*addition = (struct addition){ 0 };
 	if (request->name && choose_file(a, request->recipe_dir, request->name, addition, err) < 0)
+		return -1;
+	if (request->kind == SOURCE_PYPI && !strings_has(&known, addition->name) &&
+	    redirect(a, request, &addition->warnings, err) < 0)
 		return -1;
 	if ((request->kind != SOURCE_PYPI || request->version || !strings_has(&known, addition->name)) &&
 	    (survey_source(a, request, &survey, err) < 0 ||
@@ -36,7 +73,7 @@ static int compose(struct arena *a, const struct survey_request *request, struct
 					      survey.source_alone);
 	} else {
 		addition->text = survey.recipe;
-		addition->warnings = survey.warnings;
+		strings_extend(a, &addition->warnings, &survey.warnings);
 		addition->changes = survey.changes;
 	}
 	return 0;

@@ -90,6 +90,7 @@ int survey_source(struct arena *a, const struct survey_request *request, struct 
 	if (document_read(a, state_data(a, "recipes", "known/add.yaml"), &rules, err) < 0 ||
 	    tools_ensure(a, &tools, err) < 0 || fetch(a, request, source, &root, err) < 0)
 		return -1;
+	json_object_set_new(question, "known", request->known ? json_of_node(request->known) : json_object());
 	json_object_set_new(question, "rules", json_of_node(rules));
 
 	struct process process = tools_script(a, &tools, "survey");

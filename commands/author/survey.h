@@ -11,6 +11,7 @@ struct survey_request {
 	const char *ref;	/* NULL stands for the commit that HEAD is now. */
 	const char *archs;	/* The recipe gets these arches, or the usual ones for NULL. */
 	const char *recipe_dir; /* The recipe's paths start at this folder, whose own path has no links. */
+	const struct node *known; /* This is the package's row of recipes/known/sources.yaml, or NULL. */
 };
 
 struct survey {

@@ -71,6 +71,8 @@ void build_report_quietly(struct arena *a, const struct outcome *outcome, json_t
 
 	for (size_t i = 0; outcome->report.status != CELL_CACHED && i < outcome->report.warnings.n; i++)
 		note("  warning: %s", outcome->report.warnings.v[i]);
+	for (size_t i = 0; i < outcome->report.ported.n; i++)
+		note("  ported by the rule %s", outcome->report.ported.v[i]);
 	if (entry) {
 		json_put_text(entry, "status", outcome_status(outcome, report_status_name(a, outcome->report.status)));
 		json_put_text(entry, "wheel", wheel);

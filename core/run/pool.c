@@ -146,6 +146,15 @@ static void keep_work(struct arena *a, struct outcome *outcome, const char *work
 		outcome->kept_work = kept;
 }
 
+static struct outcome *try_again(struct outcome *outcome)
+{
+	outcome->pass--;
+	outcome->status = STATUS_OK;
+	outcome->error = outcome->report.error = NULL;
+	outcome->done = outcome->report.has_new_rules = false;
+	return outcome;
+}
+
 static struct outcome *take_in(struct pool *pool, struct active *active, bool was_stopped)
 {
 	struct arena *a = pool->a;
@@ -173,6 +182,8 @@ static struct outcome *take_in(struct pool *pool, struct active *active, bool wa
 		keep_work(a, outcome, active->work);
 	arena_release(&active->events_arena);
 	arena_release(&active->work_arena);
+	if (!was_stopped && outcome->report.has_new_rules)
+		return try_again(outcome);
 	outcome->done = was_last || outcome->error || outcome->report.status != CELL_OPEN;
 	return outcome;
 }

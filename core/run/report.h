@@ -20,9 +20,12 @@ struct report {
 	struct strings left_out;
 	struct strings slice; /* A shard compiled these files. */
 	struct checks checks;
-	const char *diff;     /* `source --diff` prints this. */
-	bool failed_upstream; /* Upstream's own build has failed, and `shell` can repeat that. */
-	const char *missing;  /* The cell failed for lack of this sibling's wheel. */
+	const char *diff;	      /* `source --diff` prints this. */
+	bool failed_upstream;	      /* Upstream's own build has failed, and `shell` can repeat that. */
+	const char *missing;	      /* The cell failed for lack of this sibling's wheel. */
+	struct strings porting_rules; /* The cell is built with these rules. */
+	bool has_new_rules;	      /* The failure has added to them, so the cell is tried again. */
+	struct strings ported;
 	const char *error;
 	long exit_status; /* It counts only with an error. */
 };

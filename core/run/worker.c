@@ -1,11 +1,22 @@
 #include "run/worker.h"
 
 #include "run/health.h"
+#include "stages/porting.h"
 
 struct worker {
 	steps_fn *steps;
 	struct cell_run *run;
 };
+
+/* The rules are sorted, so that a wheel's bytes do not depend on which file failed first. */
+static void look_for_rules(struct work *work, struct report *report)
+{
+	struct strings more = porting_find(work);
+
+	report->has_new_rules = more.n;
+	strings_extend(work->a, &report->porting_rules, &more);
+	strings_sort(&report->porting_rules);
+}
 
 static int run_steps(void *argument)
 {
@@ -13,14 +24,18 @@ static int run_steps(void *argument)
 	struct work *work = &worker->run->work;
 	struct report *report = &worker->run->report;
 
+	work->porting_rules = report->porting_rules;
 	if (worker->steps(worker->run) < 0) {
-		if (work->err->status == STATUS_FAILED)
+		if (work->err->status == STATUS_FAILED && work->build_python.program)
+			look_for_rules(work, report);
+		if (work->err->status == STATUS_FAILED && !report->has_new_rules)
 			health_explain(work, &worker->run->spec);
 		note("failed: %s", work->err->text);
 		report->missing = work->own_wheels ? work->own_wheels->missing : NULL;
 		report->error = arena_strdup(work->a, work->err->text);
 		report->exit_status = work->err->status;
 	}
+	report->ported = work->ported;
 	report->warnings = health_warnings(work);
 	report->failed_upstream = work->has_failed_upstream;
 	report->checks = work->checks;

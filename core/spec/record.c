@@ -71,6 +71,7 @@ static const struct field record_fields[] = {
 	FIELD(struct record, binaries),
 	FIELD(struct record, left_out),
 	FIELD(struct record, grafted),
+	FIELD(struct record, ported),
 	FIELD(struct record, also_built_against),
 	FIELD_STRUCT(struct record, pack, pack_fields),
 	FIELD_STRUCT(struct record, borrowed, borrowed_fields),
@@ -122,6 +123,8 @@ json_t *record_to_json(struct arena *a, const struct record *record)
 	json_object_set(json, "observed", record_observed_to_json(a, &record->observed));
 	if (record->grafted.n == 0)
 		json_object_del(json, "grafted");
+	if (record->ported.n == 0)
+		json_object_del(json, "ported");
 	if (record->borrowed.files.n == 0)
 		json_object_del(json, "borrowed");
 	if (!record->pack.sha256)

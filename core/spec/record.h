@@ -47,7 +47,7 @@ struct record {
 	json_t *declared; /* These are all inputs, as they are hashed and compared. */
 	struct record_inputs inputs;
 	struct observed observed;
-	struct strings environment, binaries, left_out, grafted;
+	struct strings environment, binaries, left_out, grafted, ported;
 	json_t *also_built_against; /* This has the keys of siblings that the recipe does not name, or is NULL. */
 	struct pack pack;
 	struct record_borrowed borrowed;

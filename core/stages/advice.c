@@ -10,6 +10,7 @@
 	"contain a CMakeLists|not an existing directory|package directory '.*' does not exist"
 #define UNKNOWN_NAME "error: (?|identifier \"(\\w+)\" is undefined|\\W+(\\w+)\\W+ (?:was not declared|undeclared))"
 #define FOREIGN_HEADER "\\A(?:/|(?:site|toolkit|cuda|host|python|tmp/lean)/)"
+#define COMPILES_AT_RUN_TIME "cpp_extension(?:\\.| import .*)\\bload(?:_inline)?\\b|\\bRaw(?:Kernel|Module)\\(|\\bnvrtc"
 #define EDITS "  edits:\n    - {file: \"%s\", find: \"%s\", replace: \"NEW TEXT\"}"
 
 /* The first row that matches counts. */
@@ -92,6 +93,24 @@ static const char *for_compiler(struct arena *a, const struct build_spec *spec, 
 		name ? name : "OLD TEXT");
 }
 
+/* Code for a GPU also runs on later ones of the same major version. */
+static const char *for_unknown_gpu(struct arena *a, const struct build_spec *spec)
+{
+	const char *script = file_text(a, path_join(a, build_spec_dir(a, spec), "setup.py"));
+
+	for (size_t i = 0; i < spec->target.archs.n; i++) {
+		int major = spec->target.archs.v[i].sm / 10, minor = spec->target.archs.v[i].sm % 10;
+
+		if (regex_find(a, arena_printf(a, "(?<![\\d.])%d\\.?0(?![\\d.])", major), script) &&
+		    !regex_find(a, arena_printf(a, "(?<![\\d.])%d\\.?%d(?![\\d.])", major, minor), script))
+			return arena_printf(a,
+					    "setup.py may not know the arch %d.%d. Code for %d.0 runs on that GPU too, "
+					    "so try --archs %d.0",
+					    major, minor, major, major);
+	}
+	return NULL;
+}
+
 const char *advice_for_build(struct arena *a, const struct build_spec *spec, const struct build_failure *failure)
 {
 	const char *cause = failure->cause;
@@ -109,6 +128,8 @@ const char *advice_for_build(struct arena *a, const struct build_spec *spec, con
 		return "upstream's build asks git, and this source has no .git; `cuwheel add --git URL` takes the "
 		       "repository instead";
 	if ((advice = for_missing_file(a, spec, failure)) || (advice = for_compiler(a, spec, failure)))
+		return advice;
+	if (text_starts(cause, "  File") && (advice = for_unknown_gpu(a, spec)))
 		return advice;
 	if (text_starts(cause, "  File"))
 		return "upstream's build script stopped there. If a variable of its own settles that, set it in "
@@ -137,6 +158,16 @@ const char *advice_for_no_kernels(struct arena *a, const struct build_spec *spec
 
 	if (dir_files(a, spec->tree, NULL, NULL, &files, ERROR_IGNORED) < 0)
 		files.n = 0;
+	for (size_t i = 0; i < files.n; i++)
+		if (text_ends(files.v[i], ".py") && strchr(files.v[i], '/') &&
+		    !regex_find(a, "\\A(?:test|bench|example)", files.v[i]) &&
+		    regex_find(a, COMPILES_AT_RUN_TIME, file_text(a, path_join(a, spec->tree, files.v[i]))) &&
+		    !regex_find(a, "Extension\\b", file_text(a, path_join(a, build_spec_dir(a, spec), "setup.py"))))
+			return arena_printf(a,
+					    "%s compiles kernels at run time, on first use. For a wheel without any, "
+					    "set cuda: false and "
+					    "verify.binaries: []",
+					    files.v[i]);
 	for (size_t i = 0; i < files.n; i++)
 		if (text_ends(files.v[i], ".cu"))
 			return arena_printf(

@@ -139,11 +139,14 @@ void build_check_origin(struct work *work, const struct build_spec *spec, const 
 								     : VENDORED_HINT);
 		}
 	}
-	if (!is_pure && own.n == 0) {
+	/* setuptools skips an extension if a copy of it is newer than its sources. */
+	bool has_leftover = strstr(strings_join(a, &problems, "\n"), LEFTOVER_HINT);
+
+	if (!is_pure && own.n == 0 && !has_leftover) {
 		problems = (struct strings){ 0 };
 		strings_printf(a, &problems, "nothing in the wheel was compiled here; %s",
 			       spec->target.archs.n ? advice_for_no_kernels(a, spec) : DOWNLOAD_HINT);
-	} else if (spec->target.archs.n && raw->cuda_files == 0) {
+	} else if (spec->target.archs.n && raw->cuda_files == 0 && !has_leftover) {
 		strings_printf(a, &problems, "no CUDA file was compiled here; %s", advice_for_no_kernels(a, spec));
 	}
 	if (raw->kit_checks && own.n && problems.n == 0)

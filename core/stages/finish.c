@@ -193,6 +193,7 @@ int finish_wheel(struct work *work, const struct build_spec *spec, const struct 
 	strings_sort(&tested.finish.left_out);
 	strings_sort(&tested.finish.binaries);
 	record->observed = raw->observed;
+	record->ported = work->ported;
 	record->pack = raw->pack;
 	record->borrowed = raw->borrowed;
 	record->environment = raw->env.resolved;

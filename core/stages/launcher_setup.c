@@ -8,6 +8,7 @@
 #include "known/known.h"
 #include "os/process.h"
 #include "os/state.h"
+#include "stages/porting.h"
 
 #include "client/costs.h"
 #include "client/objects.h"
@@ -362,8 +363,8 @@ int launcher_set_up(struct upstream_build *build)
 		return -1;
 	launcher_heed_spec(a, spec, &settings);
 	set_variables(a, build, variables);
-	if (link_programs(a, build, err) < 0 || link_aliases(a, build, &settings, err) < 0 ||
-	    shown_gpus_set_up(work, spec, &settings, variables) < 0 ||
+	if (porting_set_flags(work, &settings) < 0 || link_programs(a, build, err) < 0 ||
+	    link_aliases(a, build, &settings, err) < 0 || shown_gpus_set_up(work, spec, &settings, variables) < 0 ||
 	    objects_prepare(a, work->settings->compile_cache, err) < 0)
 		return -1;
 	if (work->toolchain.cross.python)

@@ -7,6 +7,7 @@
 #include "source/scm_version.h"
 #include "source/source.h"
 #include "stages/backend.h"
+#include "stages/porting.h"
 #include "stages/user_variables.h"
 #include "stages/withhold.h"
 
@@ -85,7 +86,9 @@ static int fetch_and_patch(struct work *work, const struct cell *cell, struct bu
 		    edit_apply(work->a, spec->tree, &recipe->edits[i], work->err) < 0)
 			return -1;
 
-	int trims = hooks_run(&job, HOOK_PATCH) < 0 ? -1 : hooks_has_trim(spec, work->err);
+	int trims = hooks_run(&job, HOOK_PATCH) < 0 || porting_edit(work, spec->tree) < 0
+			    ? -1
+			    : hooks_has_trim(spec, work->err);
 
 	return trims <= 0 ? trims : work_step(work, "trim") < 0 ? -1 : hooks_run(&job, HOOK_TRIM);
 }

@@ -1,6 +1,7 @@
 #include "stages/smoke_tests.h"
 
 #include "base/dir.h"
+#include "base/regex.h"
 #include "stages/advice.h"
 
 struct tests {
@@ -62,6 +63,21 @@ static bool skip(struct smoke *smoke, const char *name, const char *reason)
 	return true;
 }
 
+static const char *advice_for_library(const struct smoke *smoke, const char *said)
+{
+	struct arena *a = smoke->work->a;
+	const char *library = regex_find(a, "([^\\s/]+): cannot open shared object file", said);
+
+	for (size_t i = 0; library && i < smoke->wheel->member_count; i++)
+		if (text_equal(path_base(smoke->wheel->members[i].name), library))
+			return arena_printf(
+				a,
+				"the wheel has %s, but no run path leads there. Link with -Wl,-rpath,$ORIGIN, "
+				"or for CMake set CMAKE_INSTALL_RPATH to that",
+				smoke->wheel->members[i].name);
+	return NULL;
+}
+
 static int judge(struct smoke *smoke, const char *name, struct test_run run, struct error *err)
 {
 	struct work *work = smoke->work;
@@ -70,6 +86,7 @@ static int judge(struct smoke *smoke, const char *name, struct test_run run, str
 	if (run.report.result == CHECK_FAIL) {
 		const char *advice = advice_for_smoke(work->a, run.report.cause, said);
 
+		advice = advice ? advice : advice_for_library(smoke, said);
 		checks_add(&work->checks, name, CHECK_FAIL, "%s", said);
 		return error_set(err, "%s failed%s: %s%s%s", name, run.has_crashed ? " with a crash" : "", said,
 				 advice ? "\n" : "", advice ? advice : "");

@@ -33,6 +33,8 @@ struct work {
 	struct strings packs;		/* The packs with these digests have been unpacked for the launcher. */
 	struct checks checks;		/* Every check that has run is listed here. */
 	struct strings omitted;		/* The source lacks these, each given as "name: reason". */
+	struct strings porting_rules;	/* Earlier tries of the cell have called for the rules of these names. */
+	struct strings ported;		/* Each line says what one of them has done. */
 	bool has_blamed_source;		/* The error lies in a file of the source. */
 	struct python_env build_python; /* This is set once the build has an environment. */
 	const char *version_remark;	/* If the source's tags contradict the recipe's version, this says why. */

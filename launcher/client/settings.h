@@ -82,6 +82,9 @@ struct launcher_settings {
 	const char *remote_storage;	/* This is ccache's setting of that name, or NULL. */
 	struct pass pass;
 	const char *link_specs; /* Each link gets this file of specs for gcc. It may be NULL. */
+	/* Rules for porting add these to compiles of C++ and CUDA, take those out, and raise an older standard. */
+	struct strings added_flags, added_nvcc_flags, dropped_flags;
+	long least_standard;
 	bool recompile, only_reads_cache;
 	const char *cache_salt; /* This covers all that can change an object beside its command line and its text. */
 	const char *first;	/* The source of this name, if there is one, is compiled before the others. */

@@ -8,34 +8,71 @@ static void add(struct arena *a, struct arguments *list, const char *name, const
 		(struct argument){ name, value, strings_of(a, arena_printf(a, "%s=%s", name, value)) };
 }
 
-static bool is_cxx_with_torch(struct arena *a, const struct arguments *arguments)
+static bool has_cxx(struct arena *a, const struct arguments *arguments)
 {
-	bool has_torch = false, has_cxx = false;
+	for (size_t i = 0; i < arguments->n; i++)
+		if (!arguments->v[i].name && regex_find(a, "\\.(?:cu|cc|cpp|cxx|c\\+\\+|C)\\z", arguments->v[i].value))
+			return true;
+	return false;
+}
 
-	for (size_t i = 0; i < arguments->n; i++) {
-		const struct argument *each = &arguments->v[i];
-
-		has_cxx = has_cxx || (!each->name && regex_find(a, "\\.(?:cu|cc|cpp|cxx|c\\+\\+|C)\\z", each->value));
-		has_torch = has_torch || (argument_is(each, "-I --include-path -isystem --system-include") &&
-					  regex_find(a, "/torch/include/?(?:,|\\z)", each->value));
-	}
-	return has_torch && has_cxx;
+static bool has_torch(struct arena *a, const struct arguments *arguments)
+{
+	for (size_t i = 0; i < arguments->n; i++)
+		if (argument_is(&arguments->v[i], "-I --include-path -isystem --system-include") &&
+		    regex_find(a, "/torch/include/?(?:,|\\z)", arguments->v[i].value))
+			return true;
+	return false;
 }
 
 /* Gives a standard such as "c++20" or "gnu++20", or NULL if upstream's choice will do. */
 static const char *standard_for(struct arena *a, const struct launcher_settings *settings, const struct call *call)
 {
 	const struct argument *chosen = arguments_find(&call->arguments, "-std --std");
-	const char *older = settings->torch_standard < 20 ? "(?:98|0.|1[14y])" : "(?:98|[01].)";
+	long least = settings->torch_standard && has_torch(a, &call->arguments) ? settings->torch_standard
+										: settings->least_standard;
+	const char *older = least < 20 ? "(?:98|0.|1[14y])" : "(?:98|[01].)";
 
-	if (!settings->torch_standard || !is_cxx_with_torch(a, &call->arguments))
+	if (!least || !has_cxx(a, &call->arguments))
 		return NULL;
 	if (!chosen)
-		return arena_printf(a, "%s++%ld", call->is_nvcc ? "c" : "gnu", settings->torch_standard);
+		return arena_printf(a, "%s++%ld", call->is_nvcc ? "c" : "gnu", least);
 
 	const char *dialect = regex_find(a, arena_printf(a, "\\A(c|gnu)\\+\\+%s\\z", older), chosen->value);
 
-	return dialect ? arena_printf(a, "%s++%ld", dialect, settings->torch_standard) : NULL;
+	return dialect ? arena_printf(a, "%s++%ld", dialect, least) : NULL;
+}
+
+/* nvcc hands the host compiler lists of flags. */
+static bool is_dropped(struct arena *a, const struct strings *flags, struct argument *argument)
+{
+	struct strings listed, kept = { 0 };
+
+	if (flags->n == 0 || !argument_is(argument, "-Xcompiler --compiler-options"))
+		return strings_has(flags, strings_join(a, &argument->words, ""));
+	listed = strings_split(a, argument->value, ", ");
+	for (size_t i = 0; i < listed.n; i++)
+		STRINGS_ADD(a, &kept, strings_has(flags, text_replace(a, listed.v[i], "'", "")) ? NULL : listed.v[i]);
+	if (kept.n < listed.n) {
+		argument->value = strings_join(a, &kept, ",");
+		argument->words = strings_of(a, arena_printf(a, "-Xcompiler=%s", argument->value));
+	}
+	return listed.n && kept.n == 0;
+}
+
+static void add_for_porting(struct arena *a, const struct launcher_settings *settings, const struct call *call,
+			    struct arguments *out)
+{
+	struct strings words = { 0 };
+	struct arguments added;
+
+	strings_extend(a, &words, &settings->added_flags);
+	if (call->is_nvcc)
+		strings_extend(a, &words, &settings->added_nvcc_flags);
+	if (words.n && has_cxx(a, &call->arguments) &&
+	    arguments_parse(a, &words, call->is_nvcc, &added, ERROR_IGNORED) == 0)
+		for (size_t i = 0; i < added.n; i++)
+			*ARRAY_PUSH(a, out->v, out->n) = added.v[i];
 }
 
 static const char *redirect(struct arena *a, const struct strings *pairs, const char *text)
@@ -80,9 +117,11 @@ struct arguments flag_fixes_apply(struct arena *a, const struct launcher_setting
 	struct arguments given = flag_fixes_spell_out_native(a, settings, &call->arguments), out = { 0 };
 
 	for (size_t i = 0; i < given.n; i++)
-		if (!(standard && argument_is(&given.v[i], "-std --std")))
+		if (!(standard && argument_is(&given.v[i], "-std --std")) &&
+		    !is_dropped(a, &settings->dropped_flags, &given.v[i]))
 			*ARRAY_PUSH(a, out.v, out.n) = for_target(a, &settings->redirects, &given.v[i]);
 	if (standard)
 		add(a, &out, "-std", standard);
+	add_for_porting(a, settings, call, &out);
 	return out;
 }

@@ -145,11 +145,19 @@ int dir_files(struct arena *a, const char *root, dir_skip_fn *skip, const void *
 	return walk_below(a, &(struct walk){ root, skip, context, files }, "", err);
 }
 
+/* A build may count on an empty folder. */
+static bool copy_folder(struct arena *a, const char *path, const char *name, const void *to)
+{
+	if (is_real_dir(path))
+		(void)!dir_create(path_join(a, to, name), ERROR_IGNORED);
+	return false;
+}
+
 int dir_copy(struct arena *a, const char *from, const char *to, struct error *err)
 {
 	const char *partial = file_partial_name(a, to);
 	struct strings files;
-	int rc = dir_files(a, from, NULL, NULL, &files, err) < 0 ? -1 : dir_create(partial, err);
+	int rc = dir_create(partial, err) < 0 ? -1 : dir_files(a, from, copy_folder, partial, &files, err);
 
 	for (size_t i = 0; rc == 0 && i < files.n; i++) {
 		const char *path = path_join(a, from, files.v[i]), *copy = path_join(a, partial, files.v[i]);

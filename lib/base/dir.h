@@ -23,7 +23,7 @@ typedef bool dir_skip_fn(struct arena *a, const char *path, const char *name, co
 int dir_files(struct arena *a, const char *root, dir_skip_fn *skip, const void *context, struct strings *files,
 	      struct error *err) CHECKED;
 
-/* Copies a tree's files and links to a new folder, which appears when it is complete. */
+/* Copies a tree's files, links and folders to a new folder, which appears when it is complete. */
 int dir_copy(struct arena *a, const char *from, const char *to, struct error *err) CHECKED;
 
 /* Gives what a symbolic link points to, or NULL for any other kind of file. */

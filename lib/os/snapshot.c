@@ -23,7 +23,8 @@ static bool is_generated_folder(struct arena *a, const char *path, const char *n
 	return holds(a, path, "pyvenv.cfg conda-meta CACHEDIR.TAG .cuwheel.lock " SNAPSHOT_OUTPUT_MARK) ||
 	       (holds(a, path, "CMakeCache.txt") && !holds(a, path, "CMakeLists.txt")) ||
 	       (text_equal(path_base(name), "build") && holds(a, path, "temp.linux-* lib.linux-* bdist.linux-*")) ||
-	       (text_among(name, "dist wheelhouse") && holds(a, path, "*.whl *.tar.gz")) ||
+	       (text_among(name, "dist wheelhouse") && holds(a, path, "*.whl *.tar.gz") &&
+		!holds(a, path, "include *.h *.hpp *.cuh *.c *.cc *.cpp *.cu *.py")) ||
 	       (text_equal(name, "sources") && holds(a, path, "*-linux_x86_64 *-linux_aarch64 *-win_a??64"));
 }
 

@@ -1,7 +1,7 @@
 """Reads a package's source without running it, and prints as JSON what a first recipe needs: survey FOLDER REQUEST.
 
 REQUEST is JSON with the recipe's `source` and `archs`, the `rules` of recipes/known/add.yaml, and the `name` and
-`version` if they are known.
+`version` if they are known. `known` is the package's row of recipes/known/sources.yaml, or is empty.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from recipe import Recipe
 
 
 def survey(root: Path, request: dict[str, Any]) -> dict[str, Any]:
-    project = Project(root)
+    project = Project(root, request["known"].get("subdir"))
     name = request.get("name") or name_of(project)
     version = request.get("version") or version_of(project, request["source"].get("ref", ""))
     if not name or not version:
@@ -31,6 +31,8 @@ def survey(root: Path, request: dict[str, Any]) -> dict[str, Any]:
         recipe.put(f"source.{key}", value)
     source_alone = recipe.text()
     findings.find_all(request["archs"])
+    for variable, value in request["known"].get("env", {}).items():
+        recipe.put(f"build.env.{variable}", value, "it leaves out its kernels without it")
     return {
         "name": name,
         "version": version,

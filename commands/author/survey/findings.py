@@ -13,6 +13,7 @@ from recipe import Recipe
 from switches import rule_for, switches_in
 
 DOWNLOADS = r"urlretrieve|urlopen|requests\.get\(|\b(?:wget|curl) |[\"'](?:wget|curl)[\"']|git\W{1,4}clone"
+AT_RUN_TIME = r"cpp_extension(?:\.| import .*)\bload(?:_inline)?\b|\bRaw(?:Kernel|Module)\(|\bnvrtc"
 CMAKE_DOWNLOADS = r"(?is)(?:FetchContent_Declare|ExternalProject_Add|CPMAddPackage)\s*\(|file\s*\(\s*DOWNLOAD"
 
 
@@ -79,9 +80,27 @@ class Findings:
             elif is_named and not any(file.startswith(path + "/") for file in project.all_files):
                 self.warn(f"the submodule {path} is empty, and the build names it")
 
+    def compiler_at_run_time(self) -> str | None:
+        """Gives the module that compiles the kernels, if the build can't."""
+        project = self.project
+        backend = project.system.get("build-backend", "setuptools")
+        is_pure = re.match("setuptools|hatchling|flit|poetry|pdm|uv_build", backend) and not project.cmake
+        if not is_pure or re.search(
+            r"Extension\b|ext.modules|cmdclass|hooks", project.script_text + str(project.pyproject)
+        ):
+            return None
+        folders = tuple(os.path.dirname(start) + "/" for start in project.packages().values())
+        modules = (file for file in project.files if file.endswith(".py") and file.startswith(folders))
+        return next((file for file in modules if re.search(AT_RUN_TIME, project.text(file))), None)
+
     def find_cuda(self, archs: str) -> None:
         project = self.project
         asks_for_cuda = re.search(r"CUDAExtension|\.cu\b|\bnvcc\b", project.build_text)
+        if compiler := self.compiler_at_run_time():
+            self.recipe.put("cuda", False, "its build compiles nothing")
+            self.recipe.put("verify.binaries", [], "it has no binary")
+            self.warn(f"{compiler} compiles its kernels at run time, on first use; the wheel holds none")
+            return
         if project.kernels or asks_for_cuda:
             self.recipe.put("archs", archs, "for a machine that has no GPU")
         if not project.kernels and asks_for_cuda and not (self.is_git and (project.top / ".gitmodules").exists()):

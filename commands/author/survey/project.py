@@ -54,9 +54,9 @@ def dotted_names(node: ast.Import | ast.ImportFrom) -> list[str]:
 class Project:
     """File names start at the folder that is built, which may lie below `top`."""
 
-    def __init__(self, top: Path) -> None:
+    def __init__(self, top: Path, subdir: str | None = None) -> None:
         self.top, self.all_files = top, files_below(top)
-        self.subdir = self.find_subdir()
+        self.subdir = subdir or self.find_subdir()
         self.root = top / self.subdir
         self.files = files_below(self.root)
         self.kernels = [file for file in self.all_files if file.endswith((".cu", ".cu.cc", ".cu.cpp"))]
