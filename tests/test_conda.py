@@ -47,7 +47,7 @@ def clashing(cuwheel):
     return wrapped_compiler(cuwheel.dir / "system", f"-isystem {cuwheel.dir}/system/include")
 
 
-def test_a_named_compiler_that_clashes_is_refused_with_the_cause(cuwheel, clashing):
+def test_a_named_compiler_that_clashes_is_named_as_the_cause(cuwheel, clashing):
     error = cuwheel.failure("tiny", env={"CXX": clashing / "g++"})
     assert "glibc" in error and "toolchain: pinned" in error and "package's own" not in error
 

@@ -94,7 +94,8 @@ def test_a_read_only_home_is_not_needed(cuwheel):
 def test_a_full_temporary_folder_is_named(cuwheel):
     cuwheel.pure_package()
     (small := cuwheel.dir / "small").mkdir()
-    error = cuwheel.failure("tiny", env={"TMPDIR": small}, **mounted(f"mount -t tmpfs -o size=1m none {small}"))
+    options = mounted(f"mount -t tmpfs -o size=64k none {small}")
+    error = cuwheel("doctor", "tiny", env={"TMPDIR": small}, status=None, **options).stdout
     assert f"{small} can't be written to (No space left" in error and "set TMPDIR" in error
 
 
@@ -103,6 +104,10 @@ def test_a_compile_cache_that_is_closed_is_still_read(cuwheel):
     cuwheel.build("tiny", "--compile-cache", "shared")
     write(source / "b.c", "int b;\n")
     assert compiled(cuwheel.build("tiny", "--compile-cache", "shared", **mounted(read_only("shared")))) == ["b.c"]
+    shard = cuwheel(
+        "build", "tiny", "--compile-cache", "shared", "--shard", "1/2", status=1, **mounted(read_only("shared"))
+    )
+    assert "nowhere to put its objects" in shard.stderr
 
 
 def test_an_awkward_state_folder_is_named_only_if_the_source_is_not_at_fault(cuwheel):

@@ -155,6 +155,7 @@ def test_a_known_name_leads_to_its_repository(cuwheel):
     commit(repository, "second")
     settings = f'[url "{repository}"]\n\tinsteadOf = {row["git"]}\n[protocol "https"]\n\tallow = never\n'
     write(cuwheel.dir / ".gitconfig", settings)
+    assert "the tag of version 0.1" in cuwheel("add", "apex==0.1", env={"HOME": cuwheel.dir}, status=None).stderr
     said = cuwheel("add", "Apex", env={"HOME": cuwheel.dir}).stderr
     recipe = yaml.safe_load((cuwheel.dir / "recipes/apex.yaml").read_text())
     assert (recipe["source"]["git"], recipe["build"]["env"]) == (row["git"], row["env"])

@@ -200,7 +200,7 @@ def test_a_file_that_is_killed_again_fails_with_memory_as_the_cause(cuwheel):
 def test_a_real_compiler_whose_program_is_killed(cuwheel):
     """nvcc reports that in words, and not by its own status."""
     marker = cuwheel.dir / "once"
-    die_once = f'case "$*" in *cudafe1*) mkdir {marker} 2>/dev/null && kill -9 $$;; esac'
+    die_once = f'case "$PWD $*" in */src*cudafe1*) mkdir {marker} 2>/dev/null && kill -9 $$;; esac'
     script = f'#!/bin/sh\n{die_once}\nexec {shutil.which("g++")} "$@"\n'
     write(cuwheel.dir / "wrapped-g++", script).chmod(0o755)
     cuwheel.package()

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from support import (
     compiled,
     compiles_of,
     edit,
+    other_python,
     run,
     sha256,
     toolkit_of,
@@ -76,6 +78,31 @@ def package(cuwheel, **keys):
 
 def verdict(cell):
     return [f"{each['result']}: {each['detail']}" for each in cell["checks"] if each["name"] == "shared-kernels"]
+
+
+@pytest.mark.slow
+@pytest.mark.long
+def test_the_cells_of_a_run_preprocess_a_file_once_unless_a_python_changes_it(cuwheel):
+    """The compiler notes each source that it preprocesses for a list of its headers."""
+    diary, kernel = cuwheel.dir / "diary", "__global__ void {}(int *x) {{ *x = VALUE; }}\n"
+    script = f'#!/bin/sh\ncase "$*" in *preprocessed*/passes/*) echo "$*" >>{diary};; esac\nexec g++ "$@"\n'
+    (compiler := write(cuwheel.dir / "cc/g++", script)).chmod(0o755)
+    source = package(cuwheel)
+    generate = """
+        import sys
+        open("made.h", "w").write(f"#define VALUE {sys.version_info[1]}")
+        open(f"only{sys.version_info[1]}.h", "w")
+    """
+    write(source / "steps.py", textwrap.dedent(generate) + (source / "steps.py").read_text())
+    write(source / "kernel.cu", "#define VALUE 1\n" + kernel.format("same"))
+    write(source / "made.cu", '#include "made.h"\n' + kernel.format("made"))
+    asks = f'#if __has_include("only{PYTHON[2:]}.h")\n#define VALUE 1\n#else\n#define VALUE 2\n#endif\n'
+    write(source / "asks.cu", asks + kernel.format("asks"))
+    cells = cuwheel.json("build", "tiny", "--python", f"{PYTHON},{other_python()}", env={"CXX": compiler})["cells"]
+    first, second = (machine_code(cell["wheel"]) for cell in cells)
+    assert len(set(first) & set(second)) == 1 and len(first) == len(second) == 3
+    times = [diary.read_text().count(f" {name}.cu ") for name in ["kernel", "made", "asks"]]
+    assert times[0] and times[1:] == [2 * times[0]] * 2
 
 
 HALF = "#include <c10/util/Half.h>\n"

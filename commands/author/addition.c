@@ -3,7 +3,9 @@
 #include "author/amend.h"
 #include "base/dir.h"
 #include "config/catalog.h"
+#include "net/index.h"
 #include "os/state.h"
+#include "source/git.h"
 #include "yaml/document.h"
 
 static int choose_file(struct arena *a, const char *dir, const char *name, struct addition *addition, struct error *err)
@@ -18,6 +20,24 @@ static int choose_file(struct arena *a, const char *dir, const char *name, struc
 	return 0;
 }
 
+static bool is_on_index(struct arena *a, const char *name)
+{
+	struct strings versions;
+
+	return index_versions(a, name, "sdist", NULL, &versions, ERROR_IGNORED) == 0 && versions.n;
+}
+
+static int find_tag(struct arena *a, struct survey_request *request, struct error *err)
+{
+	const char *const tags[] = { arena_printf(a, "v%s", request->version), request->version }, *commit;
+
+	for (size_t i = 0; i < COUNT_OF(tags); i++)
+		if (git_source_resolve(a, request->location, request->ref = tags[i], &commit, err) == 0)
+			return 0;
+	return error_wrap(err, "finding the tag of version %s, which `cuwheel add --git URL --ref REF` can name",
+			  request->version);
+}
+
 /* Leads a request for the index to the package's real source, if that is known to lie elsewhere. */
 static int redirect(struct arena *a, struct survey_request *request, struct strings *warnings, struct error *err)
 {
@@ -29,26 +49,25 @@ static int redirect(struct arena *a, struct survey_request *request, struct stri
 	const struct node *row = node_get(sources, name_normalize(a, request->name));
 	const char *git = node_text(row, "git"), *index = node_text(row, "index");
 
-	if (row && request->version && text_equal(index, "outdated")) {
-		strings_printf(a, warnings, "the index has only outdated releases of %s; its source is %s",
+	if (!row)
+		return 0;
+	/* A company's own index may have what the public one lacks. */
+	if (text_equal(index, "absent") ? is_on_index(a, request->name)
+					: request->version && text_equal(index, "outdated")) {
+		strings_printf(a, warnings, "this release is from the index, and the current source of %s is %s",
 			       request->name, git);
-	} else if (row) {
-		note("%s comes from %s, since the index has %s", request->name, git,
-		     text_equal(index, "absent")     ? "none"
-		     : text_equal(index, "outdated") ? "only outdated releases"
-						     : "an unrelated project of that name");
-		strings_printf(a, warnings,
-			       "the way to build %s is known only from its users' reports, and has not been tried",
-			       request->name);
-		*request = (struct survey_request){ SOURCE_GIT,
-						    git,
-						    request->name,
-						    request->version,
-						    .archs = request->archs,
-						    .recipe_dir = request->recipe_dir,
-						    .known = row };
+		return 0;
 	}
-	return 0;
+	note("%s comes from %s, since the index has %s", request->name, git,
+	     text_equal(index, "absent")     ? "none"
+	     : text_equal(index, "outdated") ? "only outdated releases"
+					     : "an unrelated project of that name");
+	strings_printf(a, warnings, "the way to build %s is known only from its users' reports, and has not been tried",
+		       request->name);
+	request->kind = SOURCE_GIT;
+	request->location = git;
+	request->known = row;
+	return request->version ? find_tag(a, request, err) : 0;
 }
 
 /* A recipe that comes with cuwheel or a plugin knows more than can be inferred, so the new one extends it. */

@@ -16,7 +16,7 @@
 /* Free space says nothing of a quota. */
 static int try_folder(struct arena *a, const char *dir, const char *what, const char *remedy, struct error *err)
 {
-	enum { SIZE = 4 << 20 };
+	enum { SIZE = 1 << 18 };
 	const char *path = path_join(a, dir, arena_printf(a, "cuwheel-%s", machine_stamp(a)));
 	struct arena scratch = { 0 };
 	int rc = file_write_as(path, false, arena_alloc(&scratch, SIZE), SIZE, err);
@@ -31,15 +31,22 @@ static int try_folder(struct arena *a, const char *dir, const char *what, const 
 int health_check(struct work *work, struct error *err)
 {
 	struct arena *a = work->a;
-	const char *state = path_dir(a, path_dir(a, work->dir)), *temporary = environ_value("TMPDIR");
 
 	if (strchr(work->dir, ':'))
 		return error_set(err, "the state folder %s has a colon in its path, which PATH can't hold; " MOVE_STATE,
-				 state);
-	if (try_folder(a, path_dir(a, work->dir), "the state's folder", MOVE_STATE, err) < 0)
-		return -1;
-	temporary = temporary && file_is_dir(temporary) ? temporary : "/tmp";
-	return try_folder(a, temporary, "the temporary folder", "set TMPDIR to another", err);
+				 path_dir(a, path_dir(a, work->dir)));
+	return try_folder(a, path_dir(a, work->dir), "the state's folder", MOVE_STATE, err);
+}
+
+/* A build has a temporary folder of its own. Only the installers use this one. */
+static const char *closed_temporary_folder(struct arena *a)
+{
+	const char *dir =
+		environ_value("TMPDIR") && file_is_dir(environ_value("TMPDIR")) ? environ_value("TMPDIR") : "/tmp";
+	struct error err;
+
+	return try_folder(a, dir, "the temporary folder", "set TMPDIR to another", &err) < 0 ? arena_strdup(a, err.text)
+											     : NULL;
 }
 
 static const char *awkward_path(struct work *work)
@@ -60,7 +67,7 @@ struct strings health_warnings(struct work *work)
 	struct strings lines = { 0 };
 
 	strings_extend(a, &lines, &work->toolchain.remarks);
-	STRINGS_ADD(a, &lines, awkward_path(work));
+	STRINGS_ADD(a, &lines, awkward_path(work), closed_temporary_folder(a));
 	if (closed)
 		strings_printf(a, &lines, "the compile cache is only read, since %s can't be written to", closed);
 	return lines;
@@ -114,6 +121,8 @@ void health_explain(struct work *work, const struct build_spec *spec)
 	struct error err;
 	const char *fault = health_check(work, &err) < 0 ? err.text : lack_of_processes(work);
 
+	if (!fault && regex_find(work->a, "No space left|quota exceeded|Read-only file", work->err->text))
+		fault = closed_temporary_folder(work->a);
 	if (!fault && work->has_failed_upstream && !work->has_blamed_source)
 		fault = broken_toolchain(work, spec);
 	if (!fault)

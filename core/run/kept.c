@@ -219,6 +219,7 @@ const char *kept_reason_to_build(struct work *work, const struct cell *cell, con
 	if (!has_digest(work->a, kept_wheel(work->a, spec), kept.sha256))
 		return "the kept wheel is missing or damaged";
 	work->checks = kept.record.checks;
+	work->ported = kept.record.ported;
 	return NULL;
 }
 

@@ -40,6 +40,8 @@ int pool_open(struct arena *a, struct run *run, struct pool *pool, struct error 
 	*pool = (struct pool){ a, run, run->settings.work.share, .sources = json_owned(a, json_object()) };
 	if (state_hold(a, err) < 0 || queue_open(a, queue_path(a), &pool->queue, err) < 0)
 		return -1;
+	if (run->outcomes.n > 1 && state_scratch_dir(a, "run", &pool->common, err) < 0)
+		return -1;
 	find_limits(pool);
 	for (size_t i = 0; i < run->outcomes.n; i++)
 		share_source(pool, &run->outcomes.v[i]);
@@ -68,6 +70,7 @@ static const struct run_settings *settings_for(const struct pool *pool, const st
 
 	*settings = pool->run->settings;
 	settings->work.share = pool->share;
+	settings->work.common = pool->common;
 	if (!cell->is_added)
 		return settings;
 	settings->force = settings->work.recompile = false;

@@ -26,6 +26,7 @@ struct pool {
 	struct run *run;
 	struct share share; /* The run's limits are completed by the machine's. */
 	struct queue queue;
+	const char *common;
 	json_t *sources; /* This maps a source's address to its id, once that is known. */
 	struct active **v;
 	size_t n;

@@ -8,14 +8,12 @@ struct worker {
 	struct cell_run *run;
 };
 
-/* The rules are sorted, so that a wheel's bytes do not depend on which file failed first. */
 static void look_for_rules(struct work *work, struct report *report)
 {
 	struct strings more = porting_find(work);
 
 	report->has_new_rules = more.n;
 	strings_extend(work->a, &report->porting_rules, &more);
-	strings_sort(&report->porting_rules);
 }
 
 static int run_steps(void *argument)

@@ -172,9 +172,11 @@ static int run_all(void *argument)
 	struct work *work = build->work;
 	struct arena *a = work->a;
 	struct strings known = json_to_strings(a, json_from_file(a, work_path(work, ASKED)));
+	const struct strings *given = &build->env.requirements;
 	json_t *plan = json_owned(a, json_object());
 
-	strings_extend(a, &known, &build->env.requirements);
+	for (size_t i = 0; i < given->n; i++) /* Others can read a command line. */
+		STRINGS_ADD(a, &known, secret_in_text(a, given->v[i]) ? NULL : given->v[i]);
 	STRINGS_ADD(a, &known, "ninja", build->spec->target.torch ? "torch" : NULL);
 	json_put_strings(plan, "known", &known);
 	json_put_text(plan, "asked", work_path(work, ASKED));

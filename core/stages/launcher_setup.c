@@ -354,6 +354,9 @@ int launcher_set_up(struct upstream_build *build)
 		choose_nvcc_flags(a, build, &settings);
 	if (build->env.linked.torch_dir) {
 		settings.torch_headers = python_env_torch_headers(a, &build->env.linked);
+		if (work->settings->common)
+			settings.earlier_texts =
+				path_join(a, work->settings->common, hash_short(a, build->env.linked.torch_version));
 		settings.lean_failures = spec->compile.options.has_lean_headers ? state_path(a, "failed/lean") : NULL;
 	}
 

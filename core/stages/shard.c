@@ -4,6 +4,7 @@
 
 #include "base/dir.h"
 #include "client/costs.h"
+#include "client/objects.h"
 #include "stages/bridge.h"
 #include "stages/launcher_setup.h"
 #include "toolchain/ccache.h"
@@ -72,6 +73,12 @@ int shard_compile(struct work *work, const struct build_spec *spec, const struct
 	*slice = (struct strings){ 0 };
 	if (!ccache_find(a))
 		return error_input(work->err, "a shard has nowhere to put its objects without ccache 4.7 or newer");
+
+	const char *closed = objects_first_closed(a, work->settings->compile_cache);
+
+	if (closed)
+		return error_set(work->err, "a shard has nowhere to put its objects, since %s can't be written to",
+				 closed);
 	if (work_step(work, "list") < 0 || dir_copy(a, spec->tree, pristine, work->err) < 0 ||
 	    launcher_set_up(&build) < 0 || backend_ask_requirements(&build, pass) < 0 || bridge_make(&build) < 0 ||
 	    (status = backend_build(&build, pass, BACKEND_PASS_FOLDER)) < 0)

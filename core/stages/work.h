@@ -15,6 +15,7 @@
 struct work_settings {
 	const char *out; /* The output folder is no part of a local source that holds it. */
 	const char *compile_cache;
+	const char *common; /* The cells of a run have this folder in common. It is NULL for a single cell. */
 	struct share share; /* This is the whole run's share, so it names no cell. */
 	bool recompile, keep;
 	const struct python_env *user_env; /* If this is set, the build uses the torch of that environment. */

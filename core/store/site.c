@@ -120,7 +120,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 {
 	struct arena *a = store->a;
 	struct strings urls = { 0 }, absent = { 0 };
-	bool has_page = false, is_ours = false;
+	bool has_page = false, is_ours = false, wants_login = false;
 
 	store_clear(store);
 	if (list_manifest(store, err) < 0)
@@ -136,8 +136,9 @@ static int list(struct store *store, const struct strings *distributions, struct
 		size_t before = store->file_count;
 		int rc = get(store, (struct http_request){ .url = urls.v[i] }, &page, err);
 
-		if (rc < 0 || page.status == 401 || (rc == 0 && page_links_read(store, &page, err) < 0))
+		if (rc < 0 || (rc == 0 && page_links_read(store, &page, err) < 0))
 			return -1;
+		wants_login = page.status == 401;
 		has_page = has_page || rc == 0;
 		is_ours = is_ours || (rc == 0 && strstr(buffer_text(&page.body), PAGES_MARKER));
 		found += before < store->file_count;
@@ -146,7 +147,7 @@ static int list(struct store *store, const struct strings *distributions, struct
 	for (size_t i = 0; is_ours && i < absent.n; i++)
 		if (list_from_other_indexes(store, absent.v[i], err) < 0)
 			return -1;
-	return has_page ? 0 : error_wrap(err, "it has no page of its own, and none for the package");
+	return has_page ? 0 : wants_login ? -1 : error_wrap(err, "it has no page of its own, and none for the package");
 }
 
 static int fetch(struct store *store, const struct store_file *file, const char *dest, struct error *err)

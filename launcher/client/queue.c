@@ -167,12 +167,13 @@ void queue_suspend(const struct queue *queue, uint64_t run)
 
 	for (struct slot *slot = slots.v; slot < slots.v + slots.n; slot++)
 		if (slot->share.run == run && slot->state != SLOT_FREE && slot->state != SLOT_CELL)
-			slot->state = SLOT_DONE;
+			slot->state =
+				slot->state == SLOT_RUNNING ? SLOT_CELL : SLOT_DONE; /* The first keeps its memory. */
 	admit_and_unlock(queue, slots);
 	suspend_self();
 	slots = lock(queue);
 	for (size_t i = 0; i < count && i < slots.n; i++) {
-		if (slots.v[i].share.run == run && slots.v[i].state == SLOT_DONE) {
+		if (slots.v[i].share.run == run && slots.v[i].state != SLOT_FREE) {
 			slots.v[i].state = before[i].state;
 			slots.v[i].since += process_clock() - start;
 		}

@@ -44,6 +44,7 @@ static const struct field fields[] = {
 	SETTING(pass.is_dry),
 	SETTING(pass.slice),
 	SETTING(recompile),
+	SETTING(earlier_texts),
 	SETTING(added_flags),
 	SETTING(added_nvcc_flags),
 	SETTING(dropped_flags),

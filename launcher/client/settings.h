@@ -85,6 +85,7 @@ struct launcher_settings {
 	/* Rules for porting add these to compiles of C++ and CUDA, take those out, and raise an older standard. */
 	struct strings added_flags, added_nvcc_flags, dropped_flags;
 	long least_standard;
+	const char *earlier_texts; /* The run's cells for this torch have this folder in common. It may be NULL. */
 	bool recompile, only_reads_cache;
 	const char *cache_salt; /* This covers all that can change an object beside its command line and its text. */
 	const char *first;	/* The source of this name, if there is one, is compiled before the others. */

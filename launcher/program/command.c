@@ -298,7 +298,8 @@ static void search_conda_last(struct rewriter *r)
 
 	for (size_t i = 0; i < r->command.argv.n; i++) {
 		const char *word = r->command.argv.v[i], *dir = text_after(word, "-L");
-		bool is_condas = dir && *dir && file_exists(path_join(r->a, dir, "../conda-meta"));
+		bool is_condas = dir && *dir && !text_starts(r->command.argv.v[i - 1], "-X") &&
+				 file_exists(path_join(r->a, dir, "../conda-meta"));
 
 		strings_push(r->a, is_condas ? &last : &argv, word);
 	}

@@ -6,6 +6,7 @@
 #include "base/regex.h"
 #include "os/process.h"
 #include "program/account.h"
+#include "program/earlier_text.h"
 #include "program/lean.h"
 #include "program/stand_ins.h"
 
@@ -162,7 +163,7 @@ struct strings preprocess_list(struct launch *l, const struct command *command)
 			 : (struct strings){ 0 };
 }
 
-struct preprocessed preprocess_call(struct launch *l, const struct command *command, struct slot *compile)
+static struct preprocessed preprocess_in_turn(struct launch *l, const struct command *command, struct slot *compile)
 {
 	enum { TIMES_QUICKER = 100 }; /* A fixed share has the files read in the order of their compiles. */
 	struct slot *slot = queue_enter(&l->queue, (struct slot){ .state = SLOT_LOOKING,
@@ -176,7 +177,6 @@ struct preprocessed preprocess_call(struct launch *l, const struct command *comm
 	const char *prefix = path_join(l->a, l->settings.work, "tmp/preprocessed"), *root;
 	struct preprocessed result = { .unshared = command->has_stand_ins ? "could not be preprocessed" : NULL };
 
-	compile->is_reading = true;
 	if (queue_wait_turn(&l->queue, slot) && dir_create_unique(l->a, prefix, &root, ERROR_IGNORED) == 0) {
 		result = l->settings.lean_failures && !command->has_stand_ins ? preprocess_lean(l, command, root)
 									      : preprocess_as_it_is(l, command, root);
@@ -185,5 +185,22 @@ struct preprocessed preprocess_call(struct launch *l, const struct command *comm
 	compile->since = process_clock();
 	compile->is_reading = false;
 	queue_leave(&l->queue, slot);
+	return result;
+}
+
+struct preprocessed preprocess_call(struct launch *l, const struct command *command, struct slot *compile)
+{
+	struct arena held = { 0 };
+	struct earlier_text text;
+	struct preprocessed result;
+
+	compile->is_reading = true;
+	if (!earlier_text_find(l, command, &held, &text, &result)) {
+		result = preprocess_in_turn(l, command, compile);
+		earlier_text_keep(l, command, &text, &result);
+	}
+	arena_release(&held);
+	compile->since = process_clock();
+	compile->is_reading = false;
 	return result;
 }

@@ -30,7 +30,7 @@ static const char *state_root(struct arena *a)
 				      : path_join(a, home ? home : ".", ".cache/cuwheel"));
 }
 
-/* Of the users of one state folder, all but the first get a folder inside it, so that none runs what another wrote. */
+/* Of the users of one state folder, all but the first get a folder inside it, whatever their umasks are. */
 static const char *state_home(struct arena *a)
 {
 	static enum { UNKNOWN, OWN, ANOTHERS } owner;

@@ -77,12 +77,15 @@ static int find_cuda(struct arena *a, const struct toolchain_request *wanted, co
 	return cross_provide_cuda(a, wanted, &home, err) < 0 ? -1 : cuda_open(a, home, &toolchain->cuda, err);
 }
 
-/* Under `auto`, a part that fails its trial gives way to the next one, and in the end to the pinned one. */
+/*
+ * Under `auto`, a part that fails its trial gives way to the next one, and in the end to the pinned one. If there is
+ * none, a whole toolchain serves anyway: the package may need no library's headers, or have flags against a clash.
+ */
 static int find_compilers(struct arena *a, const struct machine *machine, const struct toolchain_request *wanted,
 			  struct toolchain *found, const char **missing, struct error *err)
 {
 	struct toolchain_request for_host = *wanted;
-	struct toolchain lacking = { 0 }; /* This one serves the many packages that need no library's headers. */
+	struct toolchain doubtful = { 0 };
 	struct strings rejected = { 0 };
 
 	for (;;) {
@@ -99,16 +102,15 @@ static int find_compilers(struct arena *a, const struct machine *machine, const 
 
 		if (result == TRIAL_PASSED)
 			return 0;
-		if (result == TRIAL_LACKS_LIBRARIES && !lacking.host.cxx) {
-			lacking = *found;
-			lacking.remarks = strings_of(a, arena_strdup(a, err->text));
+		if (result != TRIAL_BLAMES_TOOLKIT && !doubtful.host.cxx) {
+			doubtful = *found;
+			doubtful.remarks = strings_of(a, arena_strdup(a, err->text));
 		}
-		*missing = is_host ? "host-compiler" : "cuda";
+		*missing = "cuda";
 		if (wanted->use != TOOLCHAIN_AUTO ||
 		    (is_host ? found->host.binutils || host_is_named(a) : found->cuda.is_pinned)) {
-			if (wanted->use != TOOLCHAIN_PINNED)
-				error_put(err, STATUS_FAILED,
-					  "%s\nWith toolchain: pinned, cuwheel installs compilers of its own",
+			if (!found->cuda.is_pinned)
+				error_put(err, STATUS_FAILED, "%s\nWith toolchain: pinned, cuwheel installs its own",
 					  err->text);
 			break;
 		}
@@ -116,10 +118,10 @@ static int find_compilers(struct arena *a, const struct machine *machine, const 
 		for_host.use = is_host ? TOOLCHAIN_PINNED : for_host.use;
 		STRINGS_ADD(a, &rejected, is_host ? NULL : found->cuda.home);
 	}
-	if (!lacking.host.cxx)
+	if (!doubtful.host.cxx)
 		return found->remarks.n ? error_set(err, "%s\nThe machine's own was %s", err->text, found->remarks.v[0])
 					: -1;
-	*found = lacking;
+	*found = doubtful;
 	return 0;
 }
 

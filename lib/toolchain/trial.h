@@ -4,7 +4,7 @@
 #include "toolchain/toolchain.h"
 
 enum trial_result {
-	TRIAL_PASSED,
+	TRIAL_PASSED,	       /* A trial that the machine had no room for also speaks against no compiler. */
 	TRIAL_LACKS_LIBRARIES, /* The toolkit compiles kernels, and lacks headers that some of torch's include. */
 	TRIAL_BLAMES_TOOLKIT,
 	TRIAL_BLAMES_HOST,

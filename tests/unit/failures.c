@@ -113,10 +113,10 @@ TEST(the_cause_and_what_to_try)
 		  "k.cu(3)",
 		  "file: \"k.cu\", find: \"y\"",
 		  .files = "k.cu" },
-		/* An error in another's header is laid to the file that failed, if the launcher has seen one. */
+		/* An error in another's header is not laid to the package. It names the file that failed, if any. */
 		{ .log = COMPILED("/inc/b.h:1:2: error: expected ';'"),
 		  "b.h:1:",
-		  "file: \"a.c\", find: \"OLD TEXT\"",
+		  "inside a header of the system|while a.c is compiled",
 		  .failed = "a.c" },
 		{ .log = COMPILED("/inc/b.h:1:2: error: expected ';'"), "b.h:1:", NULL },
 	};

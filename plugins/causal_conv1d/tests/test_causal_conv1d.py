@@ -47,8 +47,8 @@ def test_dispatch_and_kernels_agree_after_trimming(cuwheel):
     assert re.findall(r"using weight_t = (.*);", dispatcher) == ["at::BFloat16"]
     assert re.findall(r"without (\w+); .* '(\w+)'", dispatcher) == [
         ("fp16", "dtypes"),
-        ("fp32", "dtypes"),
         ("fp16", "weight_dtypes"),
+        ("fp32", "weight_dtypes"),
     ]
 
 
