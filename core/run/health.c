@@ -67,7 +67,8 @@ struct strings health_warnings(struct work *work)
 	struct strings lines = { 0 };
 
 	strings_extend(a, &lines, &work->toolchain.remarks);
-	STRINGS_ADD(a, &lines, awkward_path(work), closed_temporary_folder(a));
+	STRINGS_ADD(a, &lines, awkward_path(work));
+	STRINGS_ADD(a, &lines, closed_temporary_folder(a));
 	if (closed)
 		strings_printf(a, &lines, "the compile cache is only read, since %s can't be written to", closed);
 	return lines;

@@ -116,9 +116,9 @@ enum trial_result trial_run(struct arena *a, const struct toolchain *toolchain, 
 	bool has_torch = wanted->target->torch;
 
 	strings_extend(a, &facts, &variables);
-	STRINGS_ADD(a, &facts, toolchain_digest(a, toolchain, &digest, ERROR_IGNORED) == 0 ? digest : NULL, home,
-		    home ? file_identity(a, path_join(a, home, "include")) : NULL, toolchain->host.cxx,
-		    machine_here(a).glibc, has_torch ? "torch" : NULL);
+	STRINGS_ADD(a, &facts, toolchain->host.cxx, machine_here(a).glibc, has_torch ? "torch" : NULL);
+	STRINGS_ADD(a, &facts, toolchain_digest(a, toolchain, &digest, ERROR_IGNORED) == 0 ? digest : NULL);
+	STRINGS_ADD(a, &facts, home, home ? file_identity(a, path_join(a, home, "include")) : NULL);
 
 	const char *memo = state_path(a, "digests/tried-%s", hash_short(a, strings_join(a, &facts, "\n")));
 
